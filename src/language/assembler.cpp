@@ -1,0 +1,75 @@
+#include "language/assembler.hpp"
+
+#include <algorithm>
+#include <type_traits>
+
+namespace randlang {
+
+std::unique_ptr<Corpus> Assembler::blank() {
+  const std::lock_guard lock(order_);
+  if (spare_.empty()) return std::make_unique<Corpus>(whole_->symbols, whole_->words, whole_->derivations);
+  auto piece = std::move(spare_.back());
+  spare_.pop_back();
+  piece->truncate(0);
+  return piece;
+}
+
+void Assembler::add(std::size_t number, std::unique_ptr<Corpus> piece) {
+  std::vector<Place> places;
+  {
+    const std::lock_guard lock(order_);
+    parked_.emplace(number, std::move(piece));
+    while (!full_ && parked_.contains(next_))
+      places.push_back(claim(std::move(parked_.extract(next_++).mapped())));
+  }
+  for (const Place& place : places) copy(place);
+  const std::lock_guard lock(order_);
+  for (Place& place : places) spare_.push_back(std::move(place.piece));
+}
+
+Assembler::Place Assembler::claim(std::unique_ptr<Corpus> piece) {
+  const std::size_t token = whole_->token_count();
+  if (token + piece->token_count() >= token_limit_) {
+    const auto last =
+        std::ranges::lower_bound(piece->offsets, static_cast<std::int64_t>(token_limit_ - token));
+    piece->truncate(last - piece->offsets.begin());
+    full_ = true;
+  }
+  const auto grow = [&](auto& array, std::size_t more) {
+    const std::size_t size = array.size();
+    if (size + more > array.capacity()) {
+      const std::lock_guard lock(moving_);
+      array.reserve(size + more + size / 4);
+    }
+    array.resize(size + more);
+    return size;
+  };
+  const std::size_t sentence = grow(whole_->offsets, piece->sentences());
+  whole_->offsets.back() = static_cast<std::int64_t>(token + piece->token_count());
+  std::visit([&](auto& tokens) { grow(tokens, piece->token_count()); }, whole_->tokens);
+  grow(whole_->hidden, piece->hidden.size());
+  const std::size_t node = grow(whole_->shapes, piece->shapes.size());
+  const std::size_t rule = grow(whole_->rules, piece->rules.size());
+  return {std::move(piece), sentence, token, node, rule};
+}
+
+void Assembler::copy(const Place& place) {
+  const std::shared_lock lock(moving_);
+  const Corpus& piece = *place.piece;
+  const auto shift = static_cast<std::int64_t>(place.token);
+  // The last offset was set by claim().
+  std::transform(piece.offsets.begin() + 1, piece.offsets.end() - 1, whole_->offsets.data() + place.sentence,
+                 [shift](std::int64_t offset) { return offset + shift; });
+  std::visit(
+      [&](const auto& tokens) {
+        std::ranges::copy(tokens,
+                          std::get<std::decay_t<decltype(tokens)>>(whole_->tokens).data() + place.token);
+      },
+      piece.tokens);
+  if (!piece.derivations) return;
+  std::ranges::copy(piece.shapes, whole_->shapes.data() + place.node);
+  std::ranges::copy(piece.rules, whole_->rules.data() + place.rule);
+  std::ranges::copy(piece.hidden, whole_->hidden.data() + place.token);
+}
+
+}  // namespace randlang

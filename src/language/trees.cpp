@@ -1,0 +1,85 @@
+#include "randlang/language/trees.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "randlang/numeric/error.hpp"
+#include "randlang/numeric/parallel.hpp"
+
+namespace randlang {
+namespace {
+
+std::size_t draw(const Bernoulli& law, Stream& random, Buffer<std::uint8_t>& shape) {
+  std::int64_t leaves = 0;
+  for (std::int64_t open = 1; open > 0;) {
+    const bool branches = random.uniform() >= law.p_emit;
+    shape.push_back(branches);
+    open += branches ? 1 : -1;
+    leaves += !branches;
+    require(leaves + open <= kMaxLength, "a sentence passed the limit of 2^28 words: raise p_emit");
+  }
+  return leaves;
+}
+
+std::size_t draw(const Balanced& law, Stream& /*random*/, Buffer<std::uint8_t>& shape) {
+  // Leaf i begins as many subtrees as i has trailing zero bits.
+  const std::size_t leaves = std::size_t{1} << law.depth;
+  for (std::size_t i = 0; i < leaves; ++i) {
+    shape.insert(shape.end(), std::countr_zero(i | leaves), 1);
+    shape.push_back(0);
+  }
+  return leaves;
+}
+
+// The cycle lemma: exactly one rotation of l leaves and l − 1 branchings, in any order, is a tree.
+std::size_t draw(const FixedLength& law, Stream& random, Buffer<std::uint8_t>& shape) {
+  const std::size_t start = shape.size(), nodes = 2 * law.length - 1;
+  shape.resize(start + nodes);
+  std::uint8_t* const node = &shape[start];
+  std::int64_t height = 0, lowest = 0;
+  std::size_t cut = 0, branchings = law.length - 1;
+  for (std::size_t i = 0; i < nodes; ++i) {
+    const bool branches = random.below(nodes - i) < branchings;
+    node[i] = branches;
+    branchings -= branches;
+    height += 2 * branches - 1;
+    cut = height < lowest ? i + 1 : cut;
+    lowest = std::min(lowest, height);
+  }
+  std::rotate(node, node + cut, node + nodes);
+  return law.length;
+}
+
+}  // namespace
+
+Bernoulli Bernoulli::with_mean_length(double mean_length) {
+  require(mean_length >= 1 && mean_length <= 1e4, "mean_length must be from 1 to 1e4, not ", mean_length);
+  return {mean_length / (2 * mean_length - 1)};
+}
+
+void validate(const TreeLaw& law) {
+  if (const auto* bernoulli = std::get_if<Bernoulli>(&law)) {
+    const double p = bernoulli->p_emit;
+    require(p > 0.5 && p <= 1, "p_emit must be above 1/2, for a finite mean length, and at most 1, not ", p);
+    require(p >= Bernoulli::with_mean_length(1e4).p_emit, "p_emit = ", p, " puts the mean length above 1e4");
+  } else if (const auto* balanced = std::get_if<Balanced>(&law)) {
+    require(balanced->depth >= 0 && balanced->depth <= 28, "depth must be from 0 to 28, not ",
+            balanced->depth);
+  } else {
+    const std::int64_t length = std::get<FixedLength>(law).length;
+    require(length >= 1 && length <= kMaxLength, "length must be from 1 to 2^28, not ", length);
+  }
+}
+
+double mean_length(const TreeLaw& law) {
+  if (const auto* bernoulli = std::get_if<Bernoulli>(&law))
+    return bernoulli->p_emit / (2 * bernoulli->p_emit - 1);
+  if (const auto* balanced = std::get_if<Balanced>(&law)) return static_cast<double>(1 << balanced->depth);
+  return static_cast<double>(std::get<FixedLength>(law).length);
+}
+
+std::size_t draw_shape(const TreeLaw& law, Stream& random, Buffer<std::uint8_t>& shape) {
+  return std::visit([&](const auto& one) { return draw(one, random, shape); }, law);
+}
+
+}  // namespace randlang
