@@ -1,0 +1,109 @@
+#include "randlang/language/language.hpp"
+
+#include <nanobind/stl/variant.h>
+
+#include <mutex>
+
+#include "common.hpp"
+
+namespace randlang::python {
+namespace {
+
+// Python sees 32-bit symbols as signed, which every library accepts; all of them are below 2^31.
+Array<const std::int32_t> signed_view(const void* symbols, std::initializer_list<std::size_t> shape) {
+  return {static_cast<const std::int32_t*>(symbols), shape};
+}
+
+using TokenArray = std::variant<Array<const std::uint16_t>, Array<const std::int32_t>>;
+
+TokenArray token_view(const Corpus& corpus) {
+  if (const auto* narrow = std::get_if<Buffer<std::uint16_t>>(&corpus.tokens)) return view(*narrow);
+  return signed_view(std::get<Buffer<Symbol>>(corpus.tokens).data(), {corpus.token_count()});
+}
+
+// Python threads may share one iterator.
+struct SharedStream {
+  SharedStream(const Source& source, const Request& request) : stream(source, request) {}
+  CorpusStream stream;
+  std::mutex turn;
+};
+
+template <class Law>
+Law validated(const Law& law) {
+  validate(law);
+  return law;
+}
+
+void bind_trees(nb::module_& m) {
+  nb::class_<Bernoulli>(m, "Bernoulli")
+      .def(nb::new_([](double p_emit) { return validated(Bernoulli{p_emit}); }))
+      .def_static("with_mean_length", &Bernoulli::with_mean_length)
+      .def_ro("p_emit", &Bernoulli::p_emit);
+  nb::class_<Balanced>(m, "Balanced")
+      .def(nb::new_([](std::int64_t depth) { return validated(Balanced{depth}); }))
+      .def_ro("depth", &Balanced::depth);
+  nb::class_<FixedLength>(m, "FixedLength")
+      .def(nb::new_([](std::int64_t length) { return validated(FixedLength{length}); }))
+      .def_ro("length", &FixedLength::length);
+  m.def("mean_length", &mean_length);
+}
+
+void bind_corpus(nb::module_& m) {
+  nb::class_<Corpus>(m, "Corpus")
+      .def_ro("symbols", &Corpus::symbols)
+      .def_ro("words", &Corpus::words)
+      .def_ro("derivations", &Corpus::derivations)
+      .def_prop_ro("sentences", &Corpus::sentences)
+      .def_prop_ro("token_count", &Corpus::token_count)
+      .def_prop_ro("tokens", &token_view)
+      .def_prop_ro("offsets", [](const Corpus& c) { return view(c.offsets); })
+      .def_prop_ro("shapes", [](const Corpus& c) { return view(c.shapes); })
+      .def_prop_ro("rules", [](const Corpus& c) { return signed_view(c.rules.data(), {c.rules.size(), 3}); })
+      .def_prop_ro("hidden", [](const Corpus& c) { return signed_view(c.hidden.data(), {c.hidden.size()}); });
+}
+
+void bind_sampling(nb::module_& m) {
+  using Count = std::optional<std::uint64_t>;
+  nb::class_<Request>(m, "Request")
+      .def(nb::init<Count, Count, std::uint64_t, std::uint64_t, bool, int>(), "sentences"_a.none(),
+           "tokens"_a.none(), "seed"_a, "first"_a, "derivations"_a, "threads"_a);
+
+  const auto names = [](std::span<const std::string> all) { return std::vector(all.begin(), all.end()); };
+  nb::class_<Source>(m, "Source")
+      .def_prop_ro("symbols", &Source::symbols)
+      .def_prop_ro("words", &Source::words)
+      .def_prop_ro("mean_length", &Source::mean_length)
+      .def_prop_ro("symbol_names", [names](const Source& s) { return names(s.symbol_names()); })
+      .def_prop_ro("word_names", [names](const Source& s) { return names(s.word_names()); })
+      .def("sample", &sample, ReleaseGil());
+
+  nb::class_<SharedStream>(m, "CorpusStream")
+      .def(nb::init<const Source&, const Request&>(), nb::keep_alive<1, 2>(), ReleaseGil())
+      .def(
+          "next",
+          [](SharedStream& shared) {
+            const std::lock_guard lock(shared.turn);
+            return shared.stream.next();
+          },
+          ReleaseGil());
+}
+
+}  // namespace
+
+void bind_language(nb::module_& m) {
+  bind_trees(m);
+  bind_corpus(m);
+  bind_sampling(m);
+  nb::enum_<Measure>(m, "Measure").value("LOCAL", Measure::local).value("GLOBAL", Measure::global);
+  nb::class_<UniformRoot>(m, "UniformRoot").def(nb::init<>());
+  nb::class_<Language, Source>(m, "Language")
+      .def(nb::init<Grammar, TreeLaw, Root, Measure>())
+      .def_prop_ro("grammar", &Language::grammar)
+      .def_prop_ro(
+          "trees", [](const Language& l) { return l.trees(); }, nb::rv_policy::move)
+      .def_prop_ro(
+          "root", [](const Language& l) { return l.root(); }, nb::rv_policy::move)
+      .def_prop_ro("measure", &Language::measure);
+}
+
+}  // namespace randlang::python

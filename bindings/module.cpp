@@ -1,0 +1,60 @@
+#include "common.hpp"
+#include "randlang/numeric/estimate.hpp"
+#include "randlang/numeric/isa.hpp"
+#include "randlang/numeric/parallel.hpp"
+
+namespace randlang::python {
+
+void bind_grammar(nb::module_& m);
+void bind_language(nb::module_& m);
+void bind_pcfg(nb::module_& m);
+void bind_partition(nb::module_& m);
+void bind_measure(nb::module_& m);
+void bind_order(nb::module_& m);
+void bind_inference(nb::module_& m);
+void bind_theory(nb::module_& m);
+void bind_text(nb::module_& m);
+
+namespace {
+
+void raise_pending_signal() {
+  const nb::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+void bind_numeric(nb::module_& m) {
+  m.def("instruction_set", [] { return name(active_isa()); });
+  m.def("thread_count", &thread_count);
+  m.def("require_memory", [](double bytes, const std::string& what) { require_memory(bytes, what); });
+  nb::class_<Estimate>(m, "Estimate", "A value with its standard error.")
+      .def(nb::init<double, double>(), "value"_a, "error"_a)
+      .def_ro("value", &Estimate::value)
+      .def_ro("error", &Estimate::error)
+      .def("__reduce__",
+           [](const Estimate& e) {
+             return nb::make_tuple(nb::type<Estimate>(), nb::make_tuple(e.value, e.error));
+           })
+      .def("__repr__",
+           [](const Estimate& e) { return message("Estimate(value=", e.value, ", error=", e.error, ")"); });
+}
+
+}  // namespace
+}  // namespace randlang::python
+
+NB_MODULE(_core, m) {
+  using namespace randlang::python;
+  // Objects that users still hold when Python exits are no leak.
+  nb::set_leak_warnings(false);
+  randlang::set_interrupt_check(raise_pending_signal);
+  m.attr("version") = RANDLANG_VERSION;
+  bind_numeric(m);
+  bind_grammar(m);
+  bind_language(m);
+  bind_pcfg(m);
+  bind_partition(m);
+  bind_measure(m);
+  bind_order(m);
+  bind_inference(m);
+  bind_theory(m);
+  bind_text(m);
+}

@@ -1,0 +1,79 @@
+"""The `randlang` command. A subcommand is a module here with `add_arguments(parser)` and `run(args)`."""
+
+import argparse
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
+from .. import __version__
+
+COMMANDS = {
+    "simulate": "sample random grammars, measure them and compare with theory",
+    "sample": "write a corpus",
+    "theory": "print the predictions for N, x and a corpus length",
+    "sweep": "average measurements over many grammars on a grid",
+    "plot": "plot the results of a sweep",
+    "reproduce": "redo the papers' figures and test their claims",
+    "score": "give the exact probability of each sentence of a file",
+    "parse": "give the best parse of each sentence of a file",
+    "fit": "learn a grammar from text",
+    "text": "measure books and place them on the phase diagram",
+    "treebank": "measure a treebank and estimate its temperatures",
+    "context": "fit code length against context length",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message} (see {self.prog} --help)")
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = Parser(prog="randlang", description="Simulate, solve and test the Random Language Model.")
+    parser.add_argument("--version", action="version", version=f"randlang {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, allow_abbrev=False)
+        # Only the chosen command is imported, so that start-up stays short.
+        if argv and argv[0] == name:
+            module = import_module(f"{__name__}.{name}")
+            command.description = module.__doc__
+            command.set_defaults(run=module.run)
+            module.add_arguments(command)
+    return parser.parse_args(argv or ["--help"])
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command. The status is 2 for bad input, and otherwise what the command returns, or 0."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            args = parse(sys.argv[1:] if argv is None else argv)
+            status = args.run(args)
+        sys.stdout.flush()
+        return int(status or 0)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # The reader has what it wanted. Python would flush stdout again on exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        return _fail("out of memory")
+    except (ValueError, ModuleNotFoundError) as error:
+        return _fail(str(error))
+
+
+def _fail(cause: str) -> int:
+    print(f"randlang: error: {cause}", file=sys.stderr)
+    return 2
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"randlang: warning: {message}", file=sys.stderr)

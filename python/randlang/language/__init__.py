@@ -1,0 +1,9 @@
+"""`Language`, put together from one module for each group of methods."""
+
+from .inference import Inference
+from .partition import Partition
+from .storage import Storage
+
+
+class Language(Inference, Partition, Storage):
+    """A distribution over sentences: a grammar with a tree law, a root and a measure, or a list of rules."""

@@ -1,0 +1,7 @@
+"""Probabilities, posteriors and parses."""
+
+from .base import LanguageBase
+
+
+class Inference(LanguageBase):
+    pass

@@ -1,0 +1,7 @@
+"""Partition functions and the saddle point."""
+
+from .base import LanguageBase
+
+
+class Partition(LanguageBase):
+    pass

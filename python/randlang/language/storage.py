@@ -1,0 +1,7 @@
+"""Reading and writing languages."""
+
+from .base import LanguageBase
+
+
+class Storage(LanguageBase):
+    pass
