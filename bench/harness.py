@@ -1,0 +1,29 @@
+"""What the benchmarks share. Import it first: it keeps NumPy's BLAS to one thread and its best kernel."""
+
+import os
+import time
+
+os.environ.pop("OPENBLAS_CORETYPE", None)
+os.environ.pop("OPENBLAS_L2_SIZE", None)
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+def best_times(*jobs, repeats=5):
+    """The shortest time of each job, in seconds. The jobs take turns, so that noise falls on all alike."""
+    best = [float("inf")] * len(jobs)
+    for _ in range(repeats):
+        for i, job in enumerate(jobs):
+            start = time.perf_counter()
+            job()
+            best[i] = min(best[i], time.perf_counter() - start)
+    return best
+
+
+def report(name, value, *, at_least=None, at_most=None, unit="×", detail=""):
+    """Print one figure beside its target."""
+    verdict = ""
+    if at_least is not None:
+        verdict = f"≥ {at_least:g}: {'met' if value >= at_least else 'MISSED'}"
+    elif at_most is not None:
+        verdict = f"≤ {at_most:g}: {'met' if value <= at_most else 'MISSED'}"
+    print(f"{name:58} {value:8.2f} {unit:3} {verdict:14} {detail}", flush=True)
