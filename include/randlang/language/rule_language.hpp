@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+
+#include "randlang/grammar/normal_form.hpp"
+#include "randlang/grammar/rule_list.hpp"
+#include "randlang/language/source.hpp"
+
+namespace randlang {
+
+/// The language of a rule list, which brings its own trees and start symbol. Copies share their data.
+/// Sampled derivations are those of the normal form, with each chain of unary rules shown as its top symbol.
+class RuleLanguage : public Source {
+ public:
+  explicit RuleLanguage(RuleList list);
+
+  const RuleList& list() const;
+  const NormalForm& normal_form() const;
+
+  /// The probability that a derivation ends in a sentence.
+  double ending_probability() const;
+  /// The same rules, weighted so that each sentence has its probability given that the derivation ends.
+  RuleLanguage conditioned() const;
+
+  Symbol symbols() const override { return normal_form().symbols(); }
+  Symbol words() const override { return static_cast<Symbol>(list().word_names().size()); }
+  std::span<const std::string> symbol_names() const override { return normal_form().symbol_names(); }
+  std::span<const std::string> word_names() const override { return list().word_names(); }
+
+  /// Over the derivations that end. It may be +∞.
+  double mean_length() const override;
+  /// Refused if derivations may not end, or if the mean length is infinite.
+  std::unique_ptr<Sampler> sampler() const override;
+
+ private:
+  struct Data;
+  std::shared_ptr<Data> data_;
+};
+
+}  // namespace randlang
