@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "randlang/language/source.hpp"
+#include "randlang/measure/curve.hpp"
+
+namespace randlang {
+
+/// Results by name; docs/measurements.md lists them. The standard error of "energy" is "energy_error".
+/// NaN stands for a number that the corpus is too small to give.
+struct Measurements {
+  std::map<std::string, double> numbers;
+  std::map<std::string, Curve> curves;
+};
+
+/// What to measure.
+struct Plan {
+  bool rules = true;         ///< distinct rules and word rules, their growth and spectra
+  bool words = true;         ///< distinct words, Heaps' and Zipf's curves, the frequency spectrum
+  bool entropy = true;       ///< hidden and surface entropy, participation
+  bool energy = true;        ///< energies and mean log weights
+  bool overlap = false;      ///< Q2, q0 and q1, between the even and the odd sentences
+  bool symbols = false;      ///< the frequencies of hidden symbols, and their Binder parameter
+  bool information = false;  ///< mutual information: parent and child, siblings, words against distance
+  bool blocks = false;       ///< block entropies of words and of hidden symbols
+
+  int block_length = 3;  ///< the longest block
+  int distance = 16;     ///< the furthest pair of words: distances are 1, 2, 4, ... up to this
+  /// Count rules among exactly this many branchings, the first in pre-order.
+  std::optional<std::uint64_t> branchings = std::nullopt;
+  /// At most about this many rows are normalised. With more heads, entropies come from a random sample of
+  /// the rules used, and their errors say so. 0 chooses 4096, or a hundredth of the words if that is more.
+  std::uint64_t rows = 0;
+};
+
+/// Called with the words measured so far and the words expected. It may throw to stop the work.
+using Progress = std::function<void(double, double)>;
+
+/// Samples a corpus part by part and measures it; `request.derivations` is ignored. With `plan.branchings`,
+/// leave the request's size empty: the corpus then ends with the sentence that holds that branching.
+/// Counts that cannot fit in memory are refused at once.
+Measurements measure(const Source& source, const Request& request, const Plan& plan = {},
+                     const Progress& progress = {});
+
+/// Measures a corpus by its counts alone, as for a treebank: entropies are estimated from frequencies, and
+/// there is no energy. Without derivations only the words are measured.
+Measurements measure(const Corpus& corpus, const Plan& plan = {}, int threads = 0);
+
+}  // namespace randlang

@@ -1,0 +1,188 @@
+#include "randlang/measure/tally.hpp"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "randlang/numeric/error.hpp"
+#include "randlang/numeric/parallel.hpp"
+#include "randlang/numeric/random.hpp"
+
+namespace randlang {
+namespace {
+
+constexpr std::size_t kBetweenPolls = 1 << 18;
+constexpr Symbol kAnySymbol = std::numeric_limits<Symbol>::max();
+
+// Boost mixes the result once more.
+struct RuleHash {
+  std::size_t operator()(const Rule& rule) const {
+    return (std::uint64_t{rule.left} << 32 | rule.head) + rule.right * mix(1);
+  }
+};
+
+// Grassberger's G(k), which stands for log k so that k G(k) / n has almost no bias.
+double unbiased_log(double k) {
+  const double even = 2 * std::floor(k / 2);
+  if (even > 200) return std::log(even) + 1 / (6 * even * even);
+  double value = -std::numbers::egamma - std::numbers::ln2;
+  for (int odd = 1; odd < even; odd += 2) value += 2.0 / odd;
+  return value;
+}
+
+double total_of(const Curve& spectrum) {
+  double total = 0;
+  for (std::size_t i = 0; i < spectrum.x.size(); ++i) total += spectrum.x[i] * spectrum.y[i];
+  return total;
+}
+
+}  // namespace
+
+// Takes an item to its id: through a table of every possible item if that is small, or else by hashing.
+struct Tally::Index {
+  Rule bounds{kAnySymbol, kAnySymbol, kAnySymbol};
+  Buffer<Id> table;  // id + 1, and 0 for an item not seen
+  boost::unordered_flat_map<Rule, Id, RuleHash, std::equal_to<>, RawAllocator<std::pair<const Rule, Id>>> map;
+};
+
+Tally::Tally() : index_(std::make_unique<Index>()) {}
+
+Tally::Tally(Rule bounds, double expected) : Tally() {
+  index_->bounds = bounds;
+  const double size = 1.0 * bounds.head * bounds.left * bounds.right;
+  if (size <= std::clamp(64 * expected, 0x1p10, 0x1p22))
+    index_->table.resize(static_cast<std::size_t>(size), 0);
+}
+
+Tally::Tally(Tally&&) noexcept = default;
+Tally& Tally::operator=(Tally&&) noexcept = default;
+Tally::~Tally() = default;
+
+Tally::Id Tally::enter(const Rule& item, std::uint64_t position) {
+  require(items_.size() < std::numeric_limits<Id>::max(), "more than 2^32 distinct items cannot be counted");
+  items_.push_back(item);
+  counts_.push_back(0);
+  firsts_.push_back(position);
+  return items_.size() - 1;
+}
+
+template <class ItemAt>
+void Tally::add_each(std::size_t size, const ItemAt& item_at, Id* ids) {
+  const auto count_all = [&](const auto& identify) {
+    for (std::size_t start = 0; start < size; start += kBetweenPolls) {
+      if (start > 0) poll_interrupt();
+      const std::size_t end = std::min(size, start + kBetweenPolls);
+      for (std::size_t i = start; i < end; ++i) {
+        const Id id = identify(item_at(i), i - start);
+        ++counts_[id];
+        if (ids) ids[i] = id;
+      }
+      total_ += end - start;
+    }
+  };
+  if (index_->table.empty()) {
+    count_all([this, &map = index_->map](const Rule& item, std::size_t i) {
+      if (const auto found = map.find(item); found != map.end()) return found->second;
+      return map.emplace(item, enter(item, total_ + i)).first->second;
+    });
+  } else {
+    count_all([this, bounds = index_->bounds, table = index_->table.data()](const Rule& item, std::size_t i) {
+      require(item.head < bounds.head && item.left < bounds.left && item.right < bounds.right,
+              "a symbol of the corpus is out of range");
+      Id& slot = table[(item.head * bounds.left + item.left) * bounds.right + item.right];
+      if (slot == 0) [[unlikely]] {
+        slot = enter(item, total_ + i) + 1;
+      }
+      return slot - 1;
+    });
+  }
+}
+
+void Tally::add(std::span<const Rule> rules, Id* ids) {
+  add_each(rules.size(), [rules](std::size_t i) { return rules[i]; }, ids);
+}
+
+void Tally::add(std::span<const Symbol> words, Id* ids) {
+  add_each(words.size(), [words](std::size_t i) { return Rule{words[i], 0, 0}; }, ids);
+}
+
+void Tally::add_pairs(std::span<const Symbol> firsts, std::span<const Symbol> seconds, Id* ids) {
+  require(firsts.size() == seconds.size(), "the arrays of symbols differ in length");
+  add_each(firsts.size(), [=](std::size_t i) { return Rule{firsts[i], seconds[i], 0}; }, ids);
+}
+
+std::uint64_t Tally::distinct_after(std::uint64_t n) const {
+  require(n <= total_, "only ", total_, " items were counted, not ", n);
+  return std::ranges::lower_bound(firsts_, n) - firsts_.begin();
+}
+
+Curve Tally::growth() const {
+  Curve curve;
+  for (const std::uint64_t n : log_marks(total_)) curve.add(n, distinct_after(n));
+  return curve;
+}
+
+Buffer<std::uint64_t> Tally::marginal(Rule keep) const {
+  const auto masked = [keep](const Rule& rule, Symbol blank) {
+    return Rule{keep.head ? rule.head : blank, keep.left ? rule.left : blank,
+                keep.right ? rule.right : blank};
+  };
+  Tally merged(masked(index_->bounds, 1), distinct());
+  Buffer<Id> ids(distinct());
+  merged.add_each(distinct(), [&](std::size_t i) { return masked(items_[i], 0); }, ids.data());
+  Buffer<std::uint64_t> sums(merged.distinct(), 0);
+  for (std::size_t i = 0; i < ids.size(); ++i) sums[ids[i]] += counts_[i];
+  return sums;
+}
+
+Curve spectrum(std::span<const std::uint64_t> counts) {
+  std::vector<std::uint64_t> small(std::min<std::size_t>(counts.size(), 1 << 12)), large;
+  for (const std::uint64_t count : counts) {
+    if (count < small.size()) {
+      ++small[count];
+    } else if (count > 0) {
+      large.push_back(count);
+    }
+  }
+  Curve curve;
+  for (std::size_t k = 1; k < small.size(); ++k) {
+    if (small[k] > 0) curve.add(k, small[k]);
+  }
+  std::ranges::sort(large);
+  for (const std::uint64_t k : large) {
+    if (curve.x.empty() || curve.x.back() != k) curve.add(k, 0);
+    ++curve.y.back();
+  }
+  return curve;
+}
+
+Curve ranked(const Curve& spectrum) {
+  double distinct = 0, passed = 0;
+  for (const double items : spectrum.y) distinct += items;
+  Curve curve;
+  std::size_t i = spectrum.x.size();
+  for (const std::uint64_t rank : log_marks(static_cast<std::uint64_t>(distinct))) {
+    while (passed < rank) passed += spectrum.y[--i];
+    curve.add(rank, spectrum.x[i]);
+  }
+  return curve;
+}
+
+double unseen_share(const Curve& spectrum) {
+  if (spectrum.x.empty()) return 1;
+  return spectrum.x[0] == 1 ? spectrum.y[0] / total_of(spectrum) : 0;
+}
+
+double entropy(const Curve& spectrum) {
+  if (unseen_share(spectrum) > kMaxUnseen) return NAN;
+  const double total = total_of(spectrum), log_total = unbiased_log(total);
+  double sum = 0;
+  for (std::size_t i = 0; i < spectrum.x.size(); ++i) {
+    sum += spectrum.y[i] * spectrum.x[i] * (log_total - unbiased_log(spectrum.x[i]));
+  }
+  return sum / total;
+}
+
+}  // namespace randlang
