@@ -2,6 +2,7 @@
 
 #include "randlang/numeric/special.hpp"
 #include "randlang/theory/cutoff.hpp"
+#include "randlang/theory/gaussian.hpp"
 #include "randlang/theory/row_average.hpp"
 
 namespace randlang::python {
@@ -69,6 +70,29 @@ void bind_cutoff(nb::module_& m) {
   });
 }
 
+void bind_gaussian_forms(nb::module_& m) {
+  record<GaussianMatch>(m, "GaussianMatch",
+                        "The normal law with the mean and variance of a lognormal weight.")
+      .def_ro("mean", &GaussianMatch::mean)
+      .def_ro("deviation", &GaussianMatch::deviation)
+      .def_ro("relative_variance", &GaussianMatch::relative_variance, "d² = e^(1/(2 eps)) − 1")
+      .def_ro("negative_probability", &GaussianMatch::negative_probability);
+  m.def("theory_gaussian_match", &gaussian_match);
+  m.def("theory_mean_sparsity", &mean_sparsity);
+  m.def("theory_weight_cumulants",
+        [](double eps, int order) { return to_numpy(weight_cumulants(eps, order)); });
+  m.def("theory_weight_density", [](const Input<double>& weights, double eps, bool gaussian) {
+    const auto density = gaussian ? gaussian_density : lognormal_density;
+    return map_array(weights, [&](double weight) { return density(weight, eps); });
+  });
+  record<HighTemperature>(m, "HighTemperature", "log Z on a fixed forest, under the global measure.")
+      .def_ro("annealed", &HighTemperature::annealed, "log Z_0")
+      .def_ro("quenched", &HighTemperature::quenched, "The mean of log Z, to second order in d");
+  m.def("theory_high_temperature_log_partition", &high_temperature_log_partition, "hidden"_a,
+        "surface"_a.none(), "sentences"_a, "words"_a, "one_word"_a);
+  m.def("theory_high_temperature_q2", &high_temperature_q2);
+}
+
 // Not public: bound so that the tests can hold them against reference values.
 void bind_special(nb::module_& m) {
   m.def("special_erfcx", &erfcx);
@@ -86,7 +110,9 @@ void bind_theory(nb::module_& m) {
   bind_special(m);
   bind_rows(m);
   bind_cutoff(m);
+  bind_gaussian_forms(m);
   bind_closed_forms(m);
+  bind_theory_counts(m);
 }
 
 }  // namespace randlang::python

@@ -20,6 +20,12 @@ nb::class_<T> record(nb::module_& m, const char* name, const char* doc) {
       .def("__reduce__", &reduce_to_namespace);
 }
 
+/// The getter of a member that is a vector.
+template <class T>
+auto viewer(std::vector<double> T::* member) {
+  return [member](const T& result) { return view(result.*member); };
+}
+
 /// A function of one number, over an array.
 template <class Function>
 Array<double> map_array(const Input<double>& values, const Function& function) {
@@ -34,5 +40,6 @@ Array<double> map_array(const Input<double>& values, const Function& function) {
 }
 
 void bind_closed_forms(nb::module_& m);
+void bind_theory_counts(nb::module_& m);
 
 }  // namespace randlang::python

@@ -52,7 +52,7 @@ void bind_frozen_regimes(nb::module_& m) {
   record<SingleTree>(m, "SingleTree", "The closed form of the spectrum for p < N.")
       .def_ro("z", &SingleTree::z)
       .def_ro("distinct", &SingleTree::distinct)
-      .def_prop_ro("counts", [](const SingleTree& tree) { return view(tree.counts); }, "p_1, p_2, ...");
+      .def_prop_ro("counts", viewer(&SingleTree::counts), "p_1, p_2, ...");
   m.def("theory_scaling_regime", &scaling_regime);
   m.def("theory_scaling_constants", &scaling_constants);
   m.def("theory_scaling_entropy_offset", &scaling_entropy_offset);

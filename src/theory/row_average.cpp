@@ -15,7 +15,7 @@
 
 #include "randlang/numeric/special.hpp"
 #include "randlang/theory/cutoff.hpp"
-#include "theory/trapezoid.hpp"
+#include "theory/integrals.hpp"
 
 namespace randlang::theory {
 namespace {
@@ -63,8 +63,8 @@ Slice slice_at(double s, double sigma, double K) {
 
 /// An s near the peak, where K rung(s) is about 1. Newton's method, from Chernoff's bound on its left.
 double peak_of(const Row& row) {
-  const double sigma = row.sigma(), z = std::sqrt(2 * row.log_K());
-  double s = sigma < z ? -row.log_K() - sigma * sigma / 2 : -sigma * z;
+  const double sigma = row.sigma();
+  double s = log_scale_bound(row.K(), sigma);
   for (;;) {
     const Slice slice = slice_at(s, sigma, row.K());
     const double shortfall = -std::log(slice.rung);

@@ -28,6 +28,16 @@ from .closed_forms import (
     transition_regime,
     zipf_exponents,
 )
+from .counts import pattern_weight, quenched_counts, quenched_growth, spectrum
+from .gaussian import (
+    gaussian_match,
+    high_temperature_log_partition,
+    high_temperature_q2,
+    mean_sparsity,
+    weight_cumulants,
+    weight_density,
+)
+from .lengths import length_probability, tree_statistics
 from .rows import (
     cutoff,
     frozen_distinct,
@@ -46,14 +56,22 @@ __all__ = [
     "cutoff",
     "frozen_distinct",
     "frozen_limit",
+    "gaussian_match",
     "heaps_words",
+    "high_temperature_log_partition",
+    "high_temperature_q2",
     "leading_entropy",
+    "length_probability",
     "log_moments",
+    "mean_sparsity",
     "or_none",
     "paper_distinct",
     "paper_energy",
     "paper_entropy",
+    "pattern_weight",
     "phase",
+    "quenched_counts",
+    "quenched_growth",
     "regime",
     "root_weight",
     "row_average",
@@ -63,8 +81,12 @@ __all__ = [
     "scaling_regime",
     "single_tree",
     "single_tree_z",
+    "spectrum",
     "temperature_at",
     "thresholds",
     "transition_regime",
+    "tree_statistics",
+    "weight_cumulants",
+    "weight_density",
     "zipf_exponents",
 ]

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._arguments import DEFAULT_EPS_S, real, reals, temperature
+from ..trees import Balanced, Bernoulli, FixedLength, TreeLaw
 
 Result = TypeVar("Result")
 
@@ -23,7 +24,7 @@ class Layer(TypedDict, total=False):
     eps_s: float | None
 
 
-def _size(name: str, value: float | None) -> float:
+def size_of(name: str, value: float | None) -> float:
     if value is None:
         raise ValueError(f"give {name}, the number of {'hidden symbols' if name == 'N' else 'words'}")
     size = real(name, value)
@@ -33,14 +34,14 @@ def _size(name: str, value: float | None) -> float:
 
 
 def _hidden(N: float | None, x: float | None, eps_d: float | None) -> _core.TheoryRow:
-    size = _size("N", N)
+    size = size_of("N", N)
     return _core.TheoryRow.hidden(size, temperature(size, x=x, eps_d=eps_d))
 
 
 def _surface(T: float | None, y: float | None, eps_s: float | None) -> _core.TheoryRow | None:
     if T is None and y is None and eps_s is None:
         return None
-    size = _size("T", T)
+    size = size_of("T", T)
     if y is None and eps_s is None:
         eps_s = DEFAULT_EPS_S
     return _core.TheoryRow.surface(size, temperature(size, y=y, eps_s=eps_s))
@@ -80,7 +81,7 @@ def row(
 
 
 def usage(n: float, **layer: Unpack[Layer]) -> _core.TheoryUsage:
-    return _core.TheoryUsage(row(**layer), _size("N", layer.get("N")), real("n", n))
+    return _core.TheoryUsage(row(**layer), size_of("N", layer.get("N")), real("n", n))
 
 
 def elementwise(name: str, values: ArrayLike, function: Callable[[NDArray[np.float64]], Any]) -> Any:
@@ -88,6 +89,16 @@ def elementwise(name: str, values: ArrayLike, function: Callable[[NDArray[np.flo
     array = reals(name, values)
     result = function(array.ravel()).reshape(np.shape(values))
     return result if result.ndim else float(result)
+
+
+def depth_profile(trees: TreeLaw | None) -> _core.DepthProfile:
+    if isinstance(trees, Balanced):
+        return _core.DepthProfile.balanced(trees.depth)
+    if isinstance(trees, FixedLength):
+        return _core.DepthProfile.fixed_length(trees.length)
+    if trees is None or isinstance(trees, Bernoulli):
+        return _core.DepthProfile.bernoulli((trees or Bernoulli()).p_emit)
+    raise ValueError(f"trees must be Bernoulli, Balanced or FixedLength, not {trees!r}")
 
 
 def or_none(function: Callable[..., Result], /, *args: Any, **keywords: Any) -> Result | None:

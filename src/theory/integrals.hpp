@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 namespace randlang::theory {
 
 /// Calls term(j) for j = 0, 1, 2, ... and j = −1, −2, ..., each way until the terms no longer count, and
@@ -15,6 +17,12 @@ double sum_outwards(const Term& term) {
     }
   }
   return sum;
+}
+
+/// Chernoff's bound: an s at which K E[min(1, e^(s + X))] ≤ 1, though not by far, if X has deviation sigma.
+inline double log_scale_bound(double K, double sigma) {
+  const double z = std::sqrt(2 * std::log(K));
+  return sigma < z ? -(z * z + sigma * sigma) / 2 : -sigma * z;
 }
 
 }  // namespace randlang::theory

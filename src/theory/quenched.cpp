@@ -1,0 +1,192 @@
+// Two steps, each of which maps counts as a function of corpus length to other such counts:
+//
+//   symbols → rules   a rule of probability P sees its head's uses thinned by P;
+//   rules → symbols   each rule hands its uses to two random symbols, so a symbol's uses are compound
+//   Poisson.
+//
+// If B takes the uses of the heads to those of their children, and c_d is the chance that a given position at
+// depth d is a branching, then the uses of the heads are c_0 + B(c_1 + B(c_2 + ...)), with each c_d put on
+// the root symbol. That is evaluated from the inside out, and likewise for the leaves.
+
+#include "randlang/theory/quenched.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "randlang/numeric/parallel.hpp"
+#include "theory/rule_law.hpp"
+
+namespace randlang::theory {
+namespace {
+
+// Corpus lengths lie on a grid of this step in the logarithm.
+constexpr double kStep = 0.04;
+// Among fewer expected uses than this, none repeats.
+constexpr double kFewUses = 1e-8;
+
+std::size_t points_for(double uses) {
+  return uses > kFewUses ? static_cast<std::size_t>(std::log(uses / kFewUses) / kStep) + 1 : 0;
+}
+
+double fraction_at(std::size_t point) { return std::exp(-kStep * point); }
+
+/// For each fraction θ = e^(−g kStep) of the corpus: the items seen, then those seen 1, 2, ... times, all
+/// over θ.
+class Curve {
+ public:
+  Curve(double uses, std::size_t width)
+      : uses_(uses), points_(points_for(uses)), width_(width), values_((points_ + 1) * width) {
+    std::fill_n((*this)[points_], 2, uses);
+  }
+
+  double uses() const { return uses_; }
+  std::size_t points() const { return points_; }
+  std::size_t width() const { return width_; }
+
+  /// From g = points() on, nothing repeats.
+  double* operator[](std::size_t g) { return &values_[std::min(g, points_) * width_]; }
+  const double* operator[](std::size_t g) const { return &values_[std::min(g, points_) * width_]; }
+
+  /// The items seen in a fraction of the corpus.
+  double seen(double fraction) const {
+    const double place = -std::log(fraction) / kStep;
+    const auto g = static_cast<std::size_t>(place);
+    return fraction * (*this)[g][0] * std::pow((*this)[g + 1][0] / (*this)[g][0], place - g);
+  }
+
+  std::vector<double> spectrum() const { return {(*this)[0] + 1, (*this)[0] + width_}; }
+
+ private:
+  double uses_;
+  std::size_t points_, width_;
+  std::vector<double> values_;
+};
+
+Curve rules_of(const Curve& symbols, const std::vector<double>& law) {
+  Curve rules(symbols.uses(), symbols.width());
+  const std::size_t points = symbols.points(), width = symbols.width();
+  double beyond = 1;
+  for (std::size_t i = 0; i < points; ++i) {
+    // The points g that this P maps onto the grid are the first points − i, and they are contiguous.
+    double* const to = rules[0];
+    const double* const from = symbols[i];
+    const double mass = law[i];
+    const std::size_t size = mass > 1e-18 ? (points - i) * width : 0;
+    for (std::size_t j = 0; j < size; ++j) to[j] += mass * from[j];
+    beyond = std::max(beyond - mass, 0.0);
+    for (const int j : {0, 1}) rules[points - 1 - i][j] += beyond * symbols.uses();
+  }
+  return rules;
+}
+
+/// Adds `count` symbols to `out`. Each gets bursts of k uses at rate bursts[k], and of any size at bursts[0].
+void add_symbols(double count, std::span<const double> bursts, std::span<double> chance, double* out) {
+  out[0] -= count * std::expm1(-bursts[0]);
+  chance[0] = count * std::exp(-bursts[0]);
+  if (chance[0] == 0) return;
+  for (std::size_t k = 1; k < bursts.size(); ++k) {
+    double sum = 0;  // Panjer's recursion
+    for (std::size_t j = 1; j <= k; ++j) sum += j * bursts[j] * chance[k - j];
+    chance[k] = sum / k;
+    out[k] += chance[k];
+  }
+}
+
+/// The symbols that `rules` write, when `roots` of the N symbols share `start` further uses.
+Curve symbols_of(const Curve& rules, double start, double N, double roots) {
+  Curve symbols(start + 2 * rules.uses(), rules.width());
+  std::vector<double> bursts(rules.width()), chance(rules.width());
+  for (std::size_t g = 0; g < symbols.points(); ++g) {
+    poll_interrupt();
+    const double fraction = fraction_at(g);
+    for (std::size_t k = 0; k < bursts.size(); ++k) bursts[k] = 2 * fraction * rules[g][k] / N;
+    add_symbols((N - roots) / fraction, bursts, chance, symbols[g]);
+    for (const int k : {0, 1}) bursts[k] += fraction * start / roots;
+    add_symbols(roots / fraction, bursts, chance, symbols[g]);
+  }
+  return symbols;
+}
+
+/// Every curve of one corpus.
+class Curves {
+ public:
+  Curves(const Setting& setting, double n, std::size_t width)
+      : setting_(setting),
+        width_(width),
+        tokens_(setting.trees.words_for(Usage(setting.hidden, setting.hidden.size(), n).n)),
+        law_(picked_rule_law(setting.hidden, kStep, points_for(2 * tokens_))),
+        heads(symbols_at(setting.trees.branchings, n)),
+        leaves(symbols_at(setting.trees.leaves, tokens_)),
+        rules(rules_of(heads, law_)) {
+    if (setting.surface)
+      word_rules = rules_of(leaves, picked_rule_law(*setting.surface, kStep, leaves.points()));
+  }
+
+  /// Distinct words. Each symbol seen at a leaf has its share of the word rules, which name different words.
+  double words(double fraction) const {
+    const double symbols = leaves.seen(fraction);
+    if (!word_rules || !setting_.surface) return symbols;
+    const double T = setting_.surface->size(), covered = word_rules->seen(fraction) / (symbols * T);
+    return -T * std::expm1(symbols * std::log1p(-std::min(covered, 1.0)));
+  }
+
+ private:
+  /// The symbols at nodes that number `total` in the corpus, and have this profile in depth.
+  Curve symbols_at(const std::vector<double>& profile, double total) const {
+    const double scale = total / std::accumulate(profile.begin(), profile.end(), 0.0);
+    const double N = setting_.hidden.size();
+    Curve symbols(0, width_);
+    for (int depth = static_cast<int>(profile.size()) - 1; depth >= 0; --depth) {
+      const double start = std::ldexp(scale * profile[depth], -depth);
+      symbols = symbols_of(rules_of(symbols, law_), start, N, setting_.uniform_root ? N : 1);
+    }
+    return symbols;
+  }
+
+  const Setting& setting_;
+  std::size_t width_;
+  double tokens_;
+  std::vector<double> law_;
+
+ public:
+  Curve heads, leaves, rules;
+  std::optional<Curve> word_rules;
+};
+
+}  // namespace
+
+QuenchedCounts quenched_counts(const Setting& setting, double n, int largest) {
+  require(largest >= 1 && largest <= kMaxQuenchedCount, "largest must be from 1 to ", kMaxQuenchedCount,
+          ", not ", largest);
+  const Curves curves(setting, n, largest + 1);
+  QuenchedCounts result;
+  result.distinct = curves.rules.seen(1);
+  result.counts = curves.rules.spectrum();
+  result.heads = curves.heads.seen(1);
+  result.tokens = setting.trees.words_for(n);
+  result.words = curves.words(1);
+  if (curves.word_rules) {
+    result.word_rules = curves.word_rules->seen(1);
+    result.word_counts = curves.word_rules->spectrum();
+  }
+  return result;
+}
+
+QuenchedGrowth quenched_growth(const Setting& setting, std::span<const double> lengths) {
+  double longest = 1;
+  for (const double n : lengths)
+    longest = std::max(longest, Usage(setting.hidden, setting.hidden.size(), n).n);
+  const Curves curves(setting, longest, 2);
+  QuenchedGrowth growth;
+  for (const double n : lengths) {
+    poll_interrupt();
+    growth.distinct.push_back(curves.rules.seen(n / longest));
+    growth.tokens.push_back(setting.trees.words_for(n));
+    growth.words.push_back(curves.words(n / longest));
+    if (curves.word_rules) growth.word_rules.push_back(curves.word_rules->seen(n / longest));
+  }
+  return growth;
+}
+
+}  // namespace randlang::theory
