@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "grammar/random_rows.hpp"
 #include "grammar/stored_rows.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
@@ -32,11 +33,15 @@ void require_log_weights(const char* name, std::span<const double> values) {
 Grammar Grammar::random(const Ensemble& ensemble) {
   require_size("N", ensemble.N);
   require_temperature("x", ensemble.x);
-  if (ensemble.T != 0) {
-    require_size("T", ensemble.T);
-    require_temperature("y", ensemble.y);
-  }
-  refuse("random grammars are not built yet");
+  Grammar grammar;
+  grammar.ensemble_ = ensemble;
+  grammar.rules_ = std::make_shared<RandomRows>(ensemble.seed, ensemble.N, ensemble.N, true, ensemble.x);
+  if (ensemble.T == 0) return grammar;
+  require_size("T", ensemble.T);
+  require_temperature("y", ensemble.y);
+  grammar.word_rules_ =
+      std::make_shared<RandomRows>(ensemble.seed, ensemble.N, ensemble.T, false, ensemble.y);
+  return grammar;
 }
 
 Grammar Grammar::from_log_weights(std::int64_t N, Buffer<double> X, Buffer<double> Y) {
@@ -67,6 +72,6 @@ Buffer<double> Grammar::log_word_weights(int threads) const {
   return Y;
 }
 
-double temperature(double eps, double size) { return eps * std::log(size); }
+double temperature(double eps, double size) { return eps * portable_log(size); }
 
 }  // namespace randlang

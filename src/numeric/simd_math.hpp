@@ -4,9 +4,9 @@
 // bits are the same on every machine. Seeded grammars are defined through them: do not change them.
 
 #include <cstddef>
-#include <initializer_list>
 
 #include "numeric/simd.hpp"
+#include "randlang/numeric/random.hpp"
 
 RANDLANG_KERNELS_BEGIN
 namespace randlang {
@@ -65,6 +65,56 @@ template <class... Rest>
                  1.0 / 40320, 1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1.0, 1.0);
   const Words scaled = reinterpret_cast<Words>(series) + (reinterpret_cast<Words>(shifted) << 52);
   return x < -708.0 ? Doubles{} : reinterpret_cast<Doubles>(scaled);
+}
+
+/// The z > 0 that a standard normal exceeds with probability p, within 2e-15, given log p for p in [1e-40,
+/// 1/2]. The correction to sqrt(−2 log p) is a rational function fitted by least squares.
+[[gnu::always_inline]] inline Doubles upper_quantile(Doubles log_p) {
+  const Doubles s = sqrt(-2.0 * log_p), t = s - 1.0;
+  return s - polynomial(t, 6.319141741080275e-10, 1.6565244087381068e-06, 0.000186426549455505,
+                        0.005879925016643659, 0.07599599279918369, 0.49088299452478645, 1.744332088316534,
+                        3.3992929674157732, 3.3349530828060856, 1.2702880207306408) /
+                 polynomial(t, 2.4016990245854475e-07, 3.6323105996978065e-05, 0.0014627007502818546,
+                            0.02396101699323638, 0.19694683645221578, 0.9114399524601977, 2.4646960320158104,
+                            3.810027883858963, 3.07950764419058, 1.0);
+}
+
+/// Turns tails into the standard normals that have them. A tail p > 0 is the probability above z, and a tail
+/// −p is the probability below it. Two short loops overlap better in the processor than one long one.
+inline void normal_scores(const double* tails, std::size_t count, double* z) {
+  for (std::size_t i = 0; i < count; i += kLanes<double>) {
+    const Doubles tail = load(tails + i), p = tail < 0.0 ? -tail : tail;
+    store(z + i, log(p > 1e-40 ? p : splat(1e-40)));
+  }
+  for (std::size_t i = 0; i < count; i += kLanes<double>) {
+    const Doubles size = upper_quantile(load(z + i));
+    store(z + i, load(tails + i) < 0.0 ? -size : size);
+  }
+}
+
+/// The tail, for normal_scores, of the point with the given probabilities above and below it.
+[[gnu::always_inline]] inline Doubles nearer_tail(Doubles above, Doubles below) {
+  return above <= below ? above : -below;
+}
+
+/// As in random.hpp, lane by lane.
+[[gnu::always_inline]] inline Words mix(Words z) {
+  z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9;
+  z = (z ^ (z >> 27)) * 0x94D049BB133111EB;
+  return z ^ (z >> 31);
+}
+
+[[gnu::always_inline]] inline Words derive(Words key, std::uint64_t index) {
+  return mix(key + (index + 1) * kGoldenStep);
+}
+
+[[gnu::always_inline]] inline Words derive(Words key, Words index) {
+  return mix(key + (index + 1) * kGoldenStep);
+}
+
+/// From 2^−53 to 1 − 2^−53.
+[[gnu::always_inline]] inline Doubles uniform(Words bits) {
+  return (small_to_double(bits >> 12) + 0.5) * 0x1p-52;
 }
 
 }  // namespace RANDLANG_ISA_SPACE
