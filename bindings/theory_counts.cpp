@@ -79,6 +79,7 @@ void bind_quenched(nb::module_& m) {
       .def_ro("word_rules", &QuenchedCounts::word_rules, "q; None without T")
       .def_prop_ro("word_counts", viewer(&QuenchedCounts::word_counts), "q_1, q_2, ...; empty without T")
       .def_ro("words", &QuenchedCounts::words, "Distinct words");
+  m.def("theory_quenched_q2", &quenched_q2, ReleaseGil());
   m.def("theory_quenched_counts", &quenched_counts, ReleaseGil());
   record<QuenchedGrowth>(m, "QuenchedGrowth", "Counts under the local measure, at each corpus length.")
       .def_prop_ro("distinct", viewer(&QuenchedGrowth::distinct), "p")

@@ -15,6 +15,7 @@
 #include <numeric>
 
 #include "randlang/numeric/parallel.hpp"
+#include "randlang/theory/row_average.hpp"
 #include "theory/rule_law.hpp"
 
 namespace randlang::theory {
@@ -187,6 +188,26 @@ QuenchedGrowth quenched_growth(const Setting& setting, std::span<const double> l
     if (curves.word_rules) growth.word_rules.push_back(curves.word_rules->seen(n / longest));
   }
   return growth;
+}
+
+double quenched_q2(const Setting& setting) {
+  const DepthProfile& trees = setting.trees;
+  require_range(trees.mean_branchings > 0, "trees of one word have no branchings");
+  const double N = setting.hidden.size(), K = setting.hidden.K();
+  const double spread = std::max(row_average(setting.hidden).participation - 1 / K, 0.0);
+  // Σ f² over the heads, from the inside out. One step of B keeps this share of it as fluctuation.
+  const double kept = spread * N / (N + 1) / 2, at_root = setting.uniform_root ? 0 : 1 - 1 / N;
+  double mass = 0, square = 0;
+  for (auto count = trees.branchings.rbegin(); count != trees.branchings.rend(); ++count) {
+    const double share = *count / trees.mean_branchings;
+    mass += share;
+    // The last entry is spread over many depths, so it adds no square of its own.
+    const double own = count == trees.branchings.rbegin() ? 0 : share * share;
+    square = mass * mass / N + own * at_root + kept * square;
+  }
+  const double q2 = K * (K * spread * square);
+  require_range(std::isfinite(q2), "Q2 is too large for a double");
+  return q2;
 }
 
 }  // namespace randlang::theory

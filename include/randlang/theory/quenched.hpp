@@ -43,4 +43,7 @@ struct QuenchedGrowth {
 };
 QuenchedGrowth quenched_growth(const Setting& setting, std::span<const double> lengths);
 
+/// The order parameter Q_2, from the exact participation ratio and the spread of the heads' frequencies.
+double quenched_q2(const Setting& setting);
+
 }  // namespace randlang::theory

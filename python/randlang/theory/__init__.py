@@ -28,7 +28,7 @@ from .closed_forms import (
     transition_regime,
     zipf_exponents,
 )
-from .counts import pattern_weight, quenched_counts, quenched_growth, spectrum
+from .counts import pattern_weight, quenched_counts, quenched_growth, quenched_q2, spectrum
 from .gaussian import (
     gaussian_match,
     high_temperature_log_partition,
@@ -38,6 +38,7 @@ from .gaussian import (
     weight_density,
 )
 from .lengths import length_probability, tree_statistics
+from .prediction import predict
 from .rows import (
     cutoff,
     frozen_distinct,
@@ -70,8 +71,10 @@ __all__ = [
     "paper_entropy",
     "pattern_weight",
     "phase",
+    "predict",
     "quenched_counts",
     "quenched_growth",
+    "quenched_q2",
     "regime",
     "root_weight",
     "row_average",

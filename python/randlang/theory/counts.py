@@ -59,10 +59,15 @@ def quenched_growth(
     return _core.theory_quenched_growth(_setting(trees, root, layers), reals("n", n))
 
 
+def quenched_q2(*, trees: TreeLaw | None = None, root: Any = 0, **layers: Unpack[Layer]) -> float:
+    """The order parameter Q_2 under the local measure, at any temperature."""
+    return _core.theory_quenched_q2(_setting(trees, root, layers))
+
+
 def _setting(trees: TreeLaw | None, root: Any, layers: Layer) -> _core.QuenchedSetting:
     rows, profile = both_rows(**layers), depth_profile(trees)
     if np.ndim(root) > 0:
-        raise _core.OutOfRange("the quenched counts need a fixed or a uniform root")
+        raise _core.OutOfRange("a quenched prediction needs a fixed or a uniform root")
     if root != "uniform" and count("root", root) >= size_of("N", layers.get("N")):
         raise ValueError(f"root must be below N, not {root}")
     return _core.QuenchedSetting(*rows, profile, bool(root == "uniform"))

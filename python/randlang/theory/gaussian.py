@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._arguments import count, real
-from ._layers import Layer, both_rows, elementwise, row
+from ._layers import Layer, both_rows, elementwise
 from .lengths import tree_statistics
 
 
@@ -43,9 +43,7 @@ def high_temperature_log_partition(
     return _core.theory_high_temperature_log_partition(*both_rows(**layers), *forest)
 
 
-def high_temperature_q2(
-    *, N: float, x: float | None = None, eps_d: float | None = None, root_share: float | None = None
-) -> float:
+def high_temperature_q2(*, root_share: float | None = None, **layers: Unpack[Layer]) -> float:
     """Q_2 for x > 1/2, if this share of the branchings is at a fixed root (default: the default trees')."""
     share = tree_statistics().root_share if root_share is None else real("root_share", root_share)
-    return _core.theory_high_temperature_q2(row(N=N, x=x, eps_d=eps_d), share)
+    return _core.theory_high_temperature_q2(both_rows(**layers)[0], share)

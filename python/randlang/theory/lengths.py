@@ -1,4 +1,4 @@
-"""The lengths of Bernoulli trees. `forced` makes the root branch, so that a sentence has two or more words."""
+"""The lengths of Bernoulli trees. `forced` makes the root branch, so a sentence has two or more words."""
 
 from typing import Any
 

@@ -1,0 +1,111 @@
+"""Print what theory predicts from the parameters alone, for N and T up to 1e100.
+
+"quenched" and "frozen limit" are our predictions for the local measure. "semi-annealed" and "paper" are the
+self-consistent spectrum and the closed forms of arXiv 2606.28105.
+"""
+
+import argparse
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any
+
+from .. import theory
+from .._tables import print_table, to_json
+from . import options
+
+_METHODS = {
+    "quenched": "quenched",
+    "frozen_limit": "frozen limit",
+    "semi_annealed": "semi-annealed",
+    "paper": "paper",
+}
+_QUANTITIES = {
+    "hidden_entropy": "hidden entropy H_d",
+    "energy": "energy E_d",
+    "participation": "participation ratio",
+    "Q2": "order parameter Q2",
+    "distinct_rules": "distinct rules p",
+    "rule_spectrum": "p_k",
+    "word_entropy": "word entropy H_s|d",
+    "word_energy": "word energy",
+    "word_participation": "word participation ratio",
+    "distinct_word_rules": "distinct word rules q",
+    "word_spectrum": "q_k",
+    "distinct_words": "distinct words",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_ensemble(parser)
+    options.add_trees(parser)
+    group = parser.add_argument_group("corpus (without a length, no counts are predicted)")
+    length = group.add_mutually_exclusive_group()
+    length.add_argument("-n", "--branchings", type=options.count, metavar="COUNT", help="branchings")
+    length.add_argument("--tokens", type=options.count, metavar="COUNT", help="words")
+    group.add_argument(
+        "--largest", type=options.count, default=5, metavar="K", help="show p_1 to p_K (default: 5)"
+    )
+    options.add_json(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    setting = options.ensemble(args) | options.language_options(args)
+    result = theory.predict(n=args.branchings, tokens=args.tokens, largest=args.largest, **setting)
+    if args.json:
+        print(to_json(result))
+        return
+    given = {name: result["parameters"][name] for name in ("N", "x", "T", "y", "n", "tokens")}
+    print(", ".join(f"{name} = {value:.6g}" for name, value in given.items() if value is not None), end="")
+    print(f": {result['phase']} phase\n")
+    print_table(["", *_METHODS.values()], _quantities(result))
+    print()
+    layers = [name for name in ("hidden", "surface") if result[name]]
+    columns = [_layer(result[name]) for name in layers]
+    print_table(["layer", *layers], [[row, *(column[row] for column in columns)] for row in columns[0]])
+    print()
+    headers = ["sum", "eps log K", "self-averages", "above x", "Gaussian", "above x"]
+    print_table(headers, map(_threshold, result["thresholds"].values()))
+    if result["notes"]:
+        print()
+    for note in result["notes"]:
+        names = ", ".join(_QUANTITIES[quantity] for quantity in note["quantities"])
+        print(f"{_METHODS[note['method']]} ({names}): {note['text']}")
+
+
+def _quantities(result: dict[str, Any]) -> Iterator[list[Any]]:
+    for quantity, label in _QUANTITIES.items():
+        if quantity not in result:
+            continue
+        values = [result[quantity][method] for method in _METHODS]
+        if not quantity.endswith("spectrum"):
+            yield [label, *values]
+            continue
+        for k, row in enumerate(zip_longest(*(() if value is None else value for value in values)), 1):
+            yield [f"  {label.replace('k', str(k))}", *row]
+
+
+def _layer(layer: dict[str, Any]) -> dict[str, Any]:
+    cutoff, spectrum = layer["cutoff"] or {}, layer["spectrum"] or {}
+    return {
+        "phase": layer["phase"],
+        "regime": layer["regime"],
+        "cutoff X*": cutoff.get("X_star"),
+        "w": cutoff.get("w"),
+        "a": cutoff.get("a"),
+        "asymptotic a": layer["asymptotic_cutoff"]["a"],
+        "G": layer["G"],
+        "semi-annealed branch": spectrum.get("branch"),
+        "semi-annealed free energy": spectrum.get("free_energy"),
+    }
+
+
+def _threshold(one: dict[str, Any]) -> list[Any]:
+    holds = {name: "yes" if one[name] else "no" for name in ("self_averaging", "gaussian")}
+    return [
+        one["name"],
+        one["strength"],
+        holds["self_averaging"],
+        one["x_self_averaging"],
+        holds["gaussian"],
+        one["x_gaussian"],
+    ]
