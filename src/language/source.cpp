@@ -57,10 +57,10 @@ Corpus sample(const Source& source, const Request& request) {
     return static_cast<std::uint64_t>(
         std::min(0x1p62, std::ceil((*request.tokens - corpus.token_count()) / mean)));
   };
-  reserve(corpus, missing(), missing() * mean);
-
   std::vector<std::unique_ptr<Sampler>> samplers(thread_count(request.threads));
   samplers[0] = source.sampler();
+  reserve(corpus, missing(), missing() * mean);
+
   const std::uint64_t key = seed_key(request.seed);
   const auto per_piece = static_cast<std::uint64_t>(std::ceil(kPieceTokens / bulk(source)));
   while (const std::uint64_t count = missing()) {

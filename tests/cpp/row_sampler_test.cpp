@@ -1,0 +1,111 @@
+#include "language/row_sampler.hpp"
+
+#include <algorithm>
+#include <boost/test/unit_test.hpp>
+#include <cmath>
+
+#include "grammar/random_rows.hpp"
+#include "grammar/stored_rows.hpp"
+#include "language/node_keys.hpp"
+#include "randlang/numeric/log_sum.hpp"
+#include "statistics.hpp"
+
+using namespace randlang;
+
+namespace {
+
+// Draws from three heads in turn, and holds the counts against the written-out rows.
+void check_fit(const Rows& rows, const RowSampler& sampler, std::size_t draws = 60'000) {
+  const std::size_t K = rows.width();
+  const Symbol tested = std::min<Symbol>(3, rows.heads());
+  std::vector<Symbol> heads(draws + kSlack), out(2 * draws + kSlack);
+  std::vector<std::uint64_t> keys(heads.size());
+  for (std::size_t i = 0; i < draws; ++i) {
+    heads[i] = rows.heads() - 1 - i % tested;
+    keys[i] = derive(K, i);
+  }
+  RANDLANG_DISPATCH(draw_rows_kernel)(sampler, heads.data(), keys.data(), draws, out.data());
+  std::vector<double> counts(tested * K), expected(counts.size());
+  for (std::size_t i = 0; i < draws; ++i) {
+    ++counts.at(i % tested * K + (sampler.pairs ? out[2 * i] * rows.rights() + out[2 * i + 1] : out[i]));
+  }
+  for (Symbol h = 0; h < tested; ++h) {
+    const std::span row(&expected[h * K], K);
+    rows.write_row(heads[h], row);
+    const double log_sum = log_sum_exp(row);
+    for (double& value : row) value = std::exp(value - log_sum) * draws / tested;
+  }
+  BOOST_CHECK_LT(misfit(counts, expected), 4.5);
+  // In order of weight and in coarse bins, a small tilt of the weights shows.
+  std::vector<std::size_t> order(counts.size());
+  for (std::size_t i = 0; i < order.size(); ++i) order[i] = i;
+  std::ranges::sort(order, {}, [&](std::size_t i) { return expected[i]; });
+  std::vector<double> binned(21), due(21);
+  double passed = 0;
+  for (const std::size_t i : order) {
+    const auto bin = static_cast<std::size_t>(20 * passed / draws);
+    binned[bin] += counts[i];
+    due[bin] += expected[i];
+    passed += expected[i];
+  }
+  BOOST_CHECK_LT(misfit(binned, due), 4.5);
+}
+
+void check_every_method(Symbol heads, Symbol lefts, bool pairs) {
+  for (const double x : {0.002, 0.06, 0.3, 20.0}) {
+    BOOST_TEST_CONTEXT("lefts " << lefts << ", x " << x) {
+      const RandomRows rows(7, heads, lefts, pairs, x);
+      check_fit(rows, row_sampler(rows, pairs));
+      check_fit(rows, {heaviest_rows(rows, 1), pairs});
+      check_fit(rows, {bounded_rows(rows), pairs});
+    }
+  }
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(row_sampling)
+
+BOOST_AUTO_TEST_CASE(rules_fit_their_rows) {
+  for (const Symbol N : {2, 3, 10, 100}) check_every_method(N, N, true);
+}
+
+BOOST_AUTO_TEST_CASE(words_fit_their_rows) {
+  for (const Symbol T : {2, 27, 128, 300}) check_every_method(5, T, false);
+}
+
+BOOST_AUTO_TEST_CASE(rows_too_hot_for_their_own_edges_fit) {
+  const RandomRows rows(7, 1'000'000'000, 200'000, false, 12.0);
+  BOOST_REQUIRE_EQUAL(bounded_rows(rows).own_blocks, 0);
+  check_fit(rows, row_sampler(rows, false), 300'000);
+}
+
+BOOST_AUTO_TEST_CASE(ties_are_settled_by_the_rest_of_the_threshold) {
+  // With 2^17 slots a threshold has 15 bits, so only a tie can draw a column that keeps 2^−16 of its slot.
+  constexpr Symbol kWidth = 1 << 17;
+  Buffer<double> weights(kWidth, std::log(1 + (1 - 0x1p-16) / (kWidth - 1)));
+  weights[0] = std::log(0x1p-16);
+  const RowSampler sampler = row_sampler(StoredRows(1, kWidth, 1, weights), false);
+  constexpr std::size_t kDraws = 10'000;
+  std::vector<Symbol> heads(kDraws + kSlack), out(heads.size());
+  std::vector<std::uint64_t> keys(heads.size());
+  for (std::size_t i = 0; i < kDraws; ++i) keys[i] = derive(1, i) << 32;
+  RANDLANG_DISPATCH(draw_rows_kernel)(sampler, heads.data(), keys.data(), kDraws, out.data());
+  BOOST_CHECK_SMALL(std::count(out.begin(), out.begin() + kDraws, 0U) - kDraws / 2.0, 4.5 * 50);
+}
+
+BOOST_AUTO_TEST_CASE(edges_stay_within_their_bounds) {
+  for (const Symbol N : {12, 1000, 1'000'000'000}) {
+    const RandomRows rows(3, N, N, true, 1.0);
+    const BoundedRows bounded = bounded_rows(rows);
+    const Buffer<Edge> edges = rows.edges(0, std::min<Symbol>(N, 1000));
+    std::size_t outside = 0;
+    for (std::size_t i = 0; i < edges.size(); ++i) {
+      const std::size_t j = i % (rows.law().blocks + 1);
+      outside += edges[i].above < bounded.least[j] || edges[i].above > bounded.most[j];
+    }
+    BOOST_CHECK_EQUAL(outside, 0U);
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
