@@ -1,7 +1,74 @@
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
+
 #include "common.hpp"
+#include "randlang/grammar/rule_text.hpp"
+#include "randlang/language/storage.hpp"
 
 namespace randlang::python {
+namespace {
 
-void bind_pcfg(nb::module_& /*m*/) {}
+template <class Make>
+nb::bytes bytes_from(const Make& make) {
+  const std::string text = without_gil(make);
+  return nb::bytes(text.data(), text.size());
+}
+
+template <class Value>
+nb::bytes saved(const Value& value) {
+  return bytes_from([&] { return to_bytes(value); });
+}
+
+// A head, and each item of the body with whether it is a word, and the log probability.
+using NamedRule = std::tuple<std::string_view, std::vector<std::pair<std::string_view, bool>>, double>;
+
+std::vector<NamedRule> named_rules(const RuleList& list) {
+  std::vector<NamedRule> rules;
+  for (const Production& rule : list.rules()) {
+    auto& body = std::get<1>(rules.emplace_back(list.symbol_names()[rule.head], 0, rule.log_weight));
+    for (const Item item : rule.body) {
+      body.emplace_back((item.is_word ? list.word_names() : list.symbol_names())[item.id], item.is_word);
+    }
+  }
+  return rules;
+}
+
+}  // namespace
+
+void bind_pcfg(nb::module_& m) {
+  nb::class_<RuleList>(m, "RuleList")
+      .def_prop_ro("start", [](const RuleList& list) { return list.symbol_names()[list.start()]; })
+      .def("named_rules", &named_rules)
+      .def("warnings", &RuleList::warnings, ReleaseGil())
+      .def("with_start", &RuleList::with_start, ReleaseGil())
+      .def("reweighted",
+           [](const RuleList& list, const Input<double>& weights) {
+             return without_gil([&] { return list.reweighted(as_span(weights)); });
+           })
+      .def("text", [](const RuleList& list) { return bytes_from([&] { return write_rules(list); }); });
+
+  nb::class_<RuleLanguage, Source>(m, "RuleLanguage")
+      .def(nb::init<const RuleList&>(), ReleaseGil())
+      .def_prop_ro("rule_list", &RuleLanguage::list)
+      .def_prop_ro("ending_probability", &RuleLanguage::ending_probability)
+      .def("conditioned", &RuleLanguage::conditioned, ReleaseGil());
+
+  m.def("read_rules", [](const nb::bytes& data, std::string_view file) {
+    const std::string_view text(data.c_str(), data.size());
+    std::vector<std::string> warnings;
+    RuleList list = without_gil([&] { return read_rules(text, file, &warnings); });
+    return std::pair(std::move(list), std::move(warnings));
+  });
+  m.def("as_rule_list", &as_rule_list, ReleaseGil());
+
+  m.def("storage_magic", [] { return nb::bytes(kStorageMagic.data(), kStorageMagic.size()); });
+  m.def("to_bytes", &saved<Grammar>).def("to_bytes", &saved<Language>).def("to_bytes", &saved<RuleLanguage>);
+  m.def("from_bytes", [](const nb::bytes& data) {
+    const std::string_view bytes(data.c_str(), data.size());
+    return without_gil([&] { return from_bytes(bytes); });
+  });
+}
 
 }  // namespace randlang::python

@@ -1,12 +1,15 @@
 """Grammars: the weights of the rules a → b c and a → B."""
 
-from typing import Any, Self
+import os
+from pathlib import Path
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import DEFAULT_EPS_S, count, reals, seed_value, symbols, temperature, thread_count
+from ._files import StrPath, write_whole
 
 
 class Grammar:
@@ -102,6 +105,26 @@ class Grammar:
         """N, x, T, y and seed. For a random grammar, `Grammar.random(**parameters)` makes it again."""
         return {"N": self.N, "x": self.x, "T": self.T, "y": self.y, "seed": self.seed}
 
+    def save(self, path: StrPath) -> None:
+        """Write the binary format (.rlg). A random grammar is stored as its parameters and seed."""
+        data = _core.to_bytes(self._core)
+        with write_whole(path) as file:
+            file.write(data)
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """The grammar that `save` wrote, or the grammar of a saved language."""
+        stored = load_binary(path)
+        if isinstance(stored, _core.RuleLanguage):
+            raise ValueError(f"{os.fspath(path)} holds a list of rules: open it with Language.read")
+        return cls(stored.grammar if isinstance(stored, _core.Language) else stored)
+
+    def __getstate__(self) -> bytes:
+        return _core.to_bytes(self._core)
+
+    def __setstate__(self, data: bytes) -> None:
+        self._core = cast(_core.Grammar, _core.from_bytes(data))
+
     def _word_rules(self) -> _core.Rows:
         if self._core.word_rules is None:
             raise ValueError("this grammar has no word rules: its words are the hidden symbols")
@@ -110,6 +133,15 @@ class Grammar:
     def __repr__(self) -> str:
         given = ", ".join(f"{name}={value}" for name, value in self.parameters().items() if value is not None)
         return f"<Grammar from arrays, {given}>" if self.seed is None else f"Grammar.random({given})"
+
+
+def load_binary(path: StrPath) -> _core.Grammar | _core.Language | _core.RuleLanguage:
+    _core.require_memory(2.0 * os.path.getsize(path), os.fspath(path))
+    data = Path(path).read_bytes()
+    try:
+        return _core.from_bytes(data)
+    except ValueError as error:
+        raise ValueError(f"{os.fspath(path)}: {error}") from None
 
 
 def _look_up(rows: _core.Rows, *axes: tuple[str, ArrayLike, int]) -> Any:

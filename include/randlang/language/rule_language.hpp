@@ -34,7 +34,7 @@ class RuleLanguage : public Source {
 
  private:
   struct Data;
-  std::shared_ptr<Data> data_;
+  std::shared_ptr<const Data> data_;
 };
 
 }  // namespace randlang

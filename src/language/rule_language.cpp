@@ -1,0 +1,75 @@
+#include "randlang/language/rule_language.hpp"
+
+#include <cmath>
+
+#include "language/rule_sampler.hpp"
+#include "randlang/grammar/closure.hpp"
+#include "randlang/language/trees.hpp"
+#include "randlang/numeric/error.hpp"
+#include "randlang/numeric/log_sum.hpp"
+
+namespace randlang {
+namespace {
+
+double mean_length_of(const NormalForm& form) {
+  if (form.log_nonempty() == -kInfinity) return 0;
+  std::vector<Extended> words(form.symbols());
+  std::vector<Link> links;
+  const auto probability = [](const NormalRule& rule) { return std::exp(Extended{rule.log_probability}); };
+  for (const NormalRule& rule : form.lexical()) words[rule.head] += probability(rule);
+  for (const NormalRule& rule : form.unary()) links.push_back({rule.head, rule.left, probability(rule)});
+  for (const NormalRule& rule : form.binary()) {
+    const Extended weight = probability(rule);
+    links.insert(links.end(), {{rule.head, rule.left, weight}, {rule.head, rule.right, weight}});
+  }
+  Closure(words.size(), links).apply(words);
+  const double log_total = log_add(form.log_empty(), form.log_nonempty());
+  return std::exp(form.log_nonempty() - log_total + std::log(words[form.root()]));
+}
+
+}  // namespace
+
+struct RuleLanguage::Data {
+  explicit Data(RuleList rules)
+      : list(std::move(rules)), form(list), mean_length(mean_length_of(form)), tables(form) {}
+
+  RuleList list;
+  NormalForm form;
+  double mean_length;
+  RuleTables tables;
+};
+
+RuleLanguage::RuleLanguage(RuleList list) : data_(std::make_shared<Data>(std::move(list))) {}
+
+const RuleList& RuleLanguage::list() const { return data_->list; }
+const NormalForm& RuleLanguage::normal_form() const { return data_->form; }
+double RuleLanguage::mean_length() const { return data_->mean_length; }
+
+double RuleLanguage::ending_probability() const {
+  return std::exp(normal_form().log_endings()[list().start()]);
+}
+
+RuleLanguage RuleLanguage::conditioned() const {
+  const std::span<const double> log_endings = normal_form().log_endings();
+  require(log_endings[list().start()] > -kInfinity, "this grammar derives no sentence");
+  std::vector<Production> rules = list().rules();
+  for (Production& rule : rules) {
+    if (log_endings[rule.head] == -kInfinity) continue;
+    for (const Item item : rule.body) rule.log_weight += item.is_word ? 0 : log_endings[item.id];
+  }
+  return RuleLanguage({list().symbol_names(), list().word_names(), std::move(rules), list().start()});
+}
+
+std::unique_ptr<Sampler> RuleLanguage::sampler() const {
+  require(ending_probability() > 0, "this grammar cannot be sampled: it derives no sentence");
+  require(ending_probability() > 1 - 1e-12,
+          "this grammar cannot be sampled: a derivation ends with probability ", ending_probability(),
+          ", and otherwise grows for ever or meets a symbol without rules; ",
+          "Language.conditioned() keeps those that end");
+  require(mean_length() < kInfinity, "this grammar cannot be sampled: its mean sentence length is infinite");
+  require(mean_length() <= kMaxLength, "this grammar cannot be sampled: its mean sentence length, ",
+          mean_length(), ", is above the limit of 2^28 words");
+  return data_->tables.sampler();
+}
+
+}  // namespace randlang
