@@ -5,6 +5,7 @@
 
 #include "language/forest.hpp"
 #include "language/node_keys.hpp"
+#include "numeric/alias.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "grammar/random_rows.hpp"
+#include "numeric/alias.hpp"
 #include "numeric/exponentials.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
@@ -128,7 +129,7 @@ HeaviestRows heaviest_rows(const RandomRows& rows, int spelled_blocks) {
   const RowLaw& law = rows.law();
   const std::size_t spelled = std::min(law.width, (std::uint64_t{1} << spelled_blocks) - 1);
   const std::size_t others = law.blocks - spelled_blocks;
-  HeaviestRows out{law, spelled_blocks, SlotTable(rows.heads(), spelled + others), {}, {}};
+  HeaviestRows out{law, spelled_blocks, SlotTable(rows.heads(), spelled + 2 * others), {}, {}};
   out.outcomes.resize(out.table.slots.size(), 0);
   out.blocks.reserve(rows.heads() * others);
   const Buffer<Edge> edges = rows.edges(0, rows.heads());
@@ -137,18 +138,24 @@ HeaviestRows heaviest_rows(const RandomRows& rows, int spelled_blocks) {
   Buffer<std::uint64_t> columns(spelled);
   for (Symbol head = 0; head < rows.heads(); ++head) {
     const std::size_t edge = head * (law.blocks + std::size_t{1});
-    const std::span<double> weights = writer.weights(head).first(spelled + others);
+    const std::span<double> weights = writer.weights(head).first(spelled + 2 * others);
     std::uint32_t* const outcomes = &out.outcomes[std::size_t{head} << out.table.bits];
     rows.ranked(head, &edges[edge], 1, weights.first(spelled), columns.data());
     for (std::size_t i = 0; i < spelled; ++i) {
       outcomes[i] = static_cast<std::uint32_t>(columns[i] >> 32 << HeaviestRows::kSymbolBits | columns[i]);
     }
-    std::copy_n(at_edges.begin() + edge + spelled_blocks, others, weights.begin() + spelled);
-    exponentials(weights, at_edges[edge], weights.data());
-    for (int j = spelled_blocks; j < law.blocks; ++j) {
-      weights[spelled + j - spelled_blocks] *= ranks_drawn(law, j);
-      outcomes[spelled + j - spelled_blocks] = HeaviestRows::kBlockFlag + j;
-      out.blocks.push_back({edges[edge + j].above, edges[edge + j + 1].above, at_edges[edge + j]});
+    const std::span<double> doubtful = weights.subspan(spelled, others), sure = weights.last(others);
+    std::copy_n(at_edges.begin() + edge + spelled_blocks, others, doubtful.begin());
+    exponentials(weights.first(spelled + others), at_edges[edge], weights.data());
+    for (std::size_t k = 0; k < others; ++k) {
+      const int j = spelled_blocks + static_cast<int>(k);
+      const double near = doubtful[k], far = k + 1 < others ? std::min(near, doubtful[k + 1]) : 0;
+      doubtful[k] = (near - far) * ranks_drawn(law, j);
+      sure[k] = far * ranks_drawn(law, j);
+      outcomes[spelled + k] = HeaviestRows::kDoubtfulBlock + j;
+      outcomes[spelled + others + k] = HeaviestRows::kSureBlock + j;
+      out.blocks.push_back(
+          {edges[edge + j].above, edges[edge + j + 1].above, at_edges[edge + j], near > 0 ? far / near : 0});
     }
     writer.finish(head, weights.size());
   }
@@ -178,7 +185,8 @@ BoundedRows bounded_rows(const RandomRows& rows) {
   if (out.own_blocks < law.blocks) {
     const std::vector<double> shared = masses(out.own_blocks);
     out.log_shared_mass = out.log_weight[out.own_blocks] + portable_log(sum(shared));
-    out.shared_blocks.emplace(shared);
+    std::partial_sum(shared.begin(), shared.end() - 1, std::back_inserter(out.shared_sums));
+    for (double& below : out.shared_sums) below /= sum(shared);
   }
   return out;
 }

@@ -1,12 +1,10 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <variant>
 #include <vector>
 
 #include "grammar/row_law.hpp"
-#include "numeric/alias.hpp"
 #include "numeric/dispatch.hpp"
 
 namespace randlang {
@@ -27,19 +25,22 @@ struct WholeRows {
   Symbol rights;
 };
 
-/// Random rows with a table of their heaviest rules and their other blocks. A block is weighed as if all its
-/// members were as heavy as its edge; the member drawn is then kept in proportion to its true weight.
+/// Random rows with a table of their heaviest rules and their other blocks. Every member of a block weighs at
+/// least as much as the next edge, and that part is drawn outright. The rest, up to the block's own edge, is
+/// doubtful: the member drawn is kept in proportion to what it truly has of it.
 struct HeaviestRows {
-  static constexpr std::uint32_t kBlockFlag = 1U << 31;
+  static constexpr std::uint32_t kSureBlock = 2U << 30, kDoubtfulBlock = 3U << 30;
   static constexpr int kSymbolBits = 15;
   struct Block {
-    double near, far, log_weight;
+    double near, far;   ///< the probabilities above its two edges
+    double log_weight;  ///< of its own edge
+    double floor;       ///< the weight of the next edge over that of its own
   };
 
   RowLaw law;
   int spelled_blocks;
   SlotTable table;
-  Buffer<std::uint32_t> outcomes;  ///< by slot: a word, left · 2^15 + right, or kBlockFlag + j
+  Buffer<std::uint32_t> outcomes;  ///< by slot: a word, left · 2^15 + right, or one of the two flags + j
   Buffer<Block> blocks;            ///< by head and j − spelled_blocks
 };
 
@@ -54,7 +55,8 @@ struct BoundedRows {
   ByEdge log_weight{};     ///< the log weight at `least`
   int own_blocks = 0;      ///< the first blocks, which are weighed by the head's own edges
   double log_shared_mass = 0;
-  std::optional<AliasTable> shared_blocks = std::nullopt;  ///< picks among the others
+  std::vector<double> shared_sums =
+      {};  ///< the distribution function of the other blocks, without its last 1
 };
 
 /// What it takes to draw a column of any row in proportion to its weight, exactly.
@@ -75,6 +77,9 @@ BoundedRows bounded_rows(const RandomRows& rows);
 /// Draws for `count` nodes, and writes left, right, left, ... or a word for each. All arrays have kSlack.
 RANDLANG_KERNEL(void, draw_rows_kernel,
                 (const RowSampler& rows, const Symbol* heads, const std::uint64_t* keys, std::size_t count,
+                 Symbol* out));
+RANDLANG_KERNEL(void, draw_bounded_kernel,
+                (const BoundedRows& rows, const Symbol* heads, const std::uint64_t* keys, std::size_t count,
                  Symbol* out));
 
 }  // namespace randlang

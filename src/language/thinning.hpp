@@ -1,6 +1,9 @@
 #pragma once
 
 // Rejection sampling inside the blocks of random rows, for a batch of nodes at a time.
+// A node travels as a tag: its place in the output above its head, in 32 bits each.
+
+#include <memory>
 
 #include "grammar/row_math.hpp"
 #include "language/node_keys.hpp"
@@ -9,12 +12,76 @@ RANDLANG_KERNELS_BEGIN
 namespace randlang {
 inline namespace RANDLANG_ISA_SPACE {
 
+/// Batches are large and zeroed once, so each thread keeps its own.
+template <class Scratch>
+Scratch& thread_scratch() {
+  thread_local const auto own = std::make_unique<Scratch>();
+  return *own;
+}
+
+/// The mask of the lanes of the vector at `i` that lie below `count`.
+[[gnu::always_inline]] inline unsigned live_lanes(std::size_t i, std::size_t count) {
+  return (1U << std::min(kStep, count - i)) - 1;
+}
+
+[[gnu::always_inline]] inline Words tags_of(std::size_t first_node, const Symbol* heads) {
+  return (lane_numbers<Words>() + first_node) << 32 | load_widened(heads + first_node);
+}
+
+[[gnu::always_inline]] inline Words row_keys(const RowLaw& law, Words tags) {
+  return derive(splat(law.key), tags & 0xFFFFFFFF);
+}
+
+/// A uniform rank of each block. In the last block it may be past the row's end.
+[[gnu::always_inline]] inline Words draw_ranks(const RowLaw& law, Words block, Words key) {
+  const Words edge = splat(std::uint64_t{1}) << block;
+  const Words last = splat(std::bit_ceil(law.block_size(law.blocks - 1)));
+  return edge + (derive(key, kMember) & ((block + 1 == splat<std::uint64_t>(law.blocks) ? last : edge) - 1));
+}
+
+/// Accepted ranks, waiting to be turned into columns together.
+class Settled {
+ public:
+  void start(const RowLaw& law, Symbol* out) {
+    law_ = &law;
+    out_ = out;
+  }
+
+  [[gnu::always_inline]] void add(Words tags, Words ranks, unsigned mask) {
+    if (count_ + kStep > kBatch) write();
+    store_packed(&tag_[count_], tags, mask);
+    count_ = store_packed(&value_[count_], ranks - 1, mask) - value_.at;
+  }
+
+  [[gnu::noinline]] void write() {
+    const std::size_t count = std::exchange(count_, 0);
+    for (std::size_t i = 0; i < count; i += kStep) row_.set(i, row_keys(*law_, tag_.vector(i)));
+    permutation_.apply(*law_, row_, value_, count);
+    Symbol* const out = out_;
+    if (!law_->pairs) {
+      for (std::size_t i = 0; i < count; ++i) out[tag_[i] >> 32] = static_cast<Symbol>(value_[i]);
+      return;
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      out[2 * (tag_[i] >> 32)] = static_cast<Symbol>(value_[i] >> 32);
+      out[2 * (tag_[i] >> 32) + 1] = static_cast<Symbol>(value_[i]);
+    }
+  }
+
+ private:
+  const RowLaw* law_ = nullptr;
+  Symbol* out_ = nullptr;
+  std::size_t count_ = 0;
+  Batch<std::uint64_t> tag_, row_, value_;
+  Permutation<true> permutation_;
+};
+
 /// Each trial proposes a uniform member of a block, and is accepted if the member's log weight passes a bar.
 struct Trials {
   // Set by the caller.
-  Batch<std::uint32_t> node;
-  Batch<std::uint64_t> row, key, block;
+  Batch<std::uint64_t> tag, key, block;
   Batch<double> envelope;   ///< no log weight in the block is above this
+  Batch<double> floor;      ///< the bar's weight is uniform from this share of the envelope up
   Batch<double> near, far;  ///< the probabilities above the block's edges, or lower bounds on them
 
   Batch<std::uint64_t> rank;
@@ -22,16 +89,14 @@ struct Trials {
 
   /// Draws members and bars, and weighs the members by `near` and `far`.
   void run(const RowLaw& law, std::size_t count) {
-    const Words overhang = splat(std::bit_ceil(law.block_size(law.blocks - 1)) - 1);
     for (std::size_t i = 0; i < count; i += kStep) {
-      const Words edge = splat(std::uint64_t{1}) << block.vector(i);
-      const Words members = block.vector(i) + 1 == splat<std::uint64_t>(law.blocks) ? overhang : edge - 1;
-      rank.set(i, edge + (derive(key.vector(i), kMember) & members));
-      place.set(i, place_in_block(row.vector(i), rank.vector(i)));
+      rank.set(i, draw_ranks(law, block.vector(i), key.vector(i)));
+      bar.set(i, floor.vector(i) + (1.0 - floor.vector(i)) * uniform(derive(key.vector(i), kAccept)));
     }
+    for (std::size_t i = 0; i < count; i += kStep)
+      place.set(i, place_in_block(row_keys(law, tag.vector(i)), rank.vector(i)));
     for (std::size_t i = 0; i < count; i += kStep) {
-      const Doubles height = envelope.vector(i) + log(uniform(derive(key.vector(i), kAccept)));
-      bar.set(i, rank.vector(i) > law.width ? splat(HUGE_VAL) : height);
+      bar.set(i, rank.vector(i) > law.width ? splat(HUGE_VAL) : envelope.vector(i) + log(bar.vector(i)));
     }
     weigh(law, near, far, count, log_weight);
   }
@@ -48,43 +113,19 @@ struct Trials {
     for (std::size_t i = 0; i < count; i += kStep) out.set(i, out.vector(i) * law.sigma);
   }
 
-  bool accepted(std::size_t i) const { return log_weight[i] >= bar[i]; }
-};
-
-/// The ranks that a batch has settled on, waiting to be turned into columns together.
-class Settled {
- public:
-  /// Takes the accepted trials, and moves the others to the front with fresh keys. Returns their number.
-  std::size_t take(Trials& trials, std::size_t count) {
-    std::size_t rejected = 0, settled = count_;
-    for (std::size_t i = 0; i < count; ++i) {
-      const bool accepted = trials.accepted(i);
-      node_[settled] = trials.node[rejected] = trials.node[i];
-      row_[settled] = trials.row[rejected] = trials.row[i];
-      value_[settled] = trials.rank[i] - 1;
-      trials.key[rejected] = trials.key[i];
-      settled += accepted;
-      rejected += !accepted;
+  /// Hands over the accepted trials, and moves the tags of the others to the front with fresh keys.
+  /// Returns their number.
+  std::size_t conclude(std::size_t count, Settled& settled) {
+    std::size_t rejected = 0;
+    for (std::size_t i = 0; i < count; i += kStep) {
+      const unsigned live = live_lanes(i, count), accepted = mask_of(log_weight.vector(i) >= bar.vector(i));
+      settled.add(tag.vector(i), rank.vector(i), live & accepted);
+      store_packed(&tag[rejected], tag.vector(i), live & ~accepted);
+      rejected = store_packed(&key[rejected], key.vector(i), live & ~accepted) - key.at;
     }
-    count_ = settled;
-    for (std::size_t i = 0; i < rejected; i += kStep) trials.key.set(i, derive(trials.key.vector(i), kRetry));
+    for (std::size_t i = 0; i < rejected; i += kStep) key.set(i, derive(key.vector(i), kRetry));
     return rejected;
   }
-
-  void write(const RowLaw& law, Symbol* out) {
-    const std::size_t count = std::exchange(count_, 0);
-    permutation_.apply(law, row_, value_, count);
-    for (std::size_t i = 0; i < count; ++i) {
-      if (law.pairs) out[2 * std::size_t{node_[i]}] = static_cast<Symbol>(value_[i] >> 32);
-      out[law.pairs ? 2 * std::size_t{node_[i]} + 1 : node_[i]] = static_cast<Symbol>(value_[i]);
-    }
-  }
-
- private:
-  std::size_t count_ = 0;
-  Batch<std::uint32_t> node_;
-  Batch<std::uint64_t> row_, value_;
-  Permutation<true> permutation_;
 };
 
 }  // namespace RANDLANG_ISA_SPACE

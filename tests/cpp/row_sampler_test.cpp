@@ -8,6 +8,7 @@
 #include "grammar/stored_rows.hpp"
 #include "language/node_keys.hpp"
 #include "randlang/numeric/log_sum.hpp"
+#include "randlang/numeric/random.hpp"
 #include "statistics.hpp"
 
 using namespace randlang;
