@@ -1,7 +1,109 @@
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
+
 #include "common.hpp"
+#include "randlang/inference/learning.hpp"
+#include "randlang/inference/loss.hpp"
+#include "sentences.hpp"
 
 namespace randlang::python {
+namespace {
 
-void bind_inference(nb::module_& /*m*/) {}
+using inference::Scorer;
+
+// The trees, their log probabilities, and a rule list's own derivations.
+auto hand_over(inference::Parses parses) {
+  return std::tuple(std::move(parses.trees), to_numpy(std::move(parses.log_prob)),
+                    std::move(parses.derivations));
+}
+
+template <Buffer<double> (Scorer::*Method)(const inference::Sentences&, int) const>
+Array<double> flat(const Scorer& scorer, const HeldSentences& sentences, int threads) {
+  return to_numpy(without_gil([&] { return (scorer.*Method)(sentences.view, threads); }));
+}
+
+void bind_scorer(nb::module_& m) {
+  nb::class_<Scorer>(m, "Scorer")
+      .def_static(
+          "of", [](const Language& language, bool given_trees) { return Scorer(language, given_trees); },
+          ReleaseGil())
+      .def_static(
+          "of_list", [](const RuleLanguage& language) { return Scorer(language); }, ReleaseGil())
+      .def("log_prob", &flat<&Scorer::log_prob>)
+      .def("token_log_probs", &flat<&Scorer::token_log_probs>)
+      .def("fill_masks", &flat<&Scorer::fill_masks>)
+      .def("next_token",
+           [](const Scorer& scorer, const HeldSentences& sentences, bool logs, int threads) {
+             auto rows = without_gil([&] { return scorer.next_token(sentences.view, logs, threads); });
+             const std::size_t columns = std::size_t{scorer.words()} + 1, count = rows.size() / columns;
+             return to_numpy(std::move(rows), {count, columns});
+           })
+      .def("posterior",
+           [](const Scorer& scorer, const HeldSentences& sentence) {
+             auto found = without_gil([&] { return scorer.posterior(sentence.view); });
+             const std::size_t count = found.probabilities.size();
+             return std::tuple(found.log_prob, to_numpy(std::move(found.root)),
+                               to_numpy(std::move(found.spans), {count, 3}),
+                               to_numpy(std::move(found.probabilities)));
+           })
+      .def("expected_counts",
+           [](const Scorer& scorer, const HeldSentences& sentences, int threads) {
+             auto counts = without_gil([&] { return scorer.expected_counts(sentences.view, threads); });
+             return std::tuple(to_numpy(std::move(counts.rules)), to_numpy(std::move(counts.words)),
+                               to_numpy(std::move(counts.root)), to_numpy(std::move(counts.log_prob)));
+           })
+      .def("best_parses",
+           [](const Scorer& scorer, const HeldSentences& sentences, int threads) {
+             return hand_over(without_gil([&] { return scorer.best_parses(sentences.view, threads); }));
+           })
+      .def("sample_parses", [](const Scorer& scorer, const HeldSentences& sentences, std::size_t samples,
+                               std::uint64_t seed, int threads) {
+        return hand_over(
+            without_gil([&] { return scorer.sample_parses(sentences.view, samples, seed, threads); }));
+      });
+}
+
+template <class Kind>
+auto fit(const Kind& start, const HeldSentences& sentences, std::size_t iterations, double tolerance,
+         int threads, const nb::callable& progress) {
+  const auto report = [&](std::size_t updates) {
+    const nb::gil_scoped_acquire gil;
+    progress(updates, iterations);
+  };
+  auto found = without_gil(
+      [&] { return inference::fit(start, sentences.view, {iterations, tolerance, threads, report}); });
+  return std::tuple(std::move(found.language), to_numpy(std::move(found.log_likelihood)), found.converged,
+                    found.skipped);
+}
+
+}  // namespace
+
+void bind_inference(nb::module_& m) {
+  bind_sentences(m);
+  bind_scorer(m);
+  m.attr("MASK") = inference::kMasked;
+  m.def("fit_dense", &fit<Language>);
+  m.def("fit_list", &fit<RuleLanguage>);
+  m.def(
+      "random_start",
+      [](const HeldSentences& sentences, std::int64_t N, std::int64_t T, const std::optional<TreeLaw>& trees,
+         std::uint64_t seed) { return inference::random_start(sentences.view, N, T, trees, seed); },
+      "sentences"_a, "N"_a, "T"_a, "trees"_a.none(), "seed"_a, ReleaseGil());
+  m.def("best_loss",
+        [](const Source& source, const Scorer& scorer, std::size_t context, const Request& request) {
+          auto curve = without_gil([&] { return inference::best_loss(source, scorer, context, request); });
+          return std::tuple(to_numpy(std::move(curve.loss)), to_numpy(std::move(curve.error)),
+                            to_numpy(std::move(curve.count)));
+        });
+  m.def("kl_divergence",
+        [](const Input<double>& log_truth, const Input<double>& logits, std::size_t columns, int threads) {
+          return to_numpy(without_gil([&] {
+            return inference::kl_divergence(as_span(log_truth), as_span(logits), columns, threads);
+          }));
+        });
+  m.def("bracket_derivation", [](const RuleLanguage& language, const Derivation& derivation) {
+    return language.list().bracketed(derivation);
+  });
+}
 
 }  // namespace randlang::python

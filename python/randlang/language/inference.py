@@ -1,7 +1,147 @@
 """Probabilities, posteriors and parses."""
 
+import warnings
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._arguments import count, real, seed_value, thread_count
+from ..corpus import Corpus
 from .base import LanguageBase
+from .results import Counts, Fit, Parses, Posterior, Reals
+from .sentences import LookUp, is_one_sentence, numerals, read_sentences
 
 
 class Inference(LanguageBase):
-    pass
+    """`sentences` is a corpus, a 2-D array, or a list of sentences: lists of ids or of words, or strings.
+
+    With `given_trees`, it is a corpus with derivations, and results are conditional on its trees' shapes.
+    """
+
+    def log_prob(self, sentences: Any, *, given_trees: bool = False, threads: int | None = None) -> Reals:
+        """The natural log of each sentence's probability. -inf means impossible, and nothing else."""
+        read = self._read(sentences, given_trees=given_trees)
+        return self._scorer_for(given_trees).log_prob(read, thread_count(threads))
+
+    def next_token(self, sentences: Any, *, log: bool = False, threads: int | None = None) -> Any:
+        """Row i is P(word | the first i words), and the last column is the end of the sentence.
+
+        One sentence gives (length + 1, T + 1); a 2-D array gives (sentences, length + 1, T + 1); a corpus or
+        a list of sentences gives a list. Rows after an impossible prefix are 0. `log` asks for logarithms.
+        """
+        batch = [sentences] if is_one_sentence(sentences, words_too=True) else sentences
+        read = self._read(batch)
+        return shaped_like(sentences, read, self._scorer.next_token(read, bool(log), thread_count(threads)))
+
+    def token_log_probs(self, sentences: Any, *, threads: int | None = None) -> Reals:
+        """log P(token | the words before it), flat: each sentence has its words and then its end."""
+        return self._scorer.token_log_probs(self._read(sentences), thread_count(threads))
+
+    def posterior(self, sentence: Any) -> Posterior:
+        """The law of the root, and of the symbol over every span. None or MASK marks a masked word."""
+        if not is_one_sentence(sentence, words_too=True):
+            raise ValueError("posterior takes one sentence")
+        read = self._read([sentence], masks=True)
+        return Posterior(int(read.offsets[1]), *self._scorer.posterior(read))
+
+    def fill_masks(self, sentences: Any, *, threads: int | None = None) -> Reals:
+        """(masks, T): the law of each word that is None or MASK, given the unmasked words of its sentence."""
+        read = self._read(
+            [sentences] if is_one_sentence(sentences, words_too=True) else sentences, masks=True
+        )
+        return self._scorer.fill_masks(read, thread_count(threads)).reshape(-1, max(self.vocabulary_size, 1))
+
+    def expected_counts(
+        self, sentences: Any, *, given_trees: bool = False, threads: int | None = None
+    ) -> Counts:
+        """How often each rule is used in the sentences, on average over their posteriors."""
+        read = self._read(sentences, given_trees=given_trees)
+        rules, words, root, log_prob = self._scorer_for(given_trees).expected_counts(
+            read, thread_count(threads)
+        )
+        if not (N := len(root)):
+            return Counts(rules, None, None, log_prob)
+        return Counts(rules.reshape(N, N, N), words.reshape(N, -1), root, log_prob)
+
+    def parse(self, sentences: Any, *, given_trees: bool = False, threads: int | None = None) -> Parses:
+        """The likeliest derivation of each sentence."""
+        read = self._read(sentences, given_trees=given_trees)
+        return self._parses(*self._scorer_for(given_trees).best_parses(read, thread_count(threads)))
+
+    def sample_parses(
+        self,
+        sentences: Any,
+        *,
+        samples: int = 1,
+        seed: int = 0,
+        given_trees: bool = False,
+        threads: int | None = None,
+    ) -> Parses:
+        """`samples` derivations of each sentence in turn, drawn from its posterior."""
+        read = self._read(sentences, given_trees=given_trees)
+        options = count("samples", samples, least=1), seed_value(seed), thread_count(threads)
+        return self._parses(*self._scorer_for(given_trees).sample_parses(read, *options))
+
+    def fit(
+        self,
+        sentences: Any,
+        *,
+        iterations: int = 100,
+        tolerance: float = 1e-6,
+        threads: int | None = None,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> Fit[Self]:
+        """Learn the rules' weights by EM (inside-outside), starting from this language.
+
+        It stops once an update adds less than `tolerance` nats a word, or after `iterations` updates.
+        `progress(updates, iterations)` is called after each pass.
+        """
+        read = sentences if isinstance(sentences, _core.Sentences) else self._read(sentences)
+        options = count("iterations", iterations), real("tolerance", tolerance), thread_count(threads)
+        run: Any = _core.fit_list if isinstance(self._source, _core.RuleLanguage) else _core.fit_dense
+        source, curve, converged, skipped = run(self._source, read, *options, progress or (lambda *_: None))
+        if skipped:
+            warnings.warn(f"EM left out {skipped} impossible sentence{'s' * (skipped > 1)}", stacklevel=2)
+        return Fit(self._from_source(source), curve, converged, skipped)
+
+    @cached_property
+    def _scorer(self) -> _core.Scorer:
+        if isinstance(self._source, _core.RuleLanguage):
+            return _core.Scorer.of_list(self._source)
+        return _core.Scorer.of(self._dense("inference"), False)
+
+    @cached_property
+    def _tree_scorer(self) -> _core.Scorer:
+        return _core.Scorer.of(self._dense("given_trees"), True)
+
+    def _scorer_for(self, given_trees: bool) -> _core.Scorer:
+        return self._tree_scorer if given_trees else self._scorer
+
+    @cached_property
+    def _look_up(self) -> LookUp:
+        if self.word_names is None:
+            return numerals(self.vocabulary_size)
+        return {word: number for number, word in enumerate(self.word_names)}.get
+
+    def _read(self, sentences: Any, *, masks: bool = False, given_trees: bool = False) -> _core.Sentences:
+        return read_sentences(
+            sentences, self._look_up, self.vocabulary_size, masks=masks, given_trees=bool(given_trees)
+        )
+
+    def _parses(self, trees: _core.Corpus, log_prob: Reals, derivations: list[list[int]]) -> Parses:
+        own = derivations if isinstance(self._source, _core.RuleLanguage) else None
+        return Parses(Corpus(trees), log_prob, own, self._source)
+
+
+def shaped_like(sentences: Any, read: _core.Sentences, rows: NDArray[np.float64]) -> Any:
+    """Rows for each position of each sentence, as one array, a stack or a list, to match `sentences`."""
+    if is_one_sentence(sentences, words_too=True):
+        return rows
+    if getattr(sentences, "ndim", 1) == 2:
+        return rows.reshape(len(sentences), sentences.shape[1] + 1, *rows.shape[1:])
+    ends = read.offsets[1:] + np.arange(1, len(read.offsets))
+    return np.split(rows, ends)[:-1]

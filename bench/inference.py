@@ -1,0 +1,226 @@
+"""Exact inference against batched NumPy, and a large sparse grammar against NLTK's chart parser.
+
+python bench/inference.py [GRAMMAR SENTENCES] [--only PART]
+
+GRAMMAR and SENTENCES are CommandTalk's files from the `large_grammars` package of NLTK's data.
+"""
+
+import argparse
+import subprocess
+import sys
+import time
+import warnings
+from pathlib import Path
+
+from harness import best_times, report  # isort: skip
+
+import numpy as np
+
+import randlang as rl
+from baselines import Inside
+
+LENGTH, WORDS = 32, 100
+
+
+def language(N, x, trees=None):
+    return rl.Language(rl.Grammar.random(N, x=x, T=WORDS, seed=1), trees=trees)
+
+
+def own_sentences(lang, count):
+    fixed = rl.Language(lang.grammar, trees=rl.FixedLength(LENGTH))
+    return fixed.sample(count).tokens.reshape(count, LENGTH).astype(np.int64)
+
+
+def rows(lang):
+    """The normalised rules and word rules."""
+    tables = lang.grammar.log_weights().reshape(lang.grammar.N, -1), lang.grammar.log_word_weights()
+    M, words = (np.exp(X - X.max(1, keepdims=True)) for X in tables)
+    return (M / M.sum(1, keepdims=True)).reshape((len(M),) * 3), words / words.sum(1, keepdims=True)
+
+
+def gemm_rate():
+    """Operations a second in NumPy's float32 matrix product."""
+    a = np.ones((2048, 2048), np.float32)
+    out = np.empty_like(a)
+    return 2 * len(a) ** 3 / best_times(lambda: np.matmul(a, a, out=out))[0]
+
+
+def operations(N, lengths):
+    """N³ multiply-adds for each span of two words or more, and N² for each of its splits."""
+    n = np.asarray(lengths, float)
+    return 2 * (N**3 * n * (n - 1) / 2 + N**2 * (n**3 - n) / 6).sum()
+
+
+def in_batches(method, sentences, size):
+    return lambda: [method(sentences[i : i + size]) for i in range(0, len(sentences), size)]
+
+
+def against(ours, theirs, sentences):
+    """Our time, and the baseline's at its best batch size."""
+    sizes = [size for size in (4, 16, 64) if size <= len(sentences)]
+    jobs = [in_batches(theirs, sentences, size) for size in sizes]
+    mine, *others = best_times(lambda: ours(sentences, threads=1), *jobs, repeats=3)
+    return mine, min(others)
+
+
+def charts():
+    peak, shares = gemm_rate(), []
+    report("float32 GEMM, one thread", peak / 1e9, unit="G/s")
+    for N, count, target in (32, 128, 3), (64, 32, 1.8), (128, 16, 1.2):
+        for x in 0.02, 0.25:
+            lang = language(N, x)
+            sentences = own_sentences(lang, count)
+            baseline = Inside(*rows(lang), np.eye(N)[0], lang.trees.p_emit)
+            for name in "log_prob", "next_token":
+                ours, theirs = against(getattr(lang, name), getattr(baseline, name), sentences)
+                share = operations(N, [LENGTH] * count) / ours / peak
+                shares += [share] * (name == "log_prob")
+                detail = f"{count / ours:.0f} sentences/s, {share:.0%} of GEMM"
+                report(f"{name}, N = {N}, x = {x}", theirs / ours, at_least=target, detail=detail)
+
+
+def awkward():
+    """Sizes off the vector length, and mixed lengths, against the better share of N = 32 and N = 64."""
+    peak = gemm_rate()
+
+    def share(lang, sentences, repeats=5):
+        (seconds,) = best_times(lambda: lang.log_prob(sentences, threads=1), repeats=repeats)
+        return operations(lang.grammar.N, [len(s) for s in sentences]) / seconds / peak
+
+    languages = {N: language(N, 0.02) for N in (32, 40, 50, 64)}
+    shares = {N: share(lang, own_sentences(lang, 64)) for N, lang in languages.items()}
+    best = max(shares[32], shares[64])
+    for N in 40, 50:
+        report(
+            f"share of GEMM kept, N = {N}", shares[N] / best, at_least=0.75, detail=f"{shares[N]:.0%} of GEMM"
+        )
+    for N in 32, 40, 64:
+        corpus = languages[N].sample(500, seed=1)
+        mixed = share(languages[N], corpus, repeats=2)
+        detail = f"{mixed:.0%} of GEMM; the longest has {np.diff(corpus.offsets).max()} words"
+        report(f"share of GEMM kept, Bernoulli corpus, N = {N}", mixed / best, at_least=0.75, detail=detail)
+
+
+def learning():
+    for N, count in (32, 256), (64, 64), (128, 32):
+        for x in 0.02, 0.25:
+            lang = language(N, x)
+            sentences = own_sentences(lang, count)
+            jobs = [in_one_thread(method, sentences) for method in (lang.log_prob, lang.expected_counts)]
+            inside, counts = best_times(*jobs, repeats=3)
+            report(f"EM pass in inside passes, N = {N}, x = {x}", counts / inside, at_most=3.5)
+
+
+def in_one_thread(method, sentences):
+    return lambda: method(sentences, threads=1)
+
+
+def numpy_propagation(lang):
+    """Batched, rescaled belief propagation on balanced trees in float32."""
+    M, words = (table.astype(np.float32) for table in rows(lang))
+    N, rules, words = len(M), np.ascontiguousarray(M.reshape(len(M), -1).T), np.ascontiguousarray(words.T)
+
+    def log_prob(sentences):
+        level, log_scale = words[sentences], 0.0
+        while level.shape[1] > 1:
+            pairs = np.einsum("sib,sic->sibc", level[:, ::2], level[:, 1::2])
+            level = (pairs.reshape(-1, N * N) @ rules).reshape(len(sentences), -1, N)
+            top = level.max(-1, keepdims=True)
+            level /= top
+            log_scale += np.log(top).sum((1, 2), dtype=float)
+        return np.log(level[:, 0, 0]) + log_scale
+
+    return log_prob
+
+
+def balanced():
+    for N, count in (16, 4096), (32, 2048), (64, 512), (128, 128):
+        for x in 0.02, 0.25:
+            lang = language(N, x, rl.Balanced(5))
+            sentences = lang.sample(count).tokens.reshape(count, -1).astype(np.int64)
+            ours, theirs = against(lang.log_prob, numpy_propagation(lang), sentences)
+            report(
+                f"balanced trees, N = {N}, x = {x}",
+                theirs / ours,
+                at_least=2,
+                detail=f"{count / ours:.0f} sentences/s",
+            )
+
+
+MEMORY = """
+import resource, sys, numpy as np, randlang as rl
+lang = rl.Language(rl.Grammar.random(16, x=0.25))
+sentences = np.ones((int(sys.argv[1]), 8), np.uint16)
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+lang.log_prob(sentences, threads=1)
+print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024 - 16 * len(sentences) / 2**20)
+"""
+
+
+def scaling():
+    lang = language(32, 0.25)
+    sentences = own_sentences(lang, 1024)
+    for method in lang.log_prob, lang.next_token, lang.expected_counts:
+        one, two = best_times(
+            in_one_thread(method, sentences), lambda m=method: m(sentences, threads=2), repeats=3
+        )
+        report(f"two threads, {method.__name__}", one / two, at_least=1.8)
+    batch, singly = best_times(
+        in_one_thread(lang.log_prob, sentences), in_batches(lang.log_prob, sentences, 1), repeats=2
+    )
+    report("one sentence a call, in batched time", singly / batch)
+    for count in 10**5, 10**6:
+        megabytes = float(subprocess.check_output([sys.executable, "-c", MEMORY, str(count)]))
+        report(f"memory beside offsets and results, {count} sentences", megabytes, unit="MB")
+
+
+def sparse(grammar, sentence_file):
+    import nltk
+
+    lines = [
+        line.split(":", 1) for line in sentence_file.read_text("latin-1").splitlines() if line[:1].isdigit()
+    ]
+    sentences = [text.split() for _, text in lines]
+    with warnings.catch_warnings(action="ignore"):
+        lang = rl.Language.read(grammar)
+        parsed = lang.log_prob(sentences) > -np.inf
+        agreed = np.sum(parsed == [int(count) > 0 for count, _ in lines])
+    report("sentences that parse exactly when the file says so", agreed, at_least=len(lines), unit="")
+    # NLTK is slow, and refuses words that the grammar lacks.
+    some = [words for words in sentences if set(words) <= set(lang.word_names)][::8]
+    cfg = nltk.CFG.fromstring(grammar.read_text("latin-1"))
+    (ours,) = best_times(in_one_thread(lang.log_prob, some))
+    for parser in nltk.ChartParser(cfg), nltk.LeftCornerChartParser(cfg):
+        start = time.perf_counter()
+        for words in some:
+            parser.chart_parse(words)
+        ratio, name = (time.perf_counter() - start) / ours, type(parser).__name__
+        report(
+            f"log_prob against NLTK's {name}",
+            ratio,
+            at_least=100,
+            detail=f"{len(some) / ours:.0f} sentences/s",
+        )
+
+
+def main():
+    parts = {part.__name__: part for part in (charts, awkward, learning, balanced, scaling)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("grammar", nargs="?", type=Path)
+    parser.add_argument("sentences", nargs="?", type=Path)
+    parser.add_argument("--only", choices=[*parts, "sparse"])
+    given = parser.parse_args()
+    if given.grammar:
+        sentences = given.sentences or given.grammar.with_name(f"{given.grammar.stem}_sentences.txt")
+        parts["sparse"] = lambda: sparse(given.grammar, sentences)
+    elif given.only == "sparse":
+        parser.error("the sparse part needs GRAMMAR")
+    for name, part in parts.items():
+        if given.only in (None, name):
+            part()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+"""Learning from text, and the best possible loss. Scores, posteriors and parses are methods of `Language`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._arguments import count, reals, seed_value, thread_count
+from ..language import Language
+from ..language.inference import shaped_like
+from ..language.results import Counts, Fit, LossCurve, Parses, Posterior
+from ..language.sentences import is_one_sentence, numerals, read_sentences
+from ..trees import TreeLaw
+
+__all__ = ["MASK", "Counts", "Fit", "LossCurve", "Parses", "Posterior", "best_loss", "fit", "kl_divergence"]
+
+MASK: int = _core.MASK
+_MOST_WORDS = 10**9
+
+
+def fit(
+    sentences: Any,
+    *,
+    N: int,
+    T: int | None = None,
+    trees: TreeLaw | None = None,
+    seed: int = 0,
+    iterations: int = 100,
+    tolerance: float = 1e-6,
+    threads: int | None = None,
+    progress: Callable[[int, int], object] | None = None,
+) -> Fit[Language]:
+    """Learn a grammar of N hidden symbols from sentences of word ids, by EM from random weights.
+
+    T defaults to the largest id plus 1, and `trees` to the Bernoulli law of the sentences' mean length.
+    EM finds a local maximum, which depends on `seed`.
+    """
+    if trees is not None and not isinstance(trees, TreeLaw):
+        raise ValueError(f"trees must be Bernoulli(), Balanced() or FixedLength(), not {trees!r}")
+    words = 0 if T is None else count("T", T, least=2, bits=30)
+    read = read_sentences(sentences, numerals(words or _MOST_WORDS), words or _MOST_WORDS)
+    law = None if trees is None else trees._core
+    start = Language._from_source(
+        _core.random_start(read, count("N", N, least=2), words, law, seed_value(seed))
+    )
+    return start.fit(read, iterations=iterations, tolerance=tolerance, threads=threads, progress=progress)
+
+
+def best_loss(
+    language: Language,
+    *,
+    context: int = 64,
+    sentences: float = 1000,
+    seed: int = 0,
+    threads: int | None = None,
+) -> LossCurve:
+    """The least loss that any model can have after 0 to `context` words of a sentence, with error bars.
+
+    It is the mean of the exact -log P(token | words before) over `language.sample(sentences, seed=seed)`.
+    """
+    _require_language(language)
+    wanted = count("sentences", sentences, least=1)
+    request = _core.Request(wanted, None, seed_value(seed), 0, False, thread_count(threads))
+    loss, error, reached = _core.best_loss(
+        language._source, language._scorer, count("context", context), request
+    )
+    return LossCurve(np.arange(len(loss)), loss, error, reached)
+
+
+def kl_divergence(language: Language, sentences: Any, logits: Any, *, threads: int | None = None) -> Any:
+    """KL(truth ‖ model) at each position, in nats.
+
+    `logits` is shaped like `language.next_token(sentences)`, and the result lacks its last axis.
+    After an impossible prefix there is no truth, and the result is NaN.
+    """
+    _require_language(language)
+    read = language._read([sentences] if is_one_sentence(sentences, words_too=True) else sentences)
+    truth = language._scorer.next_token(read, True, thread_count(threads))
+    expected = shaped_like(sentences, read, truth)
+    if isinstance(expected, list):
+        if [np.shape(one) for one in logits] != [one.shape for one in expected]:
+            raise ValueError(f"logits must hold an array (length + 1, {truth.shape[1]}) for each sentence")
+        logits = np.concatenate([truth[:0], *logits])
+    elif np.shape(logits) != expected.shape:
+        raise ValueError(f"logits must have shape {expected.shape}, not {tuple(np.shape(logits))}")
+    rows = _core.kl_divergence(truth, reals("logits", logits), truth.shape[1], thread_count(threads))
+    return shaped_like(sentences, read, rows)
+
+
+def _require_language(language: object) -> None:
+    if not isinstance(language, Language):
+        raise ValueError(f"language must be a Language, not {type(language).__name__}")

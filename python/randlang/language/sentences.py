@@ -1,0 +1,66 @@
+"""Turns the ways that users write sentences into the one that the core reads."""
+
+import numbers
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from ..corpus import Corpus
+
+LookUp = Callable[[str], int | None]
+_NAMED_IN_WARNING = 20
+
+
+def numerals(vocabulary_size: int) -> LookUp:
+    """The look-up for words that go by their numbers."""
+
+    def look_up(word: str) -> int | None:
+        is_number = word.isascii() and word.isdecimal() and len(word) < 20
+        return int(word) if is_number and int(word) < vocabulary_size else None
+
+    return look_up
+
+
+def is_one_sentence(value: Any, *, words_too: bool) -> bool:
+    """Whether `value` is a sentence and not a batch. With `words_too`, so is a list of single words."""
+    if isinstance(value, str):
+        return True
+    if isinstance(value, Corpus) or (getattr(value, "ndim", 1) != 1 or not hasattr(value, "__getitem__")):
+        return False
+    first = next(iter(value), ...)
+    if first is ...:
+        return words_too
+    if isinstance(first, str):
+        return words_too and not any(isinstance(word, str) and " " in word for word in value)
+    return first is None or isinstance(first, numbers.Number) or getattr(first, "ndim", 1) == 0
+
+
+def read_sentences(
+    sentences: Any, look_up: LookUp, vocabulary_size: int, *, masks: bool = False, given_trees: bool = False
+) -> _core.Sentences:
+    """`masks` allows None and MASK. Words that `look_up` lacks are named in a warning."""
+    if isinstance(sentences, Corpus):
+        return _core.Sentences.from_corpus(sentences._core, given_trees)
+    if given_trees:
+        raise ValueError("given_trees needs a corpus with derivations")
+    if not isinstance(sentences, Iterable) or getattr(sentences, "ndim", 1) not in (1, 2):
+        raise ValueError("sentences must be a corpus, a 2-D array, or lists of ids or of words")
+    if getattr(sentences, "ndim", 1) == 2:
+        sentences = np.asarray(sentences)
+        if sentences.dtype.kind in "iu" and sentences.dtype != np.uint64:
+            dtype = sentences.dtype if sentences.dtype in (np.uint16, np.int32) else np.dtype(np.int64)
+            _core.require_memory(float(sentences.size * dtype.itemsize), "the array of sentences")
+            return _core.Sentences.from_array(np.require(sentences, dtype, ("C", "A")), masks)
+    elif is_one_sentence(sentences, words_too=False):
+        sentences = [sentences]
+    read = _core.Sentences.from_lists(sentences, look_up, vocabulary_size, masks)
+    if unknown := read.unknown:
+        names = ", ".join(map(repr, unknown[:_NAMED_IN_WARNING]))
+        more = f" and {len(unknown) - _NAMED_IN_WARNING} more" if len(unknown) > _NAMED_IN_WARNING else ""
+        warnings.warn(
+            f"sentences with words that the grammar lacks are impossible: {names}{more}", stacklevel=4
+        )
+    return read

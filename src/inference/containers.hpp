@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <numeric>
+#include <optional>
+#include <span>
+
+#include "randlang/numeric/memory.hpp"
+
+namespace randlang::inference {
+
+/// A value that the first thread to need it makes.
+template <class T>
+class Lazy {
+ public:
+  template <class Make>
+  const T& get(const Make& make) const {
+    if (!ready_.load(std::memory_order_acquire)) {
+      const std::lock_guard lock(making_);
+      if (!value_) value_.emplace(make());
+      ready_.store(true, std::memory_order_release);
+    }
+    return *value_;  // NOLINT(bugprone-unchecked-optional-access): `ready_` stands for it
+  }
+
+ private:
+  mutable std::mutex making_;
+  mutable std::atomic<bool> ready_ = false;
+  mutable std::optional<T> value_;
+};
+
+/// Items grouped by a small whole key, in one array.
+template <class T>
+class Groups {
+ public:
+  Groups() = default;
+  /// each(add) calls add(key, item) for every item. It runs twice; items keep their order within a group.
+  template <class Each>
+  Groups(std::size_t keys, const Each& each) : starts_(keys + 2, 0) {
+    each([&](std::size_t key, const T& /*item*/) { ++starts_[key + 2]; });
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    items_.resize(starts_.back());
+    each([&](std::size_t key, const T& item) { items_[starts_[key + 1]++] = item; });
+  }
+
+  std::size_t size() const { return starts_.size() - 2; }
+  std::span<const T> operator[](std::size_t key) const {
+    return {items_.data() + starts_[key], items_.data() + starts_[key + 1]};
+  }
+  std::span<const T> items() const { return items_; }
+  std::span<T> items() { return items_; }
+
+ private:
+  Buffer<std::size_t> starts_{0, 0};
+  Buffer<T> items_;
+};
+
+}  // namespace randlang::inference

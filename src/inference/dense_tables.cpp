@@ -1,0 +1,139 @@
+#include "inference/tables.hpp"
+#include "numeric/exponentials.hpp"
+#include "randlang/numeric/parallel.hpp"
+
+namespace randlang::inference {
+namespace {
+
+template <class T>
+std::size_t padded(std::size_t count) {
+  const std::size_t bytes = active_isa() == Isa::avx512 ? 64 : active_isa() == Isa::avx2 ? 32 : 16;
+  const std::size_t lanes = bytes / sizeof(T);
+  return (count + lanes - 1) / lanes * lanes;
+}
+
+template <class T>
+T narrowed(double value) {
+  return value < Range<T>::kLeast ? 0 : static_cast<T>(value);
+}
+
+// Each of the factors of a term can lose Range::kLeast, while the others multiply to at most 16 · 2^(2 kTop).
+// `terms` bounds how many such losses, at full weight, go into one result.
+template <class T>
+double trusted_floor(double terms) {
+  return std::ldexp(16 * Range<T>::kLeast, 2 * Range<T>::kTop) * Range<T>::kMargin * terms;
+}
+
+// The power of 4 that leaves `largest` in [2^top, 2^(top + 2)).
+double power_for(Wide largest, int top) { return std::floor((largest.power() - top) / 2); }
+
+}  // namespace
+
+template <class T>
+DenseTables<T>::DenseTables(const Model& model)
+    : width(padded<T>(model.symbols)),
+      word_width(padded<T>(model.words)),
+      leaves(model.lexicon.size() * width),
+      leaf_powers(model.lexicon.size()),
+      model_(model) {
+  const auto branchings = std::span(model.log_weights).first(model.first_word_rule());
+  has_missing_rules = std::ranges::find(branchings, -kInfinity) != branchings.end();
+  std::vector<Entry> entries;
+  for (std::size_t word = 0; word < model.lexicon.size(); ++word) {
+    if (word % 256 == 0) poll_interrupt();
+    entries.clear();
+    for (const Headed& rule : model.lexicon[word]) entries.push_back({rule.head, rule.weight});
+    leaf_powers[word] = pack(entries, &leaves[word * width]);
+    usable = usable && (entries.empty() || leaf_powers[word] > -0x1p22);
+  }
+}
+
+template <class T>
+double DenseTables<T>::pack(std::span<const Entry> entries, T* out) const {
+  Wide largest;
+  for (const Entry& entry : entries) largest = std::max(largest, entry.value);
+  const double power = power_for(largest, Range<T>::kTop);
+  std::fill_n(out, width, T{0});
+  for (const Entry& entry : entries) out[entry.symbol] = narrowed<T>(entry.value.value(-2 * power));
+  return power;
+}
+
+template <class T>
+Matrix<T> DenseTables<T>::pack_rules(bool turned) const {
+  const std::size_t N = model_.symbols;
+  Matrix<T> matrix{Buffer<T>(N * N * width, 0), -Range<T>::kTop / 2};
+  std::vector<double> row(N), terms(N, 0);
+  for (std::size_t b = 0; b < N; ++b) {
+    poll_interrupt();
+    for (std::size_t a = 0; a < N; ++a) {
+      const auto logs = std::span(model_.log_weights).subspan((a * N + b) * N, N);
+      exponentials(logs, -Range<T>::kTop * std::numbers::ln2, row.data());
+      for (std::size_t c = 0; c < N; ++c) {
+        const T value = narrowed<T>(row[c]);
+        matrix.values[turned ? (b * N + a) * width + c : (b * N + c) * width + a] = value;
+        // A rule that underflowed counts twice, as the exponential gives up a little above kLeast.
+        terms[turned ? c : a] += value == 0 && logs[c] > -kInfinity ? 2 : row[c] * std::exp2(-Range<T>::kTop);
+      }
+    }
+  }
+  matrix.floor = trusted_floor<T>(std::max(1.0, std::ranges::max(terms)));
+  return matrix;
+}
+
+template <class T>
+const Matrix<T>& DenseTables<T>::rules() const {
+  return rules_.get([&] { return pack_rules(false); });
+}
+
+template <class T>
+const Matrix<T>& DenseTables<T>::turned_rules() const {
+  return turned_rules_.get([&] { return pack_rules(true); });
+}
+
+template <class T>
+const std::vector<Matrix<T>>& DenseTables<T>::descents(const Descents& source) const {
+  return descents_.get([&] {
+    const std::size_t N = model_.symbols;
+    std::vector<Matrix<T>> matrices;
+    for (const Descent& descent : source.maps) {
+      std::vector<Wide> images(N * width);
+      for (std::size_t a = 0; a < N; ++a) {
+        images[a * width + a] = Wide(1);
+        descent.apply(std::span(images).subspan(a * width, N));
+      }
+      const double power = power_for(*std::max_element(images.begin(), images.end()), 2 * Range<T>::kTop);
+      Matrix<T>& matrix = matrices.emplace_back(Matrix<T>{{}, power, trusted_floor<T>(N)});
+      for (const Wide image : images) matrix.values.push_back(narrowed<T>(image.value(-2 * power)));
+    }
+    return matrices;
+  });
+}
+
+template <class T>
+const typename DenseTables<T>::Emission& DenseTables<T>::emission() const {
+  return emission_.get([&] {
+    const std::size_t N = model_.symbols;
+    const double top = *std::max_element(leaf_powers.begin(), leaf_powers.begin() + model_.words);
+    Emission table{{Buffer<T>(N * word_width, 0), top - Range<T>::kTop / 2, trusted_floor<T>(N)},
+                   Buffer<double>(word_width, 0),
+                   Buffer<T>(word_width, 0)};
+    for (Symbol word = 0; word < model_.words; ++word) {
+      if (model_.lexicon[word].empty()) continue;
+      for (const Headed& rule : model_.lexicon[word]) {
+        table.matrix.values[rule.head * word_width + word] =
+            narrowed<T>(rule.weight.value(Range<T>::kTop - 2 * leaf_powers[word]));
+      }
+      // A result must also stay a normal double after its factor.
+      const double factor = table.factors[word] = Wide(1, 2 * (leaf_powers[word] - top)).value();
+      table.floors[word] = factor < 0x1p-960
+                               ? std::numeric_limits<T>::max()
+                               : static_cast<T>(std::max(table.matrix.floor, 0x1p-1020 / factor));
+    }
+    return table;
+  });
+}
+
+template class DenseTables<float>;
+template class DenseTables<double>;
+
+}  // namespace randlang::inference

@@ -1,0 +1,143 @@
+#include "inference/descent.hpp"
+
+#include <bit>
+
+#include "randlang/numeric/error.hpp"
+#include "randlang/numeric/parallel.hpp"
+
+namespace randlang::inference {
+namespace {
+
+// The steps a → b of a dense grammar, given the log of each right child's total weight.
+std::vector<Descent::Step> dense_steps(const Model& model, std::span<const double> log_totals) {
+  const std::size_t N = model.symbols;
+  std::vector<Descent::Step> steps;
+  std::vector<double> terms(N);
+  for (Symbol a = 0; a < N; ++a) {
+    poll_interrupt();
+    for (Symbol b = 0; b < N; ++b) {
+      const double* rules = &model.log_weights[(a * N + b) * N];
+      for (std::size_t c = 0; c < N; ++c) terms[c] = rules[c] + log_totals[c];
+      if (const Wide weight = Wide::from_log(log_sum_exp(terms))) steps.push_back({a, b, weight});
+    }
+  }
+  return steps;
+}
+
+std::vector<double> logs(std::span<const Wide> values) {
+  std::vector<double> out(values.size());
+  std::ranges::transform(values, out.begin(), &Wide::log);
+  return out;
+}
+
+// Adds to `totals` the weight of each head's branchings over children with the totals `below`.
+std::vector<Descent::Step> branch(const Model& model, std::span<const Wide> below, std::span<Wide> totals) {
+  auto steps = dense_steps(model, logs(below));
+  for (const auto& step : steps) totals[step.parent] += step.weight * below[step.child];
+  return steps;
+}
+
+std::vector<Wide> word_totals(const Model& model) {
+  std::vector<Wide> totals(model.symbols);
+  for (const Headed& sum : model.lexicon[model.words]) totals[sum.head] = sum.weight;
+  return totals;
+}
+
+bool close(Wide low, Wide high, double tolerance) { return !(low * Wide(1 + tolerance) < high); }
+
+// On Bernoulli trees these are 1, unless some symbol has no branching rule or no word.
+std::vector<Wide> ending_probabilities(const Model& model) {
+  const auto step = [&](const std::vector<Wide>& below) {
+    std::vector<Wide> totals = word_totals(model);
+    branch(model, below, totals);
+    return totals;
+  };
+  std::vector<Wide> totals(model.symbols, Wide(1));
+  if (std::ranges::all_of(step(totals), [](Wide sum) { return close(sum, Wide(1), 1e-9); })) return totals;
+  std::ranges::fill(totals, Wide());
+  for (;;) {
+    const std::vector<Wide> below = std::exchange(totals, step(totals));
+    const auto settled = [](Wide low, Wide high) {
+      return close(low, high, 1e-14 * (1 + std::abs(high ? high.log() : 0)));
+    };
+    if (std::ranges::equal(below, totals, settled)) return totals;
+  }
+}
+
+}  // namespace
+
+Descent::Descent(std::size_t symbols, std::vector<Step> steps, bool repeated)
+    : parents_(symbols, [&](const auto& add) {
+        for (const Step& step : steps) add(step.child, Entry{step.parent, step.weight});
+      }) {
+  if (!repeated) return;
+  std::vector<Link> links;
+  for (const Step& step : steps) {
+    const Extended weight = step.weight.value();
+    if (weight > 0) links.push_back({step.child, step.parent, weight});
+  }
+  closure_.emplace(symbols, links);
+}
+
+Wide Descent::gather(std::span<const Wide> values, Symbol child) const {
+  Wide sum;
+  for (const Entry& parent : parents_[child]) sum += parent.value * values[parent.symbol];
+  return sum;
+}
+
+// The closure in floating point, which misses the terms that underflow.
+void Descent::estimate(std::span<Wide> due) const {
+  const double power = std::max_element(due.begin(), due.end())->power();
+  if (!closure_ || power == -kInfinity) return;
+  std::vector<Extended> values(due.size());
+  std::ranges::transform(due, values.begin(), [&](Wide one) { return one.value(-power); });
+  closure_->apply(values);
+  for (std::size_t a = 0; a < due.size(); ++a) {
+    const auto value = static_cast<double>(values[a]);
+    require(std::isfinite(value), "a cycle of left recursion has a probability within rounding of 1");
+    due[a] = value < 0x1p-1000 ? Wide() : Wide(value, power);
+  }
+}
+
+void Descent::apply(std::span<Wide> due) const {
+  const std::vector<Wide> given(due.begin(), due.end());
+  if (!closure_) {
+    for (Symbol a = 0; a < due.size(); ++a) due[a] = gather(given, a);
+    return;
+  }
+  estimate(due);
+  // Sweeps put back what underflowed. Mostly the first finds nothing.
+  for (bool rising = true; rising;) {
+    poll_interrupt();
+    rising = false;
+    for (Symbol a = 0; a < due.size(); ++a) {
+      const Wide sum = given[a] + gather(due, a);
+      rising |= !close(due[a], sum, 1e-12);
+      due[a] = std::max(due[a], sum);
+    }
+  }
+}
+
+Descents::Descents(const Model& model) : total(model.empty) {
+  std::vector<Wide> totals(model.symbols, Wide(1));
+  if (model.list) {
+    const NormalForm& form = model.list->normal_form();
+    std::vector<Descent::Step> steps;
+    for (const NormalRule& rule : form.rules().first(form.binary().size() + form.unary().size())) {
+      steps.push_back({rule.head, rule.left, Wide::from_log(rule.log_probability)});
+    }
+    maps.emplace_back(model.symbols, std::move(steps), true);
+  } else if (model.shape == Shape::balanced) {
+    totals = word_totals(model);
+    for (int height = 0; height < std::countr_zero(model.length); ++height) {
+      const std::vector<Wide> below = std::exchange(totals, std::vector<Wide>(model.symbols));
+      maps.emplace_back(model.symbols, branch(model, below, totals), false);
+    }
+  } else {
+    totals = ending_probabilities(model);
+    maps.emplace_back(model.symbols, dense_steps(model, logs(totals)), true);
+  }
+  for (const Entry& root : model.root) total += root.value * totals[root.symbol];
+}
+
+}  // namespace randlang::inference

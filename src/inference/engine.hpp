@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+
+#include "inference/tables.hpp"
+#include "randlang/inference/scorer.hpp"
+
+namespace randlang::inference {
+
+/// What a pass over sentences needs.
+struct Pass {
+  Mode mode = {};
+  int threads = 1;
+  Form first = Form::dense_single;
+  /// Whether tiny terms matter in themselves, and not just for their share of a sentence's weight.
+  bool every_entry = false;
+  /// Whether sentences of any length are wanted, with slots for what is due at each position.
+  bool prefixes = false;
+  bool masked = false;  ///< read every word as a mask
+};
+
+/// A batch of sentences whose inside weights are in the chart.
+struct Batch {
+  Chart& chart;
+  const Plan& plan;
+  std::span<const Wide> totals;
+  /// Returns once every earlier batch is finished. Needs Mode::counts.
+  const std::function<void()>& wait_for_turn;
+
+  /// Calls visit(member, owner) for each sentence that is not in doubt.
+  template <class Visit>
+  void each_trusted(const Visit& visit) const {
+    for (std::uint32_t owner = 0; owner < totals.size(); ++owner) {
+      if (!chart.doubts[owner]) visit(plan.members()[owner], owner);
+    }
+  }
+};
+
+struct Scorer::Engine {
+  explicit Engine(Model model);
+  ~Engine();
+
+  /// Runs the inside pass, and then `job`, on batches of the sentences that have trees of their length.
+  /// A sentence that is in doubt after the job comes again in a wider form, so jobs overwrite their results.
+  void run(const Sentences& sentences, const Pass& pass, const std::function<void(const Batch&)>& job);
+
+  /// Turns log weights into log probabilities. There are `each` of them for every sentence.
+  void normalise(const Sentences& sentences, std::span<double> logs, std::size_t each, int threads);
+
+  const Tables tables;
+  const Model& model = tables.model;
+
+ private:
+  class Worker;
+  std::unique_ptr<Worker> borrow();
+  void give_back(std::unique_ptr<Worker> worker);
+
+  std::mutex lending_;
+  std::vector<std::unique_ptr<Worker>> idle_;  // kept, so that a call for one sentence allocates little
+};
+
+/// The log weight of each sentence before any pass: −∞, or that of the empty sentence.
+Buffer<double> initial_logs(const Model& model, const Sentences& sentences);
+
+}  // namespace randlang::inference

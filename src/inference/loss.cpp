@@ -1,0 +1,71 @@
+#include "randlang/inference/loss.hpp"
+
+#include "randlang/numeric/error.hpp"
+#include "randlang/numeric/log_sum.hpp"
+#include "randlang/numeric/parallel.hpp"
+
+namespace randlang::inference {
+namespace {
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+
+double divergence(std::span<const double> log_truth, std::span<const double> logits) {
+  require(std::ranges::all_of(logits, [](double logit) { return logit < kInfinity; }),
+          "logits must not hold NaN or +inf");
+  const double truth_sum = log_sum_exp(log_truth), model_sum = log_sum_exp(logits);
+  if (truth_sum == -kInfinity) return kNan;
+  double sum = 0;
+  for (std::size_t i = 0; i < logits.size(); ++i) {
+    if (log_truth[i] == -kInfinity) continue;
+    if (logits[i] == -kInfinity) return kInfinity;
+    const double log_p = log_truth[i] - truth_sum;
+    sum += std::exp(log_p) * (log_p - (logits[i] - model_sum));
+  }
+  return std::max(sum, 0.0);
+}
+
+}  // namespace
+
+LossCurve best_loss(const Source& source, const Scorer& scorer, std::size_t context, const Request& request) {
+  LossCurve curve;
+  std::vector<double> squares;  // of the deviations from the mean, by Welford's update
+  CorpusStream stream(source, request);
+  while (const std::optional<Corpus> part = stream.next()) {
+    Sentences sentences(*part);
+    sentences.limit = std::min<std::size_t>(context, kMaxLength) + 1;
+    const Buffer<double> logs = scorer.token_log_probs(sentences, request.threads);
+    for (std::size_t i = 0; i < sentences.size(); ++i) {
+      const std::size_t reach = std::min(part->length(i), context) + 1,
+                        size = std::max(reach, squares.size());
+      curve.loss.resize(size);
+      curve.count.resize(size);
+      squares.resize(size);
+      for (std::size_t k = 0; k < reach; ++k) {
+        const double loss = -logs[part->offsets[i] + i + k], deviation = loss - curve.loss[k];
+        curve.loss[k] += deviation / ++curve.count[k];
+        squares[k] += deviation * (loss - curve.loss[k]);
+      }
+    }
+  }
+  for (std::size_t k = 0; k < squares.size(); ++k) {
+    const double count = curve.count[k];
+    curve.error.push_back(count > 1 ? std::sqrt(squares[k] / (count * (count - 1))) : kNan);
+  }
+  return curve;
+}
+
+Buffer<double> kl_divergence(std::span<const double> log_truth, std::span<const double> logits,
+                             std::size_t columns, int threads) {
+  require(columns > 0 && logits.size() == log_truth.size() && logits.size() % columns == 0,
+          "logits must have one entry for each next-token probability");
+  Buffer<double> rows(logits.size() / columns);
+  const std::size_t step = 1 + (1 << 16) / columns;
+  parallel_for((rows.size() + step - 1) / step, threads, [&](std::size_t task, int /*worker*/) {
+    for (std::size_t i = task * step; i < std::min(rows.size(), (task + 1) * step); ++i) {
+      rows[i] = divergence(log_truth.subspan(i * columns, columns), logits.subspan(i * columns, columns));
+    }
+  });
+  return rows;
+}
+
+}  // namespace randlang::inference

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "inference/containers.hpp"
+#include "inference/wide.hpp"
+#include "numeric/product.hpp"
+#include "randlang/language/language.hpp"
+#include "randlang/language/rule_language.hpp"
+
+namespace randlang::inference {
+
+/// One entry of a sparse vector over symbols.
+struct Entry {
+  Symbol symbol;
+  Wide value;
+};
+
+/// A rule, in a group of rules that have one right-hand side.
+struct Headed {
+  Symbol head;
+  std::uint32_t number;
+  Wide weight;
+};
+
+/// Which trees a sentence is summed over.
+enum class Shape { any, balanced, given };
+
+/// A language as inference sees it: numbered rules with weights. A sentence weighs the sum over its trees of
+/// the product of these. A dense grammar numbers a → b c by its place in (N, N, N), and then a → B by its
+/// place in (N, T); a rule list has the numbers of its normal form.
+struct Model {
+  Model(const Language& language, bool given_trees);
+  explicit Model(const RuleLanguage& language);
+
+  Symbol symbols, words;
+  Shape shape = Shape::any;
+  std::size_t length = 0;  ///< of every sentence, or 0 if it varies
+  bool global = false;     ///< weights are to be divided by their sum over the sentences of the tree
+  double log_shape = 0;    ///< the log probability of each tree, where the weights leave it out
+  Wide empty;              ///< the probability of the empty sentence
+  std::vector<Entry> root;
+  std::optional<RuleLanguage> list;  ///< empty for a dense grammar
+  /// By number; the weights of one head's branching rules sum to at most 1.
+  Buffer<double> log_weights;
+  /// The rules of each word. Group `words` has each head's sum over all words, and the next is empty.
+  Groups<Headed> lexicon;
+
+  std::size_t first_word_rule() const { return std::size_t{symbols} * symbols * symbols; }
+  double log_weight(std::uint32_t number, Semiring semiring) const {
+    return list && semiring == Semiring::max ? list->normal_form().rules()[number].log_best
+                                             : log_weights[number];
+  }
+  /// Σ_a heads[a] · weight(a → word).
+  Wide emission(std::span<const Wide> heads, Symbol word) const;
+};
+
+}  // namespace randlang::inference

@@ -1,0 +1,143 @@
+// Trees, read back from a chart from the root down: the best one, or random ones.
+
+#include "inference/engine.hpp"
+#include "randlang/numeric/error.hpp"
+#include "randlang/numeric/parallel.hpp"
+
+namespace randlang::inference {
+namespace {
+
+using Member = Plan::Member;
+
+struct Tree {
+  double log_weight = -kInfinity;
+  std::vector<std::uint8_t> shape;
+  std::vector<Rule> rules;
+  std::vector<Symbol> hidden;
+  Derivation derivation;
+};
+
+// Takes the numbers of normal rules back to a list's own. Null `random` asks for the best derivation.
+void restore(const RuleLanguage& language, Tree& tree, Stream* random) {
+  const NormalForm& form = language.normal_form();
+  tree.derivation =
+      random ? form.draw_derivation(tree.derivation, *random) : form.best_derivation(tree.derivation);
+  tree.log_weight = language.list().log_probability(tree.derivation);
+}
+
+class Tracer {
+ public:
+  Tracer(const Model& model, const Batch& batch)
+      : model_(model), chart_(batch.chart), cells_(batch.plan.slots()) {
+    for (const Cell& cell : batch.plan.levels().items()) cells_[cell.as_left] = cells_[cell.as_right] = &cell;
+  }
+
+  Tree trace(const Cell& top, Stream* random) {
+    const Entry& root = pick_root(top, random);
+    Tree tree;
+    tree.log_weight = root.value.log();
+    for (open_ = {{&top, root.symbol}}; !open_.empty();) {
+      poll_interrupt();
+      const auto [cell, head] = open_.back();
+      open_.pop_back();
+      Choice choice{Choice::unary, 0, head};
+      while (choice.kind == Choice::unary) {
+        choice = chart_.choose(*cell, choice.left, random);
+        tree.log_weight += model_.log_weights[choice.rule];
+        if (model_.list) tree.derivation.push_back(choice.rule);
+      }
+      tree.shape.push_back(choice.kind == Choice::binary);
+      if (choice.kind == Choice::word) {
+        tree.hidden.push_back(head);
+        continue;
+      }
+      tree.rules.push_back({head, choice.left, choice.right});
+      open_.emplace_back(cells_[cell->right + choice.split], choice.right);
+      open_.emplace_back(cells_[cell->left + choice.split], choice.left);
+    }
+    if (model_.list) restore(*model_.list, tree, random);
+    return tree;
+  }
+
+ private:
+  const Entry& pick_root(const Cell& top, Stream* random) const {
+    if (model_.root.size() == 1) return model_.root[0];
+    std::vector<Entry> entries;
+    chart_.read(top.as_left, entries);
+    std::vector<Wide> inside(model_.symbols), weights;
+    for (const Entry& entry : entries) inside[entry.symbol] = entry.value;
+    for (const Entry& root : model_.root) weights.push_back(root.value * inside[root.symbol]);
+    return model_.root[pick(weights, random)];
+  }
+
+  const Model& model_;
+  Chart& chart_;
+  Buffer<const Cell*> cells_;  // by slot
+  std::vector<std::pair<const Cell*, Symbol>> open_;
+};
+
+Parses assemble(const Model& model, const Sentences& sentences, std::size_t each, std::vector<Tree> trees) {
+  Parses parses{Corpus(model.symbols, model.words, true), {}, {}};
+  const auto append = [](auto& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); };
+  std::vector<Symbol> words;
+  for (std::size_t i = 0; i < trees.size(); ++i) {
+    Tree tree = std::move(trees[i]);
+    words.resize(tree.hidden.size());
+    for (std::size_t j = 0; j < words.size(); ++j) words[j] = sentences.word(i / each, j, model.words);
+    parses.trees.add_sentence(words);
+    append(parses.trees.shapes, tree.shape);
+    append(parses.trees.rules, tree.rules);
+    append(parses.trees.hidden, tree.hidden);
+    parses.log_prob.push_back(tree.log_weight);
+    if (model.list) parses.derivations.push_back(std::move(tree.derivation));
+  }
+  return parses;
+}
+
+// `each` random trees for every sentence; without a seed, the best one.
+Parses parse(Scorer::Engine& engine, Sentences sentences, std::size_t each, std::optional<std::uint64_t> seed,
+             int threads) {
+  const Model& model = engine.model;
+  sentences.masks = false;
+  require_memory(each * (250.0 * sentences.size() + 50.0 * sentences.offsets.back()), "the list of parses");
+  std::vector<Tree> trees(sentences.size() * each);
+  const auto draw = [&](std::size_t sentence, const auto& make) {
+    for (std::size_t i = 0; i < each; ++i) {
+      Stream random(derive(derive(seed_key(seed.value_or(0)), sentence), i));
+      trees[sentence * each + i] = make(seed ? &random : nullptr);
+    }
+  };
+  const Pass pass{.mode = {.semiring = seed ? Semiring::sum : Semiring::max}, .threads = threads};
+  engine.run(sentences, pass, [&](const Batch& batch) {
+    Tracer tracer(model, batch);
+    batch.each_trusted([&](const Member& member, std::uint32_t owner) {
+      if (!batch.totals[owner]) return;
+      draw(member.sentence, [&](Stream* random) { return tracer.trace(*member.top, random); });
+    });
+  });
+  for (std::size_t i = 0; i < sentences.size(); ++i) {
+    if (sentences.length(i) > 0 || !model.list || !model.empty) continue;
+    draw(i, [&](Stream* random) {
+      poll_interrupt();
+      Tree tree;
+      restore(*model.list, tree, random);
+      return tree;
+    });
+  }
+  Parses parses = assemble(model, sentences, each, std::move(trees));
+  engine.normalise(sentences, parses.log_prob, each, threads);
+  return parses;
+}
+
+}  // namespace
+
+Parses Scorer::best_parses(const Sentences& sentences, int threads) const {
+  return parse(*engine_, sentences, 1, std::nullopt, threads);
+}
+
+Parses Scorer::sample_parses(const Sentences& sentences, std::size_t samples, std::uint64_t seed,
+                             int threads) const {
+  return parse(*engine_, sentences, samples, seed, threads);
+}
+
+}  // namespace randlang::inference

@@ -1,0 +1,158 @@
+// Next-token probabilities. The vector that is due at a position weighs the prefix before it together with
+// each symbol that begins there, and sums over all that comes after that symbol.
+
+#include <bit>
+
+#include "inference/engine.hpp"
+#include "randlang/numeric/error.hpp"
+
+namespace randlang::inference {
+namespace {
+
+using Member = Plan::Member;
+
+Cell due_cell(Slot slot, Slot left, Slot right, std::size_t splits, std::uint32_t owner) {
+  return {slot, slot, left, right, static_cast<std::uint32_t>(splits), owner, 0, 0};
+}
+
+// The due vectors of a batch, in the slots that follow those of its plan.
+class Prefixes {
+ public:
+  Prefixes(const Model& model, const Batch& batch) : model_(model), batch_(batch), chart_(batch.chart) {
+    model.shape == Shape::balanced ? walk_trees() : walk_charts();
+  }
+
+  /// The number of positions of a sentence at which a word can be due.
+  std::size_t positions(const Member& member) const {
+    return model_.length > 0 ? std::min(member.length + 1, model_.length) : member.length + 1;
+  }
+
+  Slot due(std::uint32_t owner, std::size_t position) const {
+    const Member& member = batch_.plan.members()[owner];
+    if (model_.shape == Shape::balanced) return spare() + Plan::subtree(member, 0, position);
+    return static_cast<Slot>(spare() + member.first_leaf + owner + position);
+  }
+
+  /// The weight of the first `count` words as a whole sentence.
+  Wide ending(std::uint32_t owner, std::size_t count) const {
+    if (count == 0) return model_.empty;
+    const Member& member = batch_.plan.members()[owner];
+    if (count == member.length) return batch_.totals[owner];
+    if (model_.shape == Shape::balanced) return {};
+    return chart_.total(due_cell(Plan::ending_at(member, count), 0, 0, count - 1, owner));
+  }
+
+ private:
+  Slot spare() const { return static_cast<Slot>(batch_.plan.slots()); }
+
+  void walk_charts() {
+    std::vector<Cell> cells;
+    for (std::size_t j = 0; j == 0 || !cells.empty(); ++j) {
+      cells.clear();
+      batch_.each_trusted([&](const Member& member, std::uint32_t owner) {
+        if (j == 0) chart_.begin(due(owner, 0));
+        if (j > member.length) return;
+        cells.push_back(due_cell(due(owner, j), Plan::ending_at(member, j), due(owner, 0), j, owner));
+      });
+      if (j > 0) chart_.advance(cells);
+      for (Cell& cell : cells) cell.left = cell.as_left;
+      if (!cells.empty()) chart_.descend(cells, 0);
+    }
+  }
+
+  void walk_trees() {
+    const int depth = std::countr_zero(model_.length);
+    batch_.each_trusted(
+        [&](const Member& member, auto) { chart_.begin(spare() + Plan::subtree(member, depth, 0)); });
+    std::vector<Cell> lefts, rights;
+    for (int height = depth - 1; height >= 0; --height) {
+      lefts.clear();
+      rights.clear();
+      batch_.each_trusted([&](const Member& member, std::uint32_t owner) {
+        const Slot first = Plan::subtree(member, height, 0),
+                   above = spare() + Plan::subtree(member, height + 1, 0);
+        for (Slot i = 0; i <= (positions(member) - 1) >> height; ++i) {
+          const Slot slot = spare() + first + i, parent = above + i / 2;
+          if (i % 2 == 0) lefts.push_back(due_cell(slot, parent, 0, 0, owner));
+          if (i % 2 == 1) rights.push_back(due_cell(slot, first + i - 1, parent, 1, owner));
+        }
+      });
+      chart_.descend(lefts, height);
+      chart_.advance(rights);
+    }
+  }
+
+  const Model& model_;
+  const Batch& batch_;
+  Chart& chart_;
+};
+
+Pass prefix_pass(const Model& model, int threads) {
+  require(
+      model.shape == Shape::balanced || (model.shape == Shape::any && model.length == 0),
+      "next-token probabilities have no exact one-pass algorithm on these trees: use Bernoulli or Balanced "
+      "trees, or mask the words to come and call fill_masks");
+  return {.threads = threads, .every_entry = true, .prefixes = true};
+}
+
+std::size_t first_row(const Sentences& sentences, std::size_t i) { return sentences.offsets[i] + i; }
+
+}  // namespace
+
+Buffer<double> Scorer::next_token(const Sentences& sentences, bool logs, int threads) const {
+  const Model& model = engine_->model;
+  const Pass pass = prefix_pass(model, threads);
+  const std::size_t columns = std::size_t{model.words} + 1, count = first_row(sentences, sentences.size());
+  require_memory(8.0 * count * columns, "the table of next-token probabilities");
+  Buffer<double> rows(count * columns);
+  const Wide total = engine_->tables.descents().total, mass = model.global ? Wide(1) : total;
+  engine_->run(sentences, pass, [&](const Batch& batch) {
+    const Prefixes prefixes(model, batch);
+    std::vector<Forecast> forecasts;
+    batch.each_trusted([&](const Member& member, std::uint32_t owner) {
+      double* row = &rows[first_row(sentences, member.sentence) * columns];
+      for (std::size_t j = 0; j < prefixes.positions(member); ++j, row += columns) {
+        forecasts.push_back(
+            {prefixes.due(owner, j), owner, prefixes.ending(owner, j), j ? Wide(1) : mass, row});
+      }
+      // A balanced tree that is full can only end.
+      std::fill(row, rows.data() + first_row(sentences, member.sentence + 1) * columns,
+                logs ? -kInfinity : 0);
+      if (member.length == model.length && model.length > 0 && batch.totals[owner])
+        row[model.words] = logs ? 0 : 1;
+    });
+    if (!forecasts.empty()) batch.chart.emit(forecasts, logs);
+  });
+  return rows;
+}
+
+Buffer<double> Scorer::token_log_probs(const Sentences& sentences, int threads) const {
+  const Model& model = engine_->model;
+  const Pass pass = prefix_pass(model, threads);
+  Buffer<double> logs(first_row(sentences, sentences.size()), -kInfinity);
+  const Wide start = model.global ? engine_->tables.descents().total : Wide(1);
+  engine_->run(sentences, pass, [&](const Batch& batch) {
+    const Prefixes prefixes(model, batch);
+    std::vector<Entry> entries;
+    std::vector<Wide> due(model.symbols);
+    batch.each_trusted([&](const Member& member, std::uint32_t owner) {
+      double* out = &logs[first_row(sentences, member.sentence)];
+      Wide before = start;
+      const auto write = [&](Wide after) {
+        *out++ = before ? std::min((after / before).log(), 0.0) : -kInfinity;
+        before = after;
+      };
+      for (const Cell& leaf : batch.plan.leaves(member)) {
+        batch.chart.read(prefixes.due(owner, leaf.start), entries);
+        for (const Entry& entry : entries) due[entry.symbol] = entry.value;
+        write(model.emission(due, leaf.left));
+        for (const Entry& entry : entries) due[entry.symbol] = {};
+      }
+      const auto uncut = sentences.offsets[member.sentence + 1] - sentences.offsets[member.sentence];
+      if (std::cmp_equal(member.length, uncut)) write(prefixes.ending(owner, member.length));
+    });
+  });
+  return logs;
+}
+
+}  // namespace randlang::inference

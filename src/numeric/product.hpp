@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+
+#include "numeric/dispatch.hpp"
+
+namespace randlang {
+
+/// How the terms of a product are joined: by their sum, or by keeping the largest.
+enum class Semiring { sum, max };
+
+/// C = A B, or C += A B, for small operands that are already in cache. Nothing is copied or packed.
+/// The rows of B and C are contiguous, `columns` is a multiple of the vector length, and depth ≥ 1.
+/// An entry's bits depend on its own row of A and column of B alone.
+template <class T>
+struct Product {
+  std::size_t rows, columns, depth;
+  const T* a;
+  std::size_t a_row, a_step;  ///< A[i][k] is a[i · a_row + k · a_step]
+  const T* b;
+  std::size_t b_row;
+  T* c;
+  std::size_t c_row;
+  bool add = false;
+  Semiring semiring = Semiring::sum;  ///< `max` needs entries ≥ 0
+  /// The inner dimension is `groups` runs of `depth`, with `a_gap` entries of padding in A after each run.
+  std::size_t groups = 1, a_gap = 0;
+};
+
+RANDLANG_KERNEL(void, product_kernel, (const Product<float>& product));
+RANDLANG_KERNEL(void, product_kernel, (const Product<double>& product));
+
+}  // namespace randlang

@@ -1,0 +1,106 @@
+#include "numeric/product.hpp"
+#include "numeric/simd.hpp"
+
+RANDLANG_KERNELS_BEGIN
+namespace randlang {
+namespace {
+
+// A tile of C stays in registers, beside one row of B and one entry of A.
+constexpr int kMaxVectors = kIsa == Isa::avx512 ? 4 : 3;
+constexpr int tile_rows(int vectors) {
+  if (kIsa == Isa::avx512) return vectors == 4 ? 6 : 8;
+  return vectors == 1 ? 8 : 12 / vectors;
+}
+
+template <Semiring Join, class V>
+[[gnu::always_inline]] inline V join(V a, V b, V sum) {
+  if constexpr (Join == Semiring::sum) return multiply_add(a, b, sum);
+  const V term = a * b;
+  return term > sum ? term : sum;
+}
+
+template <class T, Semiring Join, int Rows, int Vectors>
+[[gnu::always_inline]] inline void tile(const Product<T>& p, const T* a, const T* b, T* c) {
+  const std::size_t a_row = p.a_row, a_step = p.a_step, b_row = p.b_row, c_row = p.c_row;
+  Vec<T> sum[Rows][Vectors];
+#pragma GCC unroll 32
+  for (int i = 0; i < Rows * Vectors; ++i) {
+    sum[i / Vectors][i % Vectors] =
+        p.add ? load(c + i / Vectors * c_row + i % Vectors * kLanes<T>) : Vec<T>{};
+  }
+  std::size_t groups = p.groups;
+  do {
+    const T* const end = b + p.depth * b_row;
+    do {
+      Vec<T> row[Vectors];
+#pragma GCC unroll 4
+      for (int v = 0; v < Vectors; ++v) row[v] = load(b + v * kLanes<T>);
+#pragma GCC unroll 8
+      for (int i = 0; i < Rows; ++i) {
+        const Vec<T> factor = splat(a[i * a_row]);
+#pragma GCC unroll 4
+        for (int v = 0; v < Vectors; ++v) sum[i][v] = join<Join>(factor, row[v], sum[i][v]);
+      }
+      a += a_step;
+      b += b_row;
+    } while (b != end);
+    a += p.a_gap;
+  } while (--groups > 0);
+#pragma GCC unroll 32
+  for (int i = 0; i < Rows * Vectors; ++i) {
+    store(c + i / Vectors * c_row + i % Vectors * kLanes<T>, sum[i / Vectors][i % Vectors]);
+  }
+}
+
+// The last `rows` rows of one panel of columns, in tiles of Rows and then in one smaller tile.
+template <class T, Semiring Join, int Vectors, int Rows = tile_rows(Vectors)>
+[[gnu::noinline]] void panel(const Product<T>& p, std::size_t column, std::size_t rows) {
+  for (; rows >= Rows; rows -= Rows) {
+    const std::size_t i = p.rows - rows;
+    tile<T, Join, Rows, Vectors>(p, p.a + i * p.a_row, p.b + column, p.c + i * p.c_row + column);
+  }
+  if constexpr (Rows > 1) {
+    if (rows > 0) panel<T, Join, Vectors, Rows - 1>(p, column, rows);
+  }
+}
+
+template <class T, Semiring Join>
+void multiply(const Product<T>& p) {
+  for (std::size_t column = 0; column < p.columns;) {
+    // A panel of one vector is slow, so the last two panels share what is left.
+    const std::size_t left = (p.columns - column) / kLanes<T>;
+    const std::size_t vectors = left <= kMaxVectors       ? left
+                                : left == kMaxVectors + 1 ? kMaxVectors - 1
+                                                          : kMaxVectors;
+    if (vectors == 1) {
+      panel<T, Join, 1>(p, column, p.rows);
+    } else if (vectors == 2) {
+      panel<T, Join, 2>(p, column, p.rows);
+    } else if (vectors == 3) {
+      panel<T, Join, 3>(p, column, p.rows);
+    } else {
+      panel<T, Join, kMaxVectors>(p, column, p.rows);
+    }
+    column += vectors * kLanes<T>;
+  }
+}
+
+template <class T>
+void multiply(const Product<T>& p) {
+  p.semiring == Semiring::sum ? multiply<T, Semiring::sum>(p) : multiply<T, Semiring::max>(p);
+}
+
+}  // namespace
+
+template <>
+void product_kernel<kIsa>(const Product<float>& product) {
+  multiply(product);
+}
+
+template <>
+void product_kernel<kIsa>(const Product<double>& product) {
+  multiply(product);
+}
+
+}  // namespace randlang
+RANDLANG_KERNELS_END
