@@ -1,0 +1,97 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <string>
+
+#include "language/branching.hpp"
+#include "randlang/language/partition.hpp"
+#include "randlang/numeric/error.hpp"
+#include "randlang/numeric/log_sum.hpp"
+#include "randlang/numeric/parallel.hpp"
+
+namespace randlang {
+namespace {
+
+using namespace boltzmann;
+
+// The variance is off by a few times the condensate.
+constexpr double kMaxCondensate = 1e-4;
+
+double emission_probability(const Language& language, std::uint64_t sentences, std::uint64_t tokens) {
+  const auto* law = std::get_if<Bernoulli>(&language.trees());
+  require(law != nullptr,
+          "the saddle point needs Bernoulli trees; for the other laws log_partition is exact at any number "
+          "of sentences");
+  require(law->p_emit < 1, "the saddle point needs p_emit below 1");
+  require(sentences >= 1, "sentences must be at least 1");
+  require(tokens > sentences, "the saddle point needs more tokens than sentences");
+  return law->p_emit;
+}
+
+double correction(const Lengths& lengths, double sentences, double tokens, double variance) {
+  if (std::fmod(tokens - sentences * lengths.shortest, lengths.step) != 0) return -kInfinity;
+  return std::log(lengths.step) - 0.5 * std::log(2 * std::numbers::pi * sentences * variance);
+}
+
+// Each row of log probabilities, times the number of nodes with its head.
+Buffer<double> expected_counts(Buffer<double> logs, std::span<const double> nodes, double sentences) {
+  const std::size_t width = logs.size() / nodes.size();
+  for (std::size_t a = 0; a < nodes.size(); ++a) {
+    poll_interrupt();
+    for (double& value : std::span(&logs[a * width], width)) value = sentences * nodes[a] * std::exp(value);
+  }
+  return logs;
+}
+
+}  // namespace
+
+// The log probabilities of the normalised grammar.
+struct SaddlePoint::Rules {
+  Branching process;
+  Buffer<double> words;
+  Root root;
+};
+
+SaddlePoint::SaddlePoint(const Language& language, std::uint64_t sentences, std::uint64_t tokens)
+    : sentences(sentences), tokens(tokens) {
+  const double p = emission_probability(language, sentences, tokens), log_p = std::log(p),
+               log_q = std::log1p(-p);
+  const double m = sentences, l = tokens;
+  Weights weights(language, 1);
+  const Buffer<double> emissions = weights.emissions();
+  Branching process{weights.N, std::move(weights.rules), emissions, weights.root};
+  const Lengths lengths = prune(process);
+  require(lengths.step > 0, "every sentence of this grammar has length ", lengths.shortest,
+          ", so there is no saddle point");
+  require(l / m > lengths.shortest, "the saddle point needs tokens / sentences above ", lengths.shortest,
+          ", the length of this grammar's shortest sentence");
+  Tilt tilt = normalise(process, l / m);
+  const Census census = take_census(process, l / m);
+
+  log_y = std::move(tilt.log_y);
+  log_u = tilt.log_u;
+  log_partition = m * tilt.log_total - l * log_u + l * log_p + (l - m) * log_q;
+  const double log_g = (log_p + log_q) / 2, log_2h = (log_p - log_q) / 2;
+  log_xi = log_u - 2 * log_g;
+  log_zeta = std::log(m) - log_2h - (tilt.log_total - log_g);
+  for (std::size_t a = 0; a < weights.N; ++a) {
+    const bool used = log_y[a] > -kInfinity;
+    nodes.push_back(census.nodes[a]);
+    log_L.push_back(log_y[a] - log_g);
+    log_H.push_back(used ? log_g + std::log(m * census.nodes[a]) - log_L[a] : -kInfinity);
+    const double shift = emissions[a] > -kInfinity ? process.emissions[a] - emissions[a] : 0;
+    for (double& word : std::span(&weights.words[a * weights.T], weights.T)) word += shift;
+  }
+  condensate = census.condensate;
+  if (condensate <= kMaxCondensate) {
+    variance = census.variance;
+    gaussian_correction = correction(lengths, m, l, census.variance);
+  }
+  rules_ = std::make_shared<Rules>(Rules{std::move(process), std::move(weights.words), language.root()});
+}
+
+Buffer<double> SaddlePoint::usage() const { return expected_counts(rules_->process.rules, nodes, sentences); }
+
+Buffer<double> SaddlePoint::word_usage() const { return expected_counts(rules_->words, nodes, sentences); }
+
+}  // namespace randlang
