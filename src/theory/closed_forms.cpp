@@ -149,8 +149,8 @@ SingleTree single_tree(const Usage& usage) {
   SingleTree tree;
   tree.z = single_tree_z(scaled_length(usage, true));
   double sum = 0;
-  for (double power = tree.z; power > 1e-17; power *= tree.z) {
-    tree.counts.push_back(power / (tree.counts.size() + 1 - a));
+  for (int k = 1; std::pow(tree.z, k) > 1e-17; ++k) {
+    tree.counts.push_back(std::pow(tree.z, k) / (k - a));
     sum += tree.counts.back();
   }
   // p = N a e^(n/p) sum, so (n/p) e^(n/p) = G/sum.

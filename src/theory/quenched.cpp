@@ -110,57 +110,49 @@ Curve symbols_of(const Curve& rules, double start, double N, double roots) {
 }
 
 /// Every curve of one corpus.
-class Curves {
- public:
-  Curves(const Setting& setting, double n, std::size_t width)
-      : setting_(setting),
-        width_(width),
-        tokens_(setting.trees.words_for(Usage(setting.hidden, setting.hidden.size(), n).n)),
-        law_(picked_rule_law(setting.hidden, kStep, points_for(2 * tokens_))),
-        heads(symbols_at(setting.trees.branchings, n)),
-        leaves(symbols_at(setting.trees.leaves, tokens_)),
-        rules(rules_of(heads, law_)) {
-    if (setting.surface)
-      word_rules = rules_of(leaves, picked_rule_law(*setting.surface, kStep, leaves.points()));
-  }
+struct Curves {
+  Curve heads, rules, leaves;
+  std::optional<Curve> word_rules;
+  double T = 0;
 
   /// Distinct words. Each symbol seen at a leaf has its share of the word rules, which name different words.
   double words(double fraction) const {
     const double symbols = leaves.seen(fraction);
-    if (!word_rules || !setting_.surface) return symbols;
-    const double T = setting_.surface->size(), covered = word_rules->seen(fraction) / (symbols * T);
+    if (!word_rules) return symbols;
+    const double covered = word_rules->seen(fraction) / (symbols * T);
     return -T * std::expm1(symbols * std::log1p(-std::min(covered, 1.0)));
   }
+};
 
- private:
-  /// The symbols at nodes that number `total` in the corpus, and have this profile in depth.
-  Curve symbols_at(const std::vector<double>& profile, double total) const {
+Curves curves_of(const Setting& setting, double n, std::size_t width) {
+  const double N = setting.hidden.size(), tokens = setting.trees.words_for(Usage(setting.hidden, N, n).n);
+  const std::vector<double> law = picked_rule_law(setting.hidden, kStep, points_for(2 * tokens));
+  // The symbols at nodes that number `total` in the corpus, and have this profile in depth.
+  const auto symbols_at = [&](const std::vector<double>& profile, double total) {
     const double scale = total / std::accumulate(profile.begin(), profile.end(), 0.0);
-    const double N = setting_.hidden.size();
-    Curve symbols(0, width_);
+    Curve symbols(0, width);
     for (int depth = static_cast<int>(profile.size()) - 1; depth >= 0; --depth) {
       const double start = std::ldexp(scale * profile[depth], -depth);
-      symbols = symbols_of(rules_of(symbols, law_), start, N, setting_.uniform_root ? N : 1);
+      symbols = symbols_of(rules_of(symbols, law), start, N, setting.uniform_root ? N : 1);
     }
     return symbols;
+  };
+  const Curve heads = symbols_at(setting.trees.branchings, n);
+  Curves curves{heads, rules_of(heads, law), symbols_at(setting.trees.leaves, tokens), std::nullopt};
+  if (setting.surface) {
+    curves.T = setting.surface->size();
+    curves.word_rules =
+        rules_of(curves.leaves, picked_rule_law(*setting.surface, kStep, curves.leaves.points()));
   }
-
-  const Setting& setting_;
-  std::size_t width_;
-  double tokens_;
-  std::vector<double> law_;
-
- public:
-  Curve heads, leaves, rules;
-  std::optional<Curve> word_rules;
-};
+  return curves;
+}
 
 }  // namespace
 
 QuenchedCounts quenched_counts(const Setting& setting, double n, int largest) {
   require(largest >= 1 && largest <= kMaxQuenchedCount, "largest must be from 1 to ", kMaxQuenchedCount,
           ", not ", largest);
-  const Curves curves(setting, n, largest + 1);
+  const Curves curves = curves_of(setting, n, largest + 1);
   QuenchedCounts result;
   result.distinct = curves.rules.seen(1);
   result.counts = curves.rules.spectrum();
@@ -178,7 +170,7 @@ QuenchedGrowth quenched_growth(const Setting& setting, std::span<const double> l
   double longest = 1;
   for (const double n : lengths)
     longest = std::max(longest, Usage(setting.hidden, setting.hidden.size(), n).n);
-  const Curves curves(setting, longest, 2);
+  const Curves curves = curves_of(setting, longest, 2);
   QuenchedGrowth growth;
   for (const double n : lengths) {
     poll_interrupt();

@@ -66,3 +66,17 @@ def test_growth_agrees_with_the_counts_at_each_length():
 
 def test_q2_tends_to_the_high_temperature_form():
     assert theory.quenched_q2(N=1000, x=4) == approx(theory.high_temperature_q2(N=1000, x=4), rel=1e-3)
+
+
+@pytest.mark.parametrize("root", [0, "uniform"])
+@pytest.mark.parametrize("trees", [rl.Bernoulli(mean_length=4), rl.Balanced(4), rl.FixedLength(9)], ids=repr)
+@pytest.mark.parametrize(("N", "x"), [(1000, 0.01), (10**6, 0.06)])
+def test_counts_match_sampling_with_fewer_uses_than_symbols(N, x, trees, root):
+    ensemble, samples = {"N": N, "x": x, "T": 5000, "y": 0.1}, []
+    for seed in range(30):
+        language = rl.Language(rl.Grammar.random(**ensemble, seed=seed), trees=trees, root=root)
+        corpus = language.sample(tokens=1440, seed=seed, derivations=True, threads=1)
+        counts = np.unique(corpus.rules.astype(np.int64) @ [N * N, N, 1], return_counts=True)[1]
+        samples.append([len(counts), np.sum(counts == 1), len(np.unique(corpus.tokens))])
+    found = theory.quenched_counts(**ensemble, n=1440 * (1 - 1 / trees.mean_length), trees=trees, root=root)
+    assert_close(samples, [found.distinct, found.counts[0], found.words], 0.01)
