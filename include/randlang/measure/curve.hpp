@@ -20,7 +20,7 @@ struct Curve {
 std::vector<std::uint64_t> log_marks(std::uint64_t last);
 
 /// The mean of curves with its standard error. A point that some curves lack counts as 0 in them if `pad` is
-/// set, as suits spectra and ranks, and is otherwise dropped.
+/// set, as suits spectra, and is otherwise dropped.
 Curve mean_curve(std::span<const Curve> curves, bool pad);
 
 /// A spectrum, whose x are whole and whose missing points are 0, averaged over bins of equal width in log x.

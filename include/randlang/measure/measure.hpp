@@ -24,10 +24,11 @@ struct Plan {
   bool words = true;         ///< distinct words, Heaps' and Zipf's curves, the frequency spectrum
   bool entropy = true;       ///< hidden and surface entropy, participation
   bool energy = true;        ///< energies and mean log weights
-  bool overlap = false;      ///< Q2, q0 and q1, between the even and the odd sentences
+  bool overlap = false;      ///< Q2, q0 and q1, from the rules that different sentences share
   bool symbols = false;      ///< the frequencies of hidden symbols, and their Binder parameter
   bool information = false;  ///< mutual information: parent and child, siblings, words against distance
   bool blocks = false;       ///< block entropies of words and of hidden symbols
+  bool sparsity = false;     ///< the mean squared log weights of the grammar
 
   int block_length = 3;  ///< the longest block
   int distance = 16;     ///< the furthest pair of words: distances are 1, 2, 4, ... up to this

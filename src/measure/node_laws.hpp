@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "randlang/language/trees.hpp"
+
+namespace randlang {
+
+/// The mean numbers of branchings and of leaves in a tree, by the symbol that they carry.
+struct NodeCounts {
+  std::vector<double> heads, leaves;
+};
+
+/// `step` is (N, N): the chance that a child of a, left or right at random, is b.
+NodeCounts count_nodes(const TreeLaw& law, std::vector<double> root, std::span<const double> step);
+
+}  // namespace randlang
