@@ -1,0 +1,132 @@
+import json
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import randlang as rl
+from randlang.plots.derivation import plot_derivation
+
+SMALL = ("simulate", "-N", 10, "-x", 0.03, "--tokens", "2e3", "--grammars", 3)
+
+
+def test_json_agrees_with_theory(cli):
+    run = cli("simulate", "-N", 40, "-x", 0.03, "--tokens", "1e5", "--grammars", 20, "--seed", 1, "--json")
+    assert run.status == 0
+    result = json.loads(run.out)
+    assert (result["phase"], result["parameters"]["seed"]) == ("frozen", 1)
+    for name in ("hidden_entropy", "energy", "distinct_rules", "participation"):
+        row = result[name]
+        assert {"measured", "error", "quenched", "paper"} <= row.keys()
+        assert abs(row["measured"] - row["quenched"]) < 4 * row["error"], name
+    assert result["energy"]["paper"] == rl.theory.paper_energy(N=40, x=0.03)
+    assert result["hidden_entropy"]["quenched"] == rl.theory.row_average(N=40, x=0.03).hidden_entropy
+
+
+def test_a_grammar_can_be_made_again_from_its_seed():
+    result = rl.simulate(10, x=0.1, T=20, tokens=1000, grammars=3, seed=5)
+    assert result.per_grammar[0]["seed"] == 5
+    for row in result.per_grammar:
+        language = rl.Language(rl.Grammar.random(10, x=0.1, T=20, seed=row["seed"]))
+        assert rl.measure.sampled(language, tokens=1000, seed=row["seed"])["energy"] == row["energy"]
+    energies = [row["energy"] for row in result.per_grammar]
+    assert result["energy"]["measured"] == pytest.approx(np.mean(energies))
+    assert result["energy"]["error"] == pytest.approx(np.std(energies, ddof=1) / np.sqrt(3))
+
+
+def test_one_grammar_says_which_error_it_shows(cli):
+    assert "this one grammar" in cli(*SMALL, "--grammars", 1).out
+    result = json.loads(cli(*SMALL, "--grammars", 1, "--json").out)
+    assert all(result[name]["error"] > 0 for name in ("hidden_entropy", "energy", "distinct_rules"))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("-T", 50, "--what", "all"),
+        ("-N", 2, "-T", 2),
+        ("-N", "1e9", "-x", 1e-6, "--tokens", 300),
+        ("-x", 100, "--depth", 6, "--root", "uniform"),
+        ("-N", 3, "--length", 2, "--root", "0.2,0.3,0.5"),
+        ("--tokens", 1),
+        ("--measure", "global", "-T", 5, "--what", "all"),
+    ],
+)
+def test_the_table(cli, options):
+    run = cli(*SMALL, *options)
+    assert (run.status, run.err) == (0, "")
+    assert all(text in run.out for text in ("Phase: ", "hidden entropy", "distinct rules", "Sentences"))
+    assert "nan" not in run.out
+
+
+def test_out_writes_the_numbers_and_a_figure(cli, tmp_path):
+    run = cli(*SMALL, "--json", "--out", tmp_path / "new" / "run")
+    saved = json.loads((tmp_path / "new/run/simulation.json").read_text())
+    assert saved["energy"] == json.loads(run.out)["energy"]
+    assert (saved["format_version"], len(saved["per_grammar"]), len(saved["curves"]["zipf"])) == (1, 3, 3)
+    assert (tmp_path / "new/run/simulation.png").read_bytes().startswith(b"\x89PNG")
+    assert (tmp_path / "new/run/simulation.csv").read_text().startswith("quantity,measured,error,quenched")
+    assert cli(*SMALL, "--out", tmp_path / "numbers.json").status == 0
+    assert (tmp_path / "numbers.json").is_file()
+
+
+@pytest.mark.parametrize(("depth", "texts"), [(0, 2), (2, 11), (10, 47)])
+def test_a_derivation_shows_its_symbols_and_words(depth, texts):
+    corpus = rl.Language(rl.Grammar.random(9, x=1, T=3), trees=rl.Balanced(depth)).sample(3, derivations=True)
+    axes = Figure().subplots()
+    plot_derivation(axes, corpus, 2, word_names=["$a$", "b", "c"])
+    labels = [text.get_text() for text in axes.texts]
+    assert len(labels) == texts
+    words = [label for label in labels if not label.isdigit() and label != "…"]
+    assert words == [[r"\$a\$", "b", "c"][word] for word in corpus[2][: len(words)]]
+    assert len(words) == 2**depth or "…" in labels
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (("-x", 0), "x must"),
+        (("-x", "nan"), "x must"),
+        (("--eps-d", 0.1), "not both"),
+        (("--p-emit", 0.5), "p_emit"),
+        (("--depth", 0), "never branch"),
+        (("--grammars", 0), "grammars must be at least 1"),
+        (("--grammars", "1e15"), "memory"),
+        (("--tokens", 0), "tokens must be at least 1"),
+        (("--tokens", 1.5), "whole number"),
+        (("--sentences", 5), "not allowed with"),
+        (("-N", "1e9", "-x", 1, "--tokens", "1e13"), "memory"),
+        (("--what", "everything"), "no measurement"),
+        (("--root", 10), "root must"),
+        (("--tokens", "1e15", "--out", __file__), "not a folder"),
+    ],
+)
+def test_bad_arguments_get_one_line_before_any_work(cli, options, cause):
+    run = cli(*SMALL, *options)
+    assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
+    assert cause in run.err
+
+
+def test_a_long_run_shows_progress_and_stops_on_ctrl_c(tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "randlang",
+        *map(str, SMALL),
+        "--tokens",
+        "1e14",
+        "--out",
+        tmp_path / "out",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stderr.readline().startswith("simulating: ")
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=60) == ("", "")
+        finally:
+            process.kill()
+    assert process.returncode == 130
+    assert not (tmp_path / "out").exists()
