@@ -11,7 +11,7 @@ def test_json_holds_the_predictions(cli):
     assert (done.status, done.err, result["phase"]) == (0, "", "frozen")
     assert result["parameters"]["tokens"] == pytest.approx(900)
     assert result["hidden_entropy"]["quenched"] == theory.row_average(N=40, x=0.03).hidden_entropy
-    assert result["word_entropy"]["quenched"] == theory.row_average(T=1000, y=0.05).entropy
+    assert result["surface_entropy"]["quenched"] == theory.row_average(T=1000, y=0.05).entropy
     assert result["distinct_rules"]["semi_annealed"] == theory.spectrum(N=40, x=0.03, n=840).distinct
     q = theory.spectrum(N=40, T=1000, y=0.05, n=900).distinct
     assert result["distinct_words"]["semi_annealed"] == pytest.approx(theory.heaps_words(q, T=1000))

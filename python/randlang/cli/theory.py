@@ -26,11 +26,11 @@ _QUANTITIES = {
     "Q2": "order parameter Q2",
     "distinct_rules": "distinct rules p",
     "rule_spectrum": "p_k",
-    "word_entropy": "word entropy H_s|d",
-    "word_energy": "word energy",
-    "word_participation": "word participation ratio",
+    "surface_entropy": "surface entropy H_s|d",
+    "surface_energy": "surface energy",
+    "surface_participation": "surface participation ratio",
     "distinct_word_rules": "distinct word rules q",
-    "word_spectrum": "q_k",
+    "word_rule_spectrum": "q_k",
     "distinct_words": "distinct words",
 }
 

@@ -15,7 +15,11 @@ METHODS = ("quenched", "frozen_limit", "semi_annealed", "paper")
 
 # The field of a layer's results that each quantity is.
 _HIDDEN = {"hidden_entropy": "hidden_entropy", "energy": "energy", "participation": "participation"}
-_SURFACE = {"word_entropy": "entropy", "word_energy": "energy", "word_participation": "participation"}
+_SURFACE = {
+    "surface_entropy": "entropy",
+    "surface_energy": "energy",
+    "surface_participation": "participation",
+}
 
 
 def predict(
@@ -57,11 +61,13 @@ def predict(
         fields = {"distinct_rules": "distinct", "rule_spectrum": "counts", "distinct_words": "words"}
         table.add_counts("distinct_rules", "rule_spectrum", hidden, n)
         if T is not None:
-            fields |= {"distinct_word_rules": "word_rules", "word_spectrum": "word_counts"}
-            table.add_counts("distinct_word_rules", "word_spectrum", surface, tokens)
+            fields |= {"distinct_word_rules": "word_rules", "word_rule_spectrum": "word_counts"}
+            table.add_counts("distinct_word_rules", "word_rule_spectrum", surface, tokens)
             table.add_heaps(T)
         table.add("quenched", partial(counts.quenched_counts, n=n, largest=largest, **language), **fields)
 
+    for name in ("entropy", "energy") if surface_row else ():  # the earlier names
+        table.values[f"word_{name}"] = table.values[f"surface_{name}"]
     ensemble = {"N": N, "x": x, "eps_d": hidden_row.eps, "T": T, "y": y, "eps_s": eps_s}
     corpus = {"n": n, "tokens": tokens, "trees": trees.parameters(), "root": root, "measure": measure}
     return {
