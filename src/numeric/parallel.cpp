@@ -6,6 +6,7 @@
 #include <atomic>
 #include <chrono>
 #include <exception>
+#include <future>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -65,33 +66,42 @@ void parallel_for(std::size_t tasks, int threads, const std::function<void(std::
   std::atomic<std::size_t> next = 0;
   std::atomic<bool> failed = false;
   std::exception_ptr error;
-  const auto work = [&](int worker) {
+  const auto guarded = [&](const auto& action) {
     const auto* outer = std::exchange(loop_failed, &failed);
     try {
-      for (std::size_t task = next++; task < tasks; task = next++) {
-        poll_interrupt();
-        body(task, worker);
-      }
+      action();
     } catch (...) {
       if (!failed.exchange(true)) error = std::current_exception();
     }
     loop_failed = outer;
   };
+  const auto work = [&](int worker) {
+    guarded([&] {
+      for (std::size_t task = next++; task < tasks; task = next++) {
+        poll_interrupt();
+        body(task, worker);
+      }
+    });
+  };
 
-  std::vector<std::thread> spawned;
+  std::vector<std::future<void>> spawned;
   spawned.reserve(workers);
   for (int worker = 1; std::cmp_less(worker, workers); ++worker) {
     try {
-      spawned.emplace_back([&work, worker] {
+      spawned.push_back(std::async(std::launch::async, [&work, worker] {
         is_spawned = true;
         work(worker);
-      });
+      }));
     } catch (const std::system_error&) {
       break;  // The system grants no more threads; those that started share the tasks.
     }
   }
   work(0);
-  for (auto& thread : spawned) thread.join();
+  // Only the caller can see an interrupt, so it keeps looking while the others finish.
+  for (auto& worker : spawned) {
+    while (worker.wait_for(kPollPeriod) != std::future_status::ready) guarded(poll_interrupt);
+  }
+  spawned.clear();
   if (error) std::rethrow_exception(error);
 }
 
