@@ -9,18 +9,6 @@
 namespace randlang::python {
 namespace {
 
-// Python sees 32-bit symbols as signed, which every library accepts; all of them are below 2^31.
-Array<const std::int32_t> signed_view(const void* symbols, std::initializer_list<std::size_t> shape) {
-  return {static_cast<const std::int32_t*>(symbols), shape};
-}
-
-using TokenArray = std::variant<Array<const std::uint16_t>, Array<const std::int32_t>>;
-
-TokenArray token_view(const Corpus& corpus) {
-  if (const auto* narrow = std::get_if<Buffer<std::uint16_t>>(&corpus.tokens)) return view(*narrow);
-  return signed_view(std::get<Buffer<Symbol>>(corpus.tokens).data(), {corpus.token_count()});
-}
-
 // Python threads may share one iterator.
 struct SharedStream {
   SharedStream(const Source& source, const Request& request) : stream(source, request) {}
@@ -46,20 +34,6 @@ void bind_trees(nb::module_& m) {
       .def(nb::new_([](std::int64_t length) { return validated(FixedLength{length}); }))
       .def_ro("length", &FixedLength::length);
   m.def("mean_length", &mean_length);
-}
-
-void bind_corpus(nb::module_& m) {
-  nb::class_<Corpus>(m, "Corpus")
-      .def_ro("symbols", &Corpus::symbols)
-      .def_ro("words", &Corpus::words)
-      .def_ro("derivations", &Corpus::derivations)
-      .def_prop_ro("sentences", &Corpus::sentences)
-      .def_prop_ro("token_count", &Corpus::token_count)
-      .def_prop_ro("tokens", &token_view)
-      .def_prop_ro("offsets", [](const Corpus& c) { return view(c.offsets); })
-      .def_prop_ro("shapes", [](const Corpus& c) { return view(c.shapes); })
-      .def_prop_ro("rules", [](const Corpus& c) { return signed_view(c.rules.data(), {c.rules.size(), 3}); })
-      .def_prop_ro("hidden", [](const Corpus& c) { return signed_view(c.hidden.data(), {c.hidden.size()}); });
 }
 
 void bind_sampling(nb::module_& m) {
@@ -92,7 +66,7 @@ void bind_sampling(nb::module_& m) {
 
 void bind_language(nb::module_& m) {
   bind_trees(m);
-  bind_corpus(m);
+  m.attr("stream_version") = kStreamVersion;
   bind_sampling(m);
   nb::enum_<Measure>(m, "Measure").value("LOCAL", Measure::local).value("GLOBAL", Measure::global);
   nb::class_<UniformRoot>(m, "UniformRoot").def(nb::init<>());

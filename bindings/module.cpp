@@ -1,3 +1,5 @@
+#include <atomic>
+
 #include "common.hpp"
 #include "randlang/numeric/estimate.hpp"
 #include "randlang/numeric/isa.hpp"
@@ -6,6 +8,7 @@
 namespace randlang::python {
 
 void bind_grammar(nb::module_& m);
+void bind_corpus(nb::module_& m);
 void bind_language(nb::module_& m);
 void bind_pcfg(nb::module_& m);
 void bind_partition(nb::module_& m);
@@ -17,8 +20,19 @@ void bind_text(nb::module_& m);
 
 namespace {
 
+// Once it is set, long calls stop on the threads that watch it.
+struct StopFlag {
+  std::shared_ptr<std::atomic<bool>> is_set = std::make_shared<std::atomic<bool>>(false);
+};
+thread_local std::shared_ptr<std::atomic<bool>> watched;
+
 void raise_pending_signal() {
+  if (watched && !*watched) return;  // Such a thread gets no signals, so it need not take the GIL.
   const nb::gil_scoped_acquire gil;
+  if (watched) {
+    PyErr_SetNone(PyExc_KeyboardInterrupt);
+    throw nb::python_error();
+  }
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
@@ -26,6 +40,10 @@ void bind_numeric(nb::module_& m) {
   m.def("instruction_set", [] { return name(active_isa()); });
   m.def("thread_count", &thread_count);
   m.def("require_memory", [](double bytes, const std::string& what) { require_memory(bytes, what); });
+  nb::class_<StopFlag>(m, "StopFlag")
+      .def(nb::init<>())
+      .def("watch", [](const StopFlag& flag) { watched = flag.is_set; })
+      .def("set", [](const StopFlag& flag) { *flag.is_set = true; });
   nb::class_<Estimate>(m, "Estimate", "A value with its standard error.")
       .def(nb::init<double, double>(), "value"_a, "error"_a)
       .def_ro("value", &Estimate::value)
@@ -49,6 +67,7 @@ NB_MODULE(_core, m) {
   m.attr("version") = RANDLANG_VERSION;
   bind_numeric(m);
   bind_grammar(m);
+  bind_corpus(m);
   bind_language(m);
   bind_pcfg(m);
   bind_partition(m);

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from ._core import Estimate, instruction_set
+from ._core import stream_version as STREAM_VERSION
 from ._core import version as __version__
 from .corpus import Corpus
 from .grammar import Grammar
@@ -11,6 +12,7 @@ from .language import Language
 from .trees import Balanced, Bernoulli, FixedLength
 
 __all__ = [
+    "STREAM_VERSION",
     "Balanced",
     "Bernoulli",
     "Corpus",
@@ -24,7 +26,13 @@ __all__ = [
 
 # Loaded on first use, so that `import randlang` stays quick.
 _MODULES = ("inference", "measure", "text", "theory", "torch")
-_FUNCTIONS = {"simulate": "simulation", "sweep": "sweeps", "read_sweep": "sweeps", "reproduce": "report"}
+_FUNCTIONS = {
+    "write_corpus": "corpus_files",
+    "simulate": "simulation",
+    "sweep": "sweeps",
+    "read_sweep": "sweeps",
+    "reproduce": "report",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,22 +1,43 @@
 """Sampled sentences."""
 
+import io
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from ._arguments import count, symbols
+
+_NO_DERIVATIONS = np.empty(0, np.uint8), np.empty(0, np.uint32), np.empty(0, np.uint32)
 
 
 class Corpus:
     """Sentences laid end to end. The arrays are read-only views, and outlive the corpus."""
 
-    def __init__(self, core: _core.Corpus) -> None:
+    def __init__(
+        self,
+        core: _core.Corpus,
+        symbol_names: Sequence[str] | None = None,
+        word_names: Sequence[str] | None = None,
+    ) -> None:
         self._core = core
+        self._names = symbol_names or (), word_names or ()
+
+    @classmethod
+    def from_arrays(cls, tokens: ArrayLike, offsets: ArrayLike, *, vocabulary_size: int) -> Self:
+        """A corpus of your own sentences, laid out like `tokens` and `offsets`."""
+        words = count("vocabulary_size", vocabulary_size, least=1, bits=31)
+        tokens, offsets = symbols("tokens", tokens, words), np.asarray(offsets)
+        if tokens.ndim != 1 or offsets.ndim != 1 or offsets.dtype.kind not in "iu":
+            raise ValueError("tokens and offsets must be flat arrays of integers")
+        return cls(
+            _core.Corpus.from_arrays(0, words, False, tokens, offsets.astype(np.int64), *_NO_DERIVATIONS)
+        )
 
     @cached_property
     def tokens(self) -> NDArray[np.integer[Any]]:
@@ -42,6 +63,28 @@ class Corpus:
     def hidden(self) -> NDArray[np.int32]:
         """The hidden symbol that emitted each token."""
         return self._derived().hidden
+
+    def lines(self) -> list[str]:
+        """Each sentence as its words, separated by spaces."""
+        return self._lines(_core.TextFormat.WORDS)
+
+    def brackets(self) -> list[str]:
+        """Each derivation as a bracketed tree, such as (0 (3 12) (9 1))."""
+        self._derived()
+        return self._lines(_core.TextFormat.TREES)
+
+    def _lines(self, format: _core.TextFormat) -> list[str]:
+        text = io.BytesIO()
+        self._core.write_text(format, *self._names, text.write)
+        return text.getvalue().decode().split("\n")[:-1]
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        core = self._core
+        arrays = core.tokens, core.offsets, core.shapes, core.rules, core.hidden
+        return self._names, core.symbols, core.words, core.derivations, *arrays
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._names, self._core = state[0], _core.Corpus.from_arrays(*state[1:])
 
     def _derived(self) -> _core.Corpus:
         if not self._core.derivations:

@@ -1,5 +1,9 @@
 #include "randlang/language/corpus.hpp"
 
+#include <algorithm>
+
+#include "randlang/numeric/error.hpp"
+
 namespace randlang {
 
 Corpus::Corpus(Symbol symbols, Symbol words, bool derivations)
@@ -30,6 +34,32 @@ void Corpus::truncate(std::size_t count) {
   shapes.resize(2 * leaves - trees);
   rules.resize(leaves - trees);
   hidden.resize(leaves);
+}
+
+void Corpus::validate() const {
+  require(!offsets.empty() && offsets[0] == 0 && std::ranges::is_sorted(offsets),
+          "offsets must start at 0 and never fall");
+  const auto below = [](Symbol bound) { return [bound](Symbol value) { return value < bound; }; };
+  std::visit(
+      [&](const auto& all) {
+        require(all.size() == token_count(), "the last offset must be the number of tokens");
+        require(std::ranges::all_of(all, below(words)), "a token is outside the vocabulary");
+      },
+      tokens);
+  if (!derivations) return;
+  std::size_t node = 0, trees = 0;
+  for (std::size_t i = 0; i < sentences(); ++i) {
+    const std::size_t start = node;
+    std::size_t open = length(i) > 0;
+    trees += open;
+    for (; open > 0 && node < shapes.size() && shapes[node] < 2; ++node) open = open + 2 * shapes[node] - 1;
+    require(open == 0 && (node - start + 1) / 2 == length(i), "the shape of sentence ", i,
+            " is no tree of its length");
+  }
+  const auto known = [&](const Rule& rule) { return std::max({rule.head, rule.left, rule.right}) < symbols; };
+  require(node == shapes.size() && rules.size() == token_count() - trees && hidden.size() == token_count() &&
+              std::ranges::all_of(rules, known) && std::ranges::all_of(hidden, below(symbols)),
+          "the derivations do not fit the sentences");
 }
 
 }  // namespace randlang

@@ -42,6 +42,8 @@ struct Corpus {
   void add_sentence(std::span<const Symbol> sentence);
   /// Keeps the first `count` sentences, and the memory.
   void truncate(std::size_t count);
+  /// Refuses arrays that do not fit each other. For a corpus put together from outside data.
+  void validate() const;
 };
 
 }  // namespace randlang

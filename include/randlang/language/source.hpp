@@ -11,6 +11,9 @@
 
 namespace randlang {
 
+/// Goes up with any release in which a seed gives other sentences.
+inline constexpr int kStreamVersion = 1;
+
 /// One thread's way to draw a source's sentences. It holds scratch memory, and must not outlive the source.
 class Sampler {
  public:

@@ -49,6 +49,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. The status is 2 for bad input, and otherwise what the command returns, or 0."""
+    if argv is None:
+        # A scheduler's time limit then cleans up as Ctrl-C does.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning

@@ -111,7 +111,9 @@ class LanguageBase:
 
         They are numbered from `first`, and sentence i depends on the language, the seed and i alone.
         """
-        return Corpus(self._source.sample(_request(sentences, tokens, seed, first, derivations, threads)))
+        return self._corpus(
+            self._source.sample(_request(sentences, tokens, seed, first, derivations, threads))
+        )
 
     def stream(
         self,
@@ -127,7 +129,10 @@ class LanguageBase:
         parts = _core.CorpusStream(
             self._source, _request(sentences, tokens, seed, first, derivations, threads)
         )
-        return map(Corpus, iter(parts.next, None))
+        return map(self._corpus, iter(parts.next, None))
+
+    def _corpus(self, core: _core.Corpus) -> Corpus:
+        return Corpus(core, self.symbol_names, self.word_names)
 
     def __repr__(self) -> str:
         if not isinstance(self._source, _core.Language):
