@@ -14,6 +14,9 @@ namespace {
 
 using Vector = std::vector<Extended>;
 
+// The least pivot of a solution. It keeps the process on the safe side of later rounding.
+constexpr double kMargin = 1e-12;
+
 Extended dot(const Vector& x, const Vector& y) {
   return std::inner_product(x.begin(), x.end(), y.begin(), 0.0L);
 }
@@ -23,12 +26,11 @@ Extended dot(const Vector& x, const Vector& y) {
 // dies out.
 class Generations {
  public:
-  Generations(Vector matrix, std::size_t size) : size_(size), B_(std::move(matrix)) {
-    constexpr double kSmallestPivot = 1e-12;
+  Generations(Vector matrix, std::size_t size, double margin) : size_(size), B_(std::move(matrix)) {
     for (std::size_t k = 0; k < size && dies_out_; ++k) {
       if (k % 16 == 15) poll_interrupt();
       const Extended pivot = at(k, k) = 1 - at(k, k);
-      dies_out_ = pivot > kSmallestPivot;
+      dies_out_ = pivot > margin;
       for (std::size_t i = k + 1; i < size && dies_out_; ++i) {
         const Extended factor = at(i, k) / pivot;
         for (std::size_t j = k + 1; j < size; ++j) at(i, j) += factor * at(k, j);
@@ -159,7 +161,7 @@ std::optional<Solution> solve(const Branching& process, std::vector<double> t, d
       worst = std::max(worst, std::abs(row.F - t[a]));
       scale = std::max(scale, std::abs(t[a]));
     }
-    const Generations generations(std::move(B), N);
+    const Generations generations(std::move(B), N, kMargin);
     if (!generations.dies_out()) break;
     // One more step after the first small residual leaves only rounding.
     const bool close = worst <= 1e-14 * scale;
@@ -181,7 +183,8 @@ Solution search(const Branching& process, double length, double reach) {
     double newton = kInfinity;
     if (found) {
       const double ratio = found->length / length, new_miss = std::abs(ratio - 1);
-      if (new_miss <= 1e-14) return *found;
+      const double rounding = 1e-15 * std::max(1.0, std::abs(s)) * found->variance / length;
+      if (new_miss <= std::clamp(rounding, 1e-14, 1e-9)) return *found;
       if (new_miss < miss / 2) newton = s + found->length / (2 * found->variance) * (1 - ratio * ratio);
       miss = std::min(miss, new_miss);
     }
@@ -241,8 +244,8 @@ Vector mean_children(const Branching& process) {
 }
 
 // The nodes for each word of an endless sentence: the Perron vector of Bᵀ, by inverse iteration.
-Vector endless_nodes(const Generations& generations, Vector nodes, const Vector& emissions) {
-  for (Extended& count : nodes) count = count > 0;
+Vector endless_nodes(const Generations& generations, const Vector& emissions) {
+  Vector nodes(emissions.size(), 1);
   // Near a singularity each round gains several digits, and Extended spans fewer than 5000.
   for (int round = 0; round < 5000; ++round) {
     poll_interrupt();
@@ -268,7 +271,7 @@ Tilt normalise(Branching& process, double length) {
 
 Census take_census(const Branching& process, double length) {
   const std::size_t N = process.N;
-  const Generations generations(mean_children(process), N);
+  const Generations generations(mean_children(process), N, 0);
   Vector roots(N), emissions(N);
   for (std::size_t a = 0; a < N; ++a) {
     roots[a] = std::exp(Extended{process.root[a]});
@@ -278,15 +281,15 @@ Census take_census(const Branching& process, double length) {
   Census census{generations.solve(roots, true), 0,
                 describe(process, std::vector<double>(N), 0, generations, emissions).variance};
   const Extended missing = length - dot(census.nodes, emissions);
-  if (missing <= 1e-9 * length) return census;
+  if (std::abs(missing) <= 1e-9 * length) return census;
 
-  const Vector endless = endless_nodes(generations, census.nodes, emissions);
-  // Only a process on the edge of dying out can hold the missing words.
-  require(dot(generations.solve(endless, true), emissions) > 1e5 * missing / length,
-          "the saddle point was not found: its mean length stops at ", length - missing, ", short of ",
-          length);
-  for (std::size_t a = 0; a < N; ++a) census.nodes[a] += missing * endless[a];
-  census.condensate = missing / length;
+  const Vector endless = endless_nodes(generations, emissions);
+  // Only a process on the edge of dying out can miss its length, which rounding may also overshoot.
+  census.condensate = std::abs(missing) / length;
+  require(dot(generations.solve(endless, true), emissions) > 1e5 * census.condensate,
+          "the saddle point was not found: its mean length stops at ", length - missing, ", not ", length);
+  for (std::size_t a = 0; a < N; ++a)
+    census.nodes[a] = std::max(0.0L, census.nodes[a] + missing * endless[a]);
   return census;
 }
 

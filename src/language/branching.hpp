@@ -38,13 +38,13 @@ struct Tilt {
   double log_u = 0, log_total = 0;
 };
 
-/// Normalises a pruned process so that its mean length is `length`, or as near below it as doubles allow.
+/// Normalises a pruned process so that its mean length is `length`, or as near it as doubles allow.
 Tilt normalise(Branching& process, double length);
 
 /// The nodes of a normalised process.
 struct Census {
   std::vector<Extended> nodes;  ///< of each symbol in a sentence, with the condensate
-  double condensate;            ///< the share of `length` that the process falls short by
+  double condensate;            ///< the share of `length` that the process misses
   double variance;              ///< of the process's own length
 };
 

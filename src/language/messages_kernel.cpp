@@ -5,13 +5,12 @@ RANDLANG_KERNELS_BEGIN
 namespace randlang::boltzmann {
 namespace {
 
+Doubles safe_log(Doubles sums) { return sums < kSafeSum ? splat(-kInfinity) : log(sums); }
+
 // Replaces each sum by its log, or by redo(i) if it is too small to trust.
 template <class Redo>
 void take_logs(const MessageTables& tables, const double* sums, double* out, const Redo& redo) {
-  for (std::size_t i = 0; i < tables.padded; i += kStep) {
-    const Doubles sum = load(sums + i);
-    store(out + i, sum < kSafeSum ? splat(-kInfinity) : log(sum));
-  }
+  for (std::size_t i = 0; i < tables.padded; i += kStep) store(out + i, safe_log(load(sums + i)));
   for (std::size_t i = 0; i < tables.N; ++i) {
     if (sums[i] < kSafeSum) [[unlikely]]
       out[i] = redo(i);
@@ -67,9 +66,13 @@ void join_kernel<kIsa>(const MessageTables& tables, Subtree subtree, ScaledRows&
     tops = table.rows.top.data();
   } else {
     poll_interrupt();
-    std::fill(logs + N, logs + padded, -kInfinity);
-    for (std::size_t a = 0; a < N; ++a)
-      logs[a] = weigh_right_marginal(tables, a, left, right, scratch).log_total();
+    for (std::size_t a = 0; a < padded; ++a) {
+      const Mass mass = a < N ? weigh_right_marginal(tables, a, left, right, scratch) : Mass{};
+      sums[a] = mass.sum;
+      logs[a] = mass.shift;
+    }
+    for (std::size_t a = 0; a < padded; a += kStep)
+      store(logs + a, load(logs + a) + safe_log(load(sums + a)));
   }
   for (std::size_t a = 0; a < padded; a += kStep) store(logs + a, load(logs + a) + load(tops + a));
   rescale_kernel<kIsa>(messages, number);

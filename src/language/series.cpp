@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "numeric/exponentials.hpp"
 #include "randlang/language/partition.hpp"
@@ -18,18 +17,9 @@ namespace {
 // A term this far below the largest, in logs, is lost to rounding even in a sum of a million.
 constexpr double kNegligible = -52;
 
-// Σ term(i) over i below `count`.
-template <class Term>
-Signed sum(std::size_t count, const Term& term) {
-  thread_local std::vector<double> sizes;
-  sizes.resize(std::max(sizes.size(), count));
-  double top = -kInfinity;
-  for (std::size_t i = 0; i < count; ++i) top = std::max(top, sizes[i] = term(i).log);
-  if (top == -kInfinity) return {top, 1};
-  exponentials({sizes.data(), count}, top, sizes.data());
-  double total = 0;
-  for (std::size_t i = 0; i < count; ++i) total += sizes[i] * term(i).sign;
-  return signed_log(total, top);
+// Σ x[i] y[i] over i below `count`.
+Signed dot(SignedView x, SignedView y, std::size_t count) {
+  return RANDLANG_DISPATCH(signed_dot_kernel)(x, y, count);
 }
 
 // Σ_bc M_abc pairs_bc for each a.
@@ -37,8 +27,7 @@ SignedArray apply_rules(const SignedWeights& weights, const SignedArray& pairs) 
   SignedArray out(weights.root.size());
   for (std::size_t a = 0; a < out.size(); ++a) {
     if (a % 16 == 0) poll_interrupt();
-    out.set(a,
-            sum(pairs.size(), [&](std::size_t i) { return weights.rules[a * pairs.size() + i] * pairs[i]; }));
+    out.set(a, dot(weights.rules.from(a * pairs.size()), pairs.from(0), pairs.size()));
   }
   return out;
 }
@@ -53,7 +42,7 @@ SignedArray join(const SignedWeights& weights, const SignedArray& left, const Si
 }
 
 Signed at_root(const SignedWeights& weights, const SignedArray& message) {
-  return sum(message.size(), [&](std::size_t a) { return weights.root[a] * message[a]; });
+  return dot(weights.root.from(0), message.from(0), message.size());
 }
 
 // z_a(n), the weight of all trees with n branchings and a on top, for n = 0, 1, ... in turn.
@@ -63,7 +52,8 @@ class Series {
       : weights_(&weights),
         N_(weights.root.size()),
         rows_(terms, pad(N_)),
-        symbols_(N_, SignedArray(terms)) {}
+        forward_(N_, SignedArray(terms)),
+        backward_(forward_) {}
 
   SignedArray next() {
     SignedArray z = known_ == 0 ? weights_->emissions : apply_rules(*weights_, pairs());
@@ -71,7 +61,8 @@ class Series {
     rows_.rescale(known_);
     for (std::size_t a = 0; a < N_; ++a) {
       rows_.linear[known_ * rows_.width + a] *= z.sign[a];
-      symbols_[a].set(known_, z[a]);
+      forward_[a].set(known_, z[a]);
+      backward_[a].set(backward_[a].size() - 1 - known_, z[a]);
     }
     ++known_;
     return z;
@@ -102,7 +93,7 @@ class Series {
   void mend(SignedArray& pairs, double top) const {
     const double lost = top + kCutoff + std::log(known_), safe = top + std::log(kSafeSum);
     if (std::ranges::min(pairs.log) >= safe) return;
-    const std::size_t size = pairs.size(), last = known_ - 1;
+    const std::size_t size = pairs.size(), newest = backward_[0].size() - known_;
     std::vector<char> needed(size);
     for (std::size_t a = 0; a < N_; ++a) {
       const double* rules = &weights_->rules.log[a * size];
@@ -112,8 +103,7 @@ class Series {
     }
     for (std::size_t i = 0; i < size; ++i) {
       if (!needed[i] || pairs.log[i] >= safe) continue;
-      const SignedArray &left = symbols_[i / N_], &right = symbols_[i % N_];
-      pairs.set(i, sum(known_, [&](std::size_t j) { return left[j] * right[last - j]; }));
+      pairs.set(i, dot(forward_[i / N_].from(0), backward_[i % N_].from(newest), known_));
       if (known_ > 1000) poll_interrupt();
     }
   }
@@ -121,11 +111,11 @@ class Series {
   const SignedWeights* weights_;
   std::size_t N_, known_ = 0;
   ScaledRows rows_;
-  std::vector<SignedArray> symbols_;
+  std::vector<SignedArray> forward_, backward_;  // the series of each symbol, in both orders
 };
 
 SignedArray sentence_series(const SignedWeights& weights, std::size_t branchings) {
-  require_memory(32.0 * pad(weights.root.size()) * (branchings + 1), "the sum over tree shapes");
+  require_memory(48.0 * pad(weights.root.size()) * (branchings + 1), "the sum over tree shapes");
   Series series(weights, branchings + 1);
   SignedArray out(branchings + 1);
   for (std::size_t n = 0; n <= branchings; ++n) out.set(n, at_root(weights, series.next()));
@@ -133,13 +123,15 @@ SignedArray sentence_series(const SignedWeights& weights, std::size_t branchings
 }
 
 // The product of two power series, from term `first` on.
-SignedArray multiply(const SignedArray& x, const SignedArray& y, std::size_t first, int threads) {
+SignedArray multiply(const SignedArray& x, SignedArray y, std::size_t first, int threads) {
+  std::ranges::reverse(y.log);
+  std::ranges::reverse(y.sign);
   constexpr std::size_t kTask = 256;
   SignedArray out(x.size());
   parallel_for((out.size() - first + kTask - 1) / kTask, threads, [&](std::size_t task, int /*worker*/) {
     const std::size_t start = first + task * kTask;
     for (std::size_t n = start; n < std::min(start + kTask, out.size()); ++n)
-      out.set(n, sum(n + 1, [&](std::size_t j) { return x[j] * y[n - j]; }));
+      out.set(n, dot(x.from(0), y.from(y.size() - 1 - n), n + 1));
   });
   return out;
 }

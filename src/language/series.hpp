@@ -22,6 +22,11 @@ inline Signed signed_log(double value, double log_scale) {
   return {std::log(std::abs(value)) + log_scale, value < 0 ? -1.0 : 1.0};
 }
 
+struct SignedView {
+  const double* log;
+  const double* sign;
+};
+
 /// Numbers of either sign; they start as 0.
 struct SignedArray {
   explicit SignedArray(std::size_t size = 0);
@@ -30,6 +35,7 @@ struct SignedArray {
 
   std::size_t size() const { return log.size(); }
   Signed operator[](std::size_t i) const { return {log[i], sign[i]}; }
+  SignedView from(std::size_t i) const { return {&log[i], &sign[i]}; }
   void set(std::size_t i, Signed value) {
     log[i] = value.log;
     sign[i] = value.sign;
@@ -52,6 +58,8 @@ Signed corpus_sum(const SignedWeights& weights, const TreeLaw& law, std::uint64_
 
 /// Z on one tree, given in pre-order.
 Signed tree_sum(const SignedWeights& weights, std::span<const std::uint8_t> shape);
+
+RANDLANG_KERNEL(Signed, signed_dot_kernel, (SignedView x, SignedView y, std::size_t count));
 
 /// out[b, c] = Σ_j factors[j] rows[j, b] rows[last − j, c], over the plain numbers; `out` is (N, rows.width).
 RANDLANG_KERNEL(void, splits_kernel,

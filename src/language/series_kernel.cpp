@@ -1,8 +1,41 @@
+#include <numeric>
+
 #include "language/series.hpp"
 #include "language/weighing.hpp"
 
 RANDLANG_KERNELS_BEGIN
 namespace randlang::boltzmann {
+
+template <>
+Signed signed_dot_kernel<kIsa>(SignedView x, SignedView y, std::size_t count) {
+  // The last terms are padded to a whole group.
+  const std::size_t whole = count - count % kGroup;
+  std::array<double, kGroup> logs{}, signs{};
+  logs.fill(-kInfinity);
+  for (std::size_t i = whole; i < count; ++i) {
+    logs[i - whole] = x.log[i] + y.log[i];
+    signs[i - whole] = x.sign[i] * y.sign[i];
+  }
+  Doubles tops = splat(largest(logs.data(), kGroup));
+  for (std::size_t i = 0; i < whole; i += kStep) {
+    const Doubles terms = load(x.log + i) + load(y.log + i);
+    tops = terms > tops ? terms : tops;
+  }
+  std::array<double, kGroup> sums{};
+  store(sums.data(), tops);
+  const double top = largest(sums.data(), kStep);
+  if (top == -kInfinity) return {top, 1};
+
+  for (std::size_t j = 0; j < kGroup; j += kStep)
+    store(&sums[j], cut_exp(load(&logs[j]) - top) * load(&signs[j]));
+  for (std::size_t i = 0; i < whole; i += kGroup) {
+    for (std::size_t j = 0; j < kGroup; j += kStep) {
+      const Doubles sizes = cut_exp(load(x.log + i + j) + load(y.log + i + j) - top);
+      store(&sums[j], load(&sums[j]) + sizes * load(x.sign + i + j) * load(y.sign + i + j));
+    }
+  }
+  return signed_log(std::accumulate(sums.begin(), sums.end(), 0.0), top);
+}
 
 template <>
 void splits_kernel<kIsa>(const ScaledRows& rows, std::size_t N, std::size_t last,

@@ -120,6 +120,12 @@ def test_the_saddle_point_converges_at_every_temperature(N, x):
         assert (saddle.variance is None) == (saddle.condensate > 1e-4)
 
 
+@pytest.mark.parametrize(("N", "seed", "length"), [(4, 608, 100), (4, 766, 15), (10, 3338, 1.01)])
+def test_the_saddle_point_converges_within_rounding_of_a_pole(N, seed, length):
+    lang = boltzmann(rl.Grammar.random(N, x=1e-4, seed=seed))
+    assert_solves_the_equations(lang, lang.saddle_point(sentences=100, tokens=round(100 * length)), 1e-6)
+
+
 @pytest.mark.parametrize(
     "lang",
     [
