@@ -59,7 +59,8 @@ void bind_saddle_point(nb::module_& m) {
       .def_ro("gaussian_correction", &SaddlePoint::gaussian_correction)
       .def("usage", [](const SaddlePoint& s) { return to_numpy(without_gil([&] { return s.usage(); })); })
       .def("word_usage",
-           [](const SaddlePoint& s) { return to_numpy(without_gil([&] { return s.word_usage(); })); });
+           [](const SaddlePoint& s) { return to_numpy(without_gil([&] { return s.word_usage(); })); })
+      .def("language", &SaddlePoint::language, ReleaseGil());
 }
 
 void bind_gaussian(nb::module_& m) {

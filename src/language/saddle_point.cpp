@@ -43,6 +43,12 @@ Buffer<double> expected_counts(Buffer<double> logs, std::span<const double> node
   return logs;
 }
 
+std::vector<std::string> numerals(std::size_t count) {
+  std::vector<std::string> names(count);
+  for (std::size_t i = 0; i < count; ++i) names[i] = std::to_string(i);
+  return names;
+}
+
 }  // namespace
 
 // The log probabilities of the normalised grammar.
@@ -93,5 +99,29 @@ SaddlePoint::SaddlePoint(const Language& language, std::uint64_t sentences, std:
 Buffer<double> SaddlePoint::usage() const { return expected_counts(rules_->process.rules, nodes, sentences); }
 
 Buffer<double> SaddlePoint::word_usage() const { return expected_counts(rules_->words, nodes, sentences); }
+
+RuleLanguage SaddlePoint::language() const {
+  const Branching& process = rules_->process;
+  const Symbol N = process.N, T = rules_->words.size() / N;
+  // A rule list and its normal form take a few hundred bytes a rule.
+  require_memory(400.0 * (process.rules.size() + rules_->words.size()), "the saddle point's list of rules");
+  std::vector<Production> rules;
+  const auto add = [&](Symbol head, std::vector<Item> body, double log_probability) {
+    if (log_probability > -kInfinity) rules.push_back({head, std::move(body), log_probability});
+  };
+  std::vector<std::string> symbols = numerals(N);
+  const auto* fixed = std::get_if<Symbol>(&rules_->root);
+  if (!fixed) {
+    symbols.emplace_back("start");
+    for (Symbol a = 0; a < N; ++a) add(N, {{a}}, process.root[a]);
+  }
+  for (Symbol a = 0; a < N; ++a) {
+    poll_interrupt();
+    for (Symbol pair = 0; pair < N * N; ++pair)
+      add(a, {{pair / N}, {pair % N}}, process.rules[a * N * N + pair]);
+    for (Symbol word = 0; word < T; ++word) add(a, {{word, true}}, rules_->words[std::size_t{a} * T + word]);
+  }
+  return RuleLanguage(RuleList(std::move(symbols), numerals(T), std::move(rules), fixed ? *fixed : N));
+}
 
 }  // namespace randlang

@@ -190,3 +190,31 @@ def test_a_message_outside_the_range_of_floats_is_refused():
 def test_sizes_out_of_reach_are_refused(lang, method, size, message):
     with pytest.raises(ValueError, match=message):
         getattr(lang, method)(sentences=size[0], tokens=size[1])
+
+
+@pytest.mark.parametrize(("T", "root"), [(3, 1), (None, "uniform")])
+def test_the_normalised_grammar_has_the_usage_and_the_probabilities_of_the_saddle_point(T, root):
+    lang, m = boltzmann(tiny(3, T, 1, seed=4, missing=0.2), root=root), 50_000
+    saddle = lang.saddle_point(sentences=m, tokens=3 * m)
+    assert saddle.language.mean_length == pytest.approx(3, rel=1e-10)
+    corpus = saddle.language.sample(m, derivations=True)
+    assert np.diff(corpus.offsets).var() == pytest.approx(saddle.variance, rel=0.15)
+    assert np.bincount(corpus.tokens) == pytest.approx(saddle.word_usage.sum(axis=0), rel=0.05)
+    children = np.bincount(3 * corpus.rules[:, 1] + corpus.rules[:, 2], minlength=9)
+    assert children == pytest.approx(saddle.usage.sum(axis=0).ravel(), rel=0.05, abs=100)
+
+    M, O, r = log_weights(lang)
+    weight = logsumexp(r[:, None, None] + M + O[:, 2, None] + O[:, 0])
+    expected = weight + 2 * saddle.log_u - logsumexp(r + saddle.log_y)
+    assert saddle.language.log_prob([[2, 0]])[0] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_cold_normalised_grammar_lacks_only_the_condensate():
+    shares = []
+    for seed in range(12):
+        saddle = boltzmann(rl.Grammar.random(6, x=1e-4, T=5, seed=seed)).saddle_point(sentences=1, tokens=15)
+        assert saddle.language.mean_length == pytest.approx(15 * (1 - saddle.condensate), rel=1e-3)
+        assert len(saddle.language.sample(20)) == 20
+        shares.append(saddle.condensate)
+    assert min(shares) == 0
+    assert max(shares) > 0.5

@@ -60,5 +60,10 @@ class SaddlePoint(Generic[LanguageType]):
         """The expected count of each word rule, of shape (N, T)."""
         return self._core.word_usage().reshape(len(self.nodes), -1)
 
+    @cached_property
+    def language(self) -> LanguageType:
+        """The normalised grammar, as a list of rules. Symbols and words keep their numbers."""
+        return self._language_type._from_source(self._core.language())
+
     def __repr__(self) -> str:
         return f"<SaddlePoint at m = {self.sentences}, l = {self.tokens}: log Z_SP = {self.log_partition}>"
