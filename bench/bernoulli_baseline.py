@@ -45,7 +45,7 @@ def depth_first(rules, words, p, sentences, seed):
 
 @numba.njit
 def shapes_first(rules, words, p, sentences, seed):
-    """Draws the shapes of 512 trees, then their rules in level order, then their words. N is a power of two."""
+    """Shapes of 512 trees, then their rules in level order, then their words. N is a power of two."""
     N, T = words.shape
     shift, mask, state, limit = U(int(np.log2(N) + 0.5)), U(N - 1), _mix(U(seed)), U(p * 2.0**32)
     K, T, rules, words, one = U(N * N), U(T), rules.reshape(-1), words.reshape(-1), U(1)

@@ -25,7 +25,7 @@ __all__ = [
 ]
 
 # Loaded on first use, so that `import randlang` stays quick.
-_MODULES = ("inference", "measure", "text", "theory", "torch")
+_MODULES = ("gaussian", "inference", "measure", "sweeps", "text", "theory", "torch")
 _FUNCTIONS = {
     "write_corpus": "corpus_files",
     "simulate": "simulation",

@@ -32,7 +32,7 @@ class Parser(argparse.ArgumentParser):
         raise ValueError(f"{message} (see {self.prog} --help)")
 
 
-def parse(argv: Sequence[str]) -> argparse.Namespace:
+def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser = Parser(prog="randlang", description="Simulate, solve and test the Random Language Model.")
     parser.add_argument("--version", action="version", version=f"randlang {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -55,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            args = parse(sys.argv[1:] if argv is None else argv)
+            args = _parse_arguments(sys.argv[1:] if argv is None else argv)
             status = args.run(args)
         sys.stdout.flush()
         return int(status or 0)
