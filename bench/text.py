@@ -1,0 +1,127 @@
+"""`randlang text` on 100 MB against regex with a Counter and a set, and reading a treebank against NLTK.
+
+python bench/text.py              speed and memory
+python bench/text.py --coverage   how well x is recovered from sampled treebanks (some minutes)
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from harness import best_times, report
+
+# isort: split
+import numpy as np
+
+import randlang as rl
+from randlang.cli import main
+from randlang.text import Treebank
+
+BASELINE = r"""
+import sys, regex
+from collections import Counter
+word, counts, seen, growth = regex.compile(r"\w+(?:['’]\w+)*"), Counter(), set(), []
+with open(sys.argv[1], encoding="utf-8") as file:
+    while lines := file.readlines(1 << 16):
+        words = word.findall("".join(lines).casefold())
+        counts.update(words)
+        seen.update(words)
+        growth.append(len(seen))
+"""
+COMMAND = "import sys; from randlang.cli import main; main(['text', sys.argv[1], '--json'])"
+PEAK = "\nprint(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+
+
+def write_prose(path, megabytes, types):
+    """Words by Zipf's law in two regimes, with capitals, punctuation and line ends."""
+    rng = np.random.default_rng(0)
+    ranks = np.arange(1, types + 1)
+    letters = "".join(rng.choice(list("etaoinshrdlu" * 4 + "cmfwypvbgké"), 16 * types))
+    lengths = np.minimum(rng.poisson(0.55 * np.log(ranks + 2)) + 2, 16)
+    words = np.array([letters[16 * i : 16 * i + n] for i, n in enumerate(lengths.tolist())], object)
+    forms = np.stack([words, np.frompyfunc(str.capitalize, 1, 1)(words)])
+    law = np.cumsum(1 / (ranks * (1 + ranks / 8000) ** 0.7))
+    gaps = np.array([" "] * 77 + ["\n"] * 8 + [", "] * 7 + [". "] * 5 + ["; ", ",” ", " “"], object)
+    with open(path, "w", encoding="utf-8") as file:
+        while file.tell() < megabytes * 1e6:
+            parts = np.empty((200_000, 2), object)
+            parts[:, 0] = forms[
+                (rng.random(200_000) < 0.1).astype(int), law.searchsorted(rng.random(200_000) * law[-1])
+            ]
+            parts[:, 1] = gaps[rng.integers(100, size=200_000)]
+            file.write("".join(parts.ravel().tolist()))
+
+
+def process(code, path):
+    """Seconds and peak megabytes of a new interpreter."""
+    start = time.perf_counter()
+    out = subprocess.run([sys.executable, "-c", code + PEAK, path], check=True, capture_output=True).stdout
+    return time.perf_counter() - start, int(out.split()[-1]) / 1e3
+
+
+def books(folder):
+    path = folder / "prose.txt"
+    write_prose(path, 100, 500_000)
+    (ours, peak), (theirs, their_peak) = process(COMMAND, path), process(BASELINE, path)
+    detail = f"{ours:.2f} s and {peak:.0f} MB, against {theirs:.2f} s and {their_peak:.0f} MB"
+    report("text on 100 MB, whole command, against regex", theirs / ours, at_least=2, detail=detail)
+    with open(path, "rb") as file:
+        part = file.read(20_000_000).rpartition(b"\n")[0] + b"\n"
+    peaks = []
+    for copies in (1, 10):
+        path.write_bytes(part * copies)
+        peaks.append(process(COMMAND, path)[1])
+    detail = f"{peaks[1]:.0f} MB against {peaks[0]:.0f} MB"
+    report("memory for 10 times the text, same vocabulary", peaks[1] / peaks[0], at_most=1.2, detail=detail)
+
+
+def sample_trees(path, *options):
+    main(["sample", *map(str, options), "--format", "trees", "-o", str(path)])
+
+
+def treebanks(folder):
+    from nltk import Tree
+
+    sample_trees(
+        folder / "flat.mrg", "-N", 100, "-x", 0.05, "-T", 50_000, "-y", 0.1, "--depth", 4, "--tokens", 1e5
+    )
+    flat = (folder / "flat.mrg").read_text().splitlines()
+    (folder / "indented.mrg").write_text("\n\n".join(Tree.fromstring(line).pformat() for line in flat))
+    for name, gap in (("flat", "\n"), ("indented", "\n\n")):
+        path = folder / f"{name}.mrg"
+        ours, theirs = best_times(
+            lambda path=path: Treebank.read(path),
+            lambda path=path, gap=gap: [
+                Tree.fromstring(tree) for tree in path.read_text().strip().split(gap)
+            ],
+            repeats=3,
+        )
+        detail = f"{1e3 * ours:.1f} ms for {path.stat().st_size / 1e6:.1f} MB"
+        report(
+            f"reading {name} trees, against NLTK's Tree.fromstring", theirs / ours, at_least=20, detail=detail
+        )
+
+
+def coverage(folder):
+    print("    N      x  treebanks  median/x  within 25%  covered")
+    for N, repeats in ((40, 100), (1000, 20)):
+        for i, x in enumerate((0.005, 0.02, 0.06, 0.11)):
+            found = []
+            for seed in range(i * repeats, (i + 1) * repeats):
+                sample_trees(
+                    folder / "t.mrg", "-N", N, "-x", x, "--tokens", 100 * N * 15 // 14, "--seed", seed
+                )
+                found.append(rl.text.Treebank.read(folder / "t.mrg").estimate_x(seed=seed, threads=1))
+            ratios = np.array([(t.value or 0) / x for t in found])
+            near, covered = np.mean(abs(ratios - 1) < 0.25), np.mean([t.low < x < t.high for t in found])
+            print(
+                f"{N:5} {x:6} {repeats:10} {np.median(ratios):9.2f} {near:11.0%} {covered:8.0%}", flush=True
+            )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        for job in [coverage] if "--coverage" in sys.argv else [treebanks, books]:
+            job(Path(temporary))

@@ -1,0 +1,154 @@
+"""Code length against context length, fitted by the paper's law, a logarithm and a power law.
+
+The curve comes from a language model on a text, from a CSV file, or from a random language (-N).
+"""
+
+import argparse
+from typing import Any
+
+from .._tables import print_table, to_json
+from ..text import ContextCurve, ContextFits, LawFit, language_curve, model_curve, read_curve
+from ..text._reasons import Reasons
+from ..text.context import LOSS_UNITS
+from ..text.models import DEFAULT_MODEL
+from . import options
+from ._reports import add_plot, refuse_overwriting, with_error, write_figure
+from .progress import progress_line
+
+_FORMULAS = {
+    "paper": "paper: constant − ½ log α(K/Na)",
+    "logarithm": "logarithm: constant − slope log K",
+    "power": "power: limit + amplitude K^−exponent",
+}
+_LANGUAGE = (
+    "N",
+    "x",
+    "eps_d",
+    "T",
+    "y",
+    "eps_s",
+    "mean_length",
+    "p_emit",
+    "depth",
+    "length",
+    "root",
+    "measure",
+)
+# The options that each source takes.
+_OPTIONS = {
+    "a text": ("model", "contexts", "tokens", "exact", "device", "encoding"),
+    "a CSV file": ("unit", "chars_per_token", "encoding"),
+    "a random language": (*_LANGUAGE, "context", "sentences"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", nargs="?", metavar="FILE", help="a text, or a curve if it ends in .csv or .tsv"
+    )
+    model = parser.add_argument_group("a language model on a text")
+    model.add_argument("--model", help=f"a Hugging Face name or a folder (default: {DEFAULT_MODEL})")
+    model.add_argument(
+        "--contexts", type=_counts, metavar="K,K,...", help="(default: powers of 2, up to 4096)"
+    )
+    model.add_argument("--tokens", type=options.count, help="tokens scored at each context (default: 2700)")
+    model.add_argument("--exact", action="store_true", default=None, help="one pass for each token: slow")
+    model.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    table = parser.add_argument_group("a measured curve")
+    table.add_argument("--csv", metavar="FILE", help="a curve, whatever the file is called; - for stdin")
+    table.add_argument("--unit", choices=LOSS_UNITS, help="of the loss (default: from its heading)")
+    table.add_argument("--chars-per-token", type=float, metavar="C", help="(default: a column of the file)")
+    options.add_ensemble(parser)
+    options.add_trees(parser)
+    language = parser.add_argument_group("a random language's curve")
+    language.add_argument("--context", type=options.count, metavar="K", help="the longest (default: 64)")
+    language.add_argument("--sentences", type=options.count, help="(default: 2000)")
+    parser.add_argument("--min-context", type=float, metavar="K", help="fit every law from this context on")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write the curve as CSV")
+    options.add_encoding(parser)
+    options.add_seed(parser)
+    options.add_threads(parser)
+    options.add_json(parser)
+    add_plot(parser, "randlang-context.png")
+
+
+def _counts(text: str) -> list[int]:
+    return [options.count(part) for part in text.split(",")]
+
+
+def run(args: argparse.Namespace) -> None:
+    refuse_overwriting(args.output, [args.file, args.csv])
+    curve = _curve(args)
+    reasons = Reasons()
+    fits = reasons.attempt("fit", lambda: curve.fit(min_context=args.min_context))
+    if args.json:
+        fitted = fits.as_dict() if fits else {"best": None}
+        print(to_json({**curve.source, "rows": len(curve), **curve.columns(), **fitted, "reasons": reasons}))
+    else:
+        _print_curve(curve)
+        _print_fits(fits) if fits else print(f"\nNo fit: {reasons['fit']}.")
+    if args.output:
+        curve.write(args.output)
+
+    def draw() -> Any:
+        from ..plots.context import plot_context
+
+        return plot_context(curve, fits)
+
+    write_figure(args, draw)
+
+
+def _curve(args: argparse.Namespace) -> ContextCurve:
+    if sum(source is not None for source in (args.file, args.csv, args.N)) != 1:
+        raise ValueError("give one source: a text, a CSV file, or -N and -x for a random language")
+    path = args.csv or args.file
+    tabular = args.csv or str(path).lower().removesuffix(".gz").endswith((".csv", ".tsv"))
+    source = "a random language" if path is None else "a CSV file" if tabular else "a text"
+    given = {
+        name: value
+        for names in _OPTIONS.values()
+        for name in names
+        if (value := getattr(args, name)) is not None
+    }
+    if stray := [name for name in given if name not in _OPTIONS[source]]:
+        raise ValueError(f"the option {stray[0].replace('_', '-')} does not apply to {source}")
+    if path is None:
+        sizes = {name: value for name, value in given.items() if name not in _LANGUAGE}
+        return language_curve(
+            options.random_language(args, args.seed), **sizes, seed=args.seed, threads=args.threads
+        )
+    if tabular:
+        return read_curve(path, **given)
+    with progress_line("scoring") as progress:
+        return model_curve(path, **given, threads=args.threads, progress=progress)
+
+
+def _print_curve(curve: ContextCurve) -> None:
+    units = {"nats per token": (curve.nats_per_token, curve.error)}
+    if (bits := curve.bits_per_character) is not None:
+        units["bits per character"] = (bits, curve.in_bits_per_character(curve.error))
+    rows = [
+        [f"{context:.0f}", *(with_error(v[k], None if e is None else e[k], 4) for v, e in units.values())]
+        for k, context in enumerate(curve.context)
+    ]
+    print_table(["context", *units], rows)
+
+
+def _print_fits(fits: ContextFits) -> None:
+    def row(fit: LawFit) -> list[Any]:
+        values = ", ".join(f"{name} {p.value:.4g} ± {p.error:.2g}" for name, p in fit.parameters.items())
+        return [
+            _FORMULAS[fit.law],
+            values + (" (at a limit)" if fit.at_limit else ""),
+            f"{fit.rms:.2g}",
+            f"{fit.aic:.3g}",
+        ]
+
+    for title, group in (("Where the paper's law exists", fits.laws), ("Every context", fits.whole)):
+        best, second, *_ = group.values()
+        title = f"\n{title}: K from {best.range[0]:.0f} to {best.range[1]:.0f}, {best.points} points"
+        print_table(
+            ["law", "parameters, in nats per token", "rms", "ΔAIC"], map(row, group.values()), title=title
+        )
+        close = f", but not clearly: {second.law} is within 2 in AIC" if second.aic < 2 - 1e-6 else ""
+        print(f"Best fit: {best.law}{close}.")

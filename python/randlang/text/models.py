@@ -1,0 +1,183 @@
+"""A causal language model's code length on a text, against the length of its context."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._extras import needs_extra
+
+DEFAULT_MODEL = "allenai/OLMo-2-0425-1B"
+
+# Tokens are scored in passages of this length. Its many odd divisors are the spans that share a pass.
+PASSAGE = 135
+_SPANS = (135, 45, 27, 15, 9, 5, 3)
+_BATCH_TOKENS = 2048
+_LONGEST_DEFAULT = 4096
+
+
+def span_of(context: int) -> int:
+    """How many neighbouring tokens are scored in one pass. Their contexts are centred on `context`."""
+    return next((span for span in _SPANS if context > 4 and span // 2 <= 0.27 * context), 1)
+
+
+@contextmanager
+def torch_threads(threads: int) -> Iterator[None]:
+    """0 leaves PyTorch's own setting."""
+    with needs_extra("models"):
+        import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads or before)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+class Scorer:
+    """Loads a Hugging Face model. No code that comes with a model is ever run."""
+
+    def __init__(self, model: str, device: str | None) -> None:
+        with needs_extra("models"):
+            import torch
+            from transformers import AutoModelForCausalLM, AutoTokenizer
+
+        self._device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+        try:
+            self._tokenizer = AutoTokenizer.from_pretrained(model, trust_remote_code=False)
+            self._model = AutoModelForCausalLM.from_pretrained(model, trust_remote_code=False)
+            self._model.to(self._device, torch.float32).eval()
+        # The loaders raise errors of many kinds, some of them pages long.
+        except Exception as error:
+            cause = (str(error).strip() or repr(error)).splitlines()[0]
+            if "trust_remote_code" in str(error):
+                cause = "it needs code of its own, which randlang never runs"
+            raise ValueError(f"cannot load the model {model}: {cause}") from error
+        if not self._tokenizer.is_fast:
+            raise ValueError(f"cannot use the model {model}: its tokenizer does not give character offsets")
+        bos = self._tokenizer.bos_token_id
+        self._prefix = [bos] if self._tokenizer("a")["input_ids"][:1] == [bos] else []
+        self._keeps_logits = "logits_to_keep" in inspect.signature(self._model.forward).parameters
+        positions = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
+        self.window: int = (positions if positions and positions > 0 else 1 << 30) - len(self._prefix)
+        self._require_causal(model)
+
+    def _require_causal(self, model: str) -> None:
+        """Encoders such as BERT also load as causal models, and then see the token that they predict."""
+        first, second = self._logits(np.array([[1, 2, 3], [1, 2, 4]]), 3)[:, 0]
+        if not first.allclose(second, rtol=0, atol=1e-5 * float(first.abs().max())):
+            raise ValueError(f"{model} is not a causal model: its predictions depend on later tokens")
+
+    def default_contexts(self) -> list[int]:
+        """The powers of two, and the longest context that the model's window holds, up to 4096."""
+        longest = min(self.window, _LONGEST_DEFAULT)
+        while longest + span_of(longest) // 2 > self.window:
+            longest -= 1
+        return [*(1 << k for k in range(longest.bit_length()) if 1.4 * (1 << k) < longest), longest]
+
+    def passages(self, text: str, count: int, lead: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Up to `count` passages spread over the text, each after `lead` tokens, and their characters."""
+        rows, characters = [], []
+        for piece, wanted in _pieces(text, count, 50 * (lead + PASSAGE)):
+            encoded = self._tokenizer(
+                piece,
+                add_special_tokens=False,
+                split_special_tokens=True,
+                return_offsets_mapping=True,
+                verbose=False,
+            )
+            ids, offsets = encoded["input_ids"], encoded["offset_mapping"]
+            room = len(ids) - lead
+            taken = min(wanted, room // PASSAGE)
+            for i in range(taken):
+                start = lead + i * room // taken + (room // taken - PASSAGE) // 2
+                rows.append(ids[start - lead : start + PASSAGE])
+                characters.append(offsets[start + PASSAGE - 1][1] - offsets[start - 1][1])
+        return np.array(rows, np.int64), np.array(characters, np.int64)
+
+    def losses(
+        self, passages: NDArray[np.int64], context: int, span: int, done: Callable[[int], None]
+    ) -> NDArray[np.float64]:
+        """Nats for each token of each passage. `done` is told the tokens of each batch."""
+        import torch
+
+        width = context + span // 2 + 1
+        windows = np.lib.stride_tricks.sliding_window_view(passages, width, axis=1)
+        windows = windows[:, windows.shape[1] - 1 - PASSAGE + span :: span].reshape(-1, width)
+        # A row of logits is as large as the vocabulary, so those are limited too.
+        batch = max(1, min(_BATCH_TOKENS // width, 2 * PASSAGE // span))
+        losses = []
+        for first in range(0, len(windows), batch):
+            rows = windows[first : first + batch]
+            logits = self._logits(rows[:, :-1], span)
+            targets = torch.tensor(rows[:, -span:], device=self._device)
+            loss = torch.nn.functional.cross_entropy(
+                logits.flatten(0, 1), targets.flatten(), reduction="none"
+            )
+            losses.append(loss.cpu().numpy())
+            done(rows.size)
+        return np.concatenate(losses, dtype=np.float64).reshape(len(passages), PASSAGE)
+
+    def _logits(self, rows: NDArray[np.int64], last: int) -> Any:
+        import torch
+
+        prefix = np.tile(np.array(self._prefix, np.int64), (len(rows), 1))
+        ids = torch.tensor(np.hstack([prefix, rows]), device=self._device)
+        options = {"logits_to_keep": last} if self._keeps_logits else {}
+        with torch.inference_mode():
+            output = self._model(
+                input_ids=ids, attention_mask=torch.ones_like(ids), use_cache=False, **options
+            )
+        return output.logits[:, -last:]
+
+
+def _pieces(text: str, count: int, size: int) -> Iterator[tuple[str, int]]:
+    """What to tokenise, and how many passages to take from each piece. A long text is only sampled."""
+    if len(text) <= max(count * size, 1 << 22):
+        yield text, count
+        return
+    for i in range(count):
+        start = i * len(text) // count
+        yield text[start : start + size], 1
+
+
+def score_model(
+    text: str,
+    model: str | os.PathLike[str],
+    *,
+    contexts: Sequence[int] | None,
+    tokens: int,
+    exact: bool,
+    device: str | None,
+    progress: Callable[[float, float], None] | None,
+) -> tuple[list[int], NDArray[np.float64], int]:
+    """The contexts, the losses as (contexts, passages, PASSAGE), and the characters of the passages."""
+    scorer = Scorer(os.fspath(model), device)
+    spans = {k: 1 if exact else span_of(k) for k in contexts or scorer.default_contexts()}
+    lead = max(k + span // 2 for k, span in spans.items())
+    if lead > scorer.window:
+        raise ValueError(
+            f"a context of {max(spans)} needs {lead} positions, and the model has {scorer.window}: "
+            "ask for shorter contexts"
+        )
+    passages, characters = scorer.passages(text, max(2, -(-tokens // PASSAGE)), lead)
+    if len(passages) < 2:
+        raise ValueError(
+            f"the text is too short: contexts of up to {max(spans)} need {lead + 2 * PASSAGE} tokens"
+        )
+    total = sum(len(passages) * PASSAGE // span * (k + span // 2 + 1) for k, span in spans.items())
+    so_far = 0
+
+    def done(count: int) -> None:
+        nonlocal so_far
+        so_far += count
+        if progress:
+            progress(so_far, total)
+
+    losses = np.stack([scorer.losses(passages, k, span, done) for k, span in spans.items()])
+    return list(spans), losses, int(characters.sum())

@@ -1,0 +1,153 @@
+"""Treebanks: their rule statistics, their temperatures and the grammar that they induce."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from .. import _core, measure
+from .._arguments import count, seed_value, thread_count
+from .._files import open_text
+from .._tables import printable
+from ..corpus import Corpus
+from ..language import Language
+from ._reasons import Reasons
+from .files import Paths, describe, find_files
+
+SUFFIXES = (".mrg", ".ptb", ".psd", ".penn", ".parse", ".tree", ".trees")
+
+
+@dataclass(frozen=True)
+class Temperature:
+    """x or y, with its 90% interval from `low` to `high`.
+
+    `value` is None if the counts are as cold or as warm as the model can give; then `low` is 0 or `high` is
+    infinite. `size` is the N or T assumed. `index` is the Poisson–Dirichlet index of greatest likelihood,
+    and `uncalibrated` the temperature that it gives by itself.
+    """
+
+    value: float | None
+    low: float
+    high: float
+    size: int
+    index: float
+    uncalibrated: float
+
+
+class Treebank:
+    """Trees in Penn Treebank brackets. Make one with `read` or `from_string`."""
+
+    def __init__(self, core: _core.Treebank, name: str, encoding: str | None) -> None:
+        if not core.trees:
+            raise ValueError(f"{name}: there is no tree")
+        self._core, self.name, self.encoding = core, name, encoding
+
+    @classmethod
+    def read(cls, paths: Paths, *, strip_tags: bool = False, encoding: str | None = None) -> Self:
+        """A file, a folder or several, as one treebank. With `strip_tags`, NP-SBJ-1 is read as NP."""
+        files = find_files(paths, SUFFIXES)
+        encodings: dict[str, None] = {}
+
+        def texts() -> Iterator[tuple[str, str]]:
+            for file in files:
+                with open_text(file, encoding=encoding) as stream:
+                    yield "".join(stream), printable(file)
+                encodings[stream.encoding] = None
+
+        core = _core.Treebank.read(texts(), bool(strip_tags))
+        return cls(core, describe(files), ", ".join(encodings))
+
+    @classmethod
+    def from_string(cls, text: str, *, strip_tags: bool = False, name: str = "trees") -> Self:
+        if not isinstance(text, str):
+            raise ValueError(f"text must be a string, not {type(text).__name__}")
+        valid = text.encode().decode()
+        return cls(_core.Treebank.read([(valid, printable(name))], bool(strip_tags)), name, None)
+
+    def __len__(self) -> int:
+        return self._core.trees
+
+    @property
+    def leaves(self) -> int:
+        return self._core.leaves
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        """The word types, as they are written. The tokens of `corpus` index them."""
+        return tuple(self._core.words())
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self._core.labels())
+
+    @cached_property
+    def distinct_rules(self) -> int:
+        """Before binarisation, word rules included."""
+        return self._core.distinct_rules()
+
+    @cached_property
+    def _binary(self) -> tuple[Corpus, tuple[str, ...]]:
+        corpus, symbols = self._core.binarised()
+        return Corpus(corpus), tuple(symbols)
+
+    @property
+    def corpus(self) -> Corpus:
+        """The binarised trees."""
+        return self._binary[0]
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        """The names of the hidden symbols of `corpus`."""
+        return self._binary[1]
+
+    def language(self) -> Language:
+        """The grammar of the trees as they are written, each rule weighted by its count."""
+        return Language._from_source(self._core.language())
+
+    def measurements(self, *, threads: int | None = None) -> dict[str, Any]:
+        """Rule growth, spectra, entropies and Q2 of the binarised trees, from `randlang.measure.counted`."""
+        return measure.counted(self.corpus, what=("rules", "words", "entropy", "overlap"), threads=threads)
+
+    def estimate_x(self, *, N: int | None = None, seed: int = 0, threads: int | None = None) -> Temperature:
+        """N defaults to the number of symbols after binarisation."""
+        return self._estimate(False, None if N is None else count("N", N), seed, threads)
+
+    def estimate_y(self, *, T: int | None = None, seed: int = 0, threads: int | None = None) -> Temperature:
+        """T defaults to the vocabulary implied by how often two symbols share a word."""
+        return self._estimate(True, None if T is None else count("T", T), seed, threads)
+
+    def _estimate(self, surface: bool, size: int | None, seed: int, threads: int | None) -> Temperature:
+        t = _core.estimate_temperature(
+            self.corpus._core, surface, size, seed_value(seed), thread_count(threads)
+        )
+        return Temperature(t.value, t.low, t.high, t.size, t.index, t.uncalibrated)
+
+    def summary(
+        self, *, N: int | None = None, T: int | None = None, seed: int = 0, threads: int | None = None
+    ) -> dict[str, Any]:
+        """Every figure by name. A temperature that the trees cannot give is None, and "reasons" says why."""
+        for name, size, least in (("N", N, len(self.symbols)), ("T", T, len(self.words))):
+            if size is not None:
+                count(name, size, least=least)
+        options: dict[str, Any] = {"seed": seed_value(seed), "threads": threads}
+        binarised = self.measurements(threads=threads)
+        reasons = Reasons()
+        x = reasons.attempt("x", lambda: self.estimate_x(N=N, **options))
+        y = reasons.attempt("y", lambda: self.estimate_y(T=T, **options))
+        return {
+            "file": self.name,
+            "encoding": self.encoding,
+            "trees": len(self),
+            "leaves": self.leaves,
+            "word_types": len(self.words),
+            "labels": len(self.labels),
+            "distinct_rules": self.distinct_rules,
+            "empty_elements": self._core.empty_elements,
+            "binarised": {"symbols": len(self.symbols), **binarised},
+            "x": x and asdict(x),
+            "y": y and asdict(y),
+            "reasons": dict(reasons),
+        }
+
+    def __repr__(self) -> str:
+        return f"<Treebank {self.name!r} of {len(self)} trees and {self.leaves} leaves>"
