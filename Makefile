@@ -1,0 +1,61 @@
+# Every target sets up what it needs, in .venv and build/.
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+CPP_FILES = $(shell find include src bindings tests bench examples -name '*.[ch]pp')
+
+.PHONY: demo test bench build lint format sanitize clean
+
+demo: build
+	$(BIN)/randlang simulate -N 40 -x 0.03 -T 1000 -y 0.1 --tokens 1e5 --grammars 20 --seed 1 --out out/N40
+	$(BIN)/randlang simulate -N 1e6 -x 0.03 -T 1e6 -y 0.1 --tokens 1e6 --grammars 4 --seed 1 --out out/N1e6
+
+test: build .venv/ready-test
+	$(BIN)/cmake --build build/dev --target randlang_tests
+	$(BIN)/ctest --test-dir build/dev --output-on-failure --parallel 2
+	$(BIN)/python -m pytest
+
+# One benchmark alone: make bench BENCH=sampling
+BENCH ?= sampling theory global_measure measure inference text sweep interfaces
+bench: build .venv/ready-bench
+	$(BIN)/cmake --build build/dev --target bench_core
+	@for name in $(BENCH); do echo "== $$name"; $(BIN)/python bench/$$name.py || exit; done
+
+build: .venv/ready
+	$(BIN)/python -m pip install --quiet --no-build-isolation --no-deps --editable . \
+	  -C build-dir=build/dev -C cmake.define.RANDLANG_TESTS=ON
+
+lint: build .venv/ready-lint
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	cp build/dev/bindings/_core.pyi python/randlang/
+	$(BIN)/mypy
+	@$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
+	$(BIN)/python tools/tidy.py
+
+format: .venv/ready-lint
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+	@$(BIN)/clang-format -i $(CPP_FILES)
+
+sanitize: sanitize-address,undefined sanitize-thread
+
+sanitize-%: .venv/ready
+	$(BIN)/cmake -S . -B build/$* -G Ninja -DRANDLANG_TESTS=ON -DRANDLANG_SANITIZE=$* --log-level=WARNING
+	$(BIN)/cmake --build build/$*
+	$(BIN)/ctest --test-dir build/$* --output-on-failure --parallel 2
+
+clean:
+	rm -rf .venv build out
+
+.venv/ready: pyproject.toml
+	@sh tools/prerequisites.sh $(PYTHON)
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet 'pip>=23.1'
+	$(BIN)/python tools/install.py build
+	touch $@
+
+# The packages of one extra of pyproject.toml.
+.venv/ready-%: .venv/ready
+	$(BIN)/python tools/install.py $*
+	touch $@

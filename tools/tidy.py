@@ -1,0 +1,32 @@
+"""Runs clang-tidy once on each C++ file of the build in build/dev, on every core."""
+
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+root = Path(__file__).resolve().parents[1]
+commands = json.loads((root / "build/dev/compile_commands.json").read_text())
+# A kernel is compiled three times. Sorting keeps the widest version, whose code the others mostly share.
+commands.sort(key=lambda entry: "VECTOR_BITS=512" in entry["command"])
+folders = [root / name for name in ("src", "bindings", "tests", "bench", "examples")]
+ours = {entry["file"]: entry for entry in commands if any(map(Path(entry["file"]).is_relative_to, folders))}
+database = root / "build/tidy"
+database.mkdir(exist_ok=True)
+(database / "compile_commands.json").write_text(json.dumps(list(ours.values())))
+
+
+def passes(file: str) -> bool:
+    command = ["clang-tidy", "--quiet", "-p", str(database), "--extra-arg=-w", file]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        print(result.stdout or result.stderr, flush=True)
+    return result.returncode == 0
+
+
+with ThreadPoolExecutor(os.cpu_count()) as pool:
+    results = list(pool.map(passes, ours))
+print(f"clang-tidy: {sum(results)} of {len(results)} files clean")
+sys.exit(not results or not all(results))
