@@ -111,7 +111,9 @@ def compare(x, trees, tokens):
     assert gap < 0.05 * tokens
     fast, slow = harness.best_times(ours, theirs, repeats=3)
     detail = f"{1e9 * fast / tokens:.0f} against {1e9 * slow / tokens:.0f} ns a word"
-    harness.report(f"global sampling, x = {x}, {trees!s:.24}", slow / fast, at_least=2, detail=detail)
+    harness.report(
+        f"global sampling, x = {x}, {type(trees).__name__}", slow / fast, at_least=2, detail=detail
+    )
 
 
 def costs(x):

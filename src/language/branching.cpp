@@ -195,7 +195,8 @@ Solution search(const Branching& process, double length, double reach) {
     }
     if (!low || high == kInfinity) {
       require(reach < 1e13, "no saddle point has a mean length of ", length,
-              ": the sentences of this grammar are too ", low ? "short" : "long");
+              ": the sentences of this grammar are too ", low ? "short" : "long",
+              ", or its log weights pass 1e13");
       s = low ? std::min(low->s + reach, newton) : high - reach;
       reach *= 4;
     } else {

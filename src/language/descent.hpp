@@ -19,13 +19,13 @@ struct Workspace {
   Rule* rules;      ///< l − 1, in pre-order; null if they are not wanted
   Symbol* hidden;   ///< l
   OpenNode* queue;  ///< l + 1 of scratch
-  double* scratch;  ///< (N + 1) × padded
+  double* scratch;  ///< MessageTables::scratch()
 };
 
 /// Draws the hidden symbols on `tree`. Unless it is empty, `pairs` holds the law of b × padded + c for each
 /// tabulated branching and head, and the tree is tabulated.
 RANDLANG_KERNEL(void, derive_kernel,
-                (const TreeMessages& messages, std::uint32_t tree, std::span<const AliasTable> pairs,
+                (const ForestMessages& messages, std::uint32_t tree, std::span<const AliasTable> pairs,
                  Stream& random, const Workspace& out));
 
 /// The weights of the pairs b × padded + c below symbol `a` on a tabulated branching.
@@ -46,9 +46,8 @@ struct Counts {
   Buffer<double> symbols;   ///< (subtrees, padded): the symbols on top of each subtree
 };
 
-/// Passes the symbols on top of a tree that is not tabulated down to its tabulated subtrees.
-RANDLANG_KERNEL(void, spread_kernel,
-                (const TreeMessages& messages, std::uint32_t tree, Counts& counts, double* scratch));
+/// Passes the symbols on top of the trees of a forest down to its tabulated subtrees.
+RANDLANG_KERNEL(void, spread_kernel, (const ForestMessages& messages, Counts& counts, double* scratch));
 
 /// Turns what waits on tabulated subtrees into counts of rules, and of the symbols on leaves.
 RANDLANG_KERNEL(void, settle_kernel, (const MessageTables& tables, Counts& counts, double* scratch));

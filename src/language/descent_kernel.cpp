@@ -19,7 +19,7 @@ namespace {
   return group * kGroup + lane;
 }
 
-[[gnu::always_inline]] inline Rule draw_rule(const TreeMessages& messages, Subtree subtree, Symbol a,
+[[gnu::always_inline]] inline Rule draw_rule(const ForestMessages& messages, Subtree subtree, Symbol a,
                                              Stream& random, double* weights) {
   const MessageTables& tables = messages.tables();
   const std::size_t padded = tables.padded;
@@ -29,9 +29,10 @@ namespace {
         pick(weigh(tables.as_right[subtree.right].rows[a], left, padded, weights), weights, padded, random);
     return {a, b, pick(weigh_right(tables, a, b, right, weights), weights, padded, random)};
   }
-  const Mass rights = subtree.left < tables.size()
-                          ? weigh(tables.as_left[subtree.left].rows[a], right, padded, weights)
-                          : weigh_right_marginal(tables, a, left, right, weights);
+  const bool dense = subtree.left >= tables.size();
+  if (dense) combine_rows<1>(tables.rules[a].linear, {left.linear}, tables.N, padded, weights);
+  const Mass rights = dense ? weigh_right_marginal(tables, a, left, right, weights, weights + padded)
+                            : weigh(tables.as_left[subtree.left].rows[a], right, padded, weights);
   const Symbol c = pick(rights, weights, padded, random);
   return {a, pick(weigh_left(tables, a, c, left, weights), weights, padded, random), c};
 }
@@ -39,7 +40,7 @@ namespace {
 // Level by level, so that neighbouring draws do not wait for each other. A child writes its symbol at its
 // first word even if it branches: the leaf there comes later.
 template <class DrawRule>
-[[gnu::always_inline]] inline void expand(const TreeMessages& messages, OpenNode root, const Workspace& out,
+[[gnu::always_inline]] inline void expand(const ForestMessages& messages, OpenNode root, const Workspace& out,
                                           const DrawRule& draw) {
   OpenNode* queue = out.queue;
   std::size_t end = 0;
@@ -89,36 +90,56 @@ void spread_beside(const MessageTables& tables, Subtree subtree, const double* h
   }
 }
 
-void spread_both(const MessageTables& tables, Subtree subtree, const double* heads, Scaled left, Scaled right,
-                 Counts& counts, double* weights) {
-  const std::size_t N = tables.N, padded = tables.padded;
-  double *lefts = &counts.symbols[subtree.left * padded], *rights = &counts.symbols[subtree.right * padded];
-  // Sums over c are kept in lanes until the last head.
-  Buffer<double> lanes(N * kGroup, 0.0);
-  for (std::size_t a = 0; a < N; ++a) {
-    if (negligible(heads[a])) continue;
-    const double factor = heads[a] / weigh_pairs(tables, a, left, right, weights).sum;
-    double* rules = &counts.rules[a * N * padded];
-    for (std::size_t c = 0; c < padded; c += kStep) {
-      Doubles column{};
-      for (std::size_t b = 0; b < N; ++b) {
-        const Doubles shares = load(weights + b * padded + c) * factor;
-        double *rule = rules + b * padded + c, *row = &lanes[b * kGroup + c % kGroup];
-        store(rule, load(rule) + shares);
-        store(row, load(row) + shares);
-        column += shares;
+// Adds factor × weights to the counts of one head's rules, of right children, and of left children in lanes.
+void add_pairs(const MessageTables& tables, const double* weights, double factor, double* rules,
+               double* rights, double* lanes) {
+  const std::size_t padded = tables.padded;
+  for (std::size_t b = 0; b < tables.N; ++b) {
+    const double* row = weights + b * padded;
+    double* counts = rules + b * padded;
+    Doubles sums[kGroup / kStep] = {};
+    for (std::size_t first = 0; first < padded; first += kGroup) {
+      for (std::size_t part = 0, c = first; part < kGroup / kStep; ++part, c += kStep) {
+        const Doubles shares = load(row + c) * factor;
+        store(counts + c, load(counts + c) + shares);
+        store(rights + c, load(rights + c) + shares);
+        sums[part] += shares;
       }
-      store(rights + c, load(rights + c) + column);
+    }
+    for (std::size_t j = 0; j < kGroup; j += kStep)
+      store(lanes + b * kGroup + j, load(lanes + b * kGroup + j) + sums[j / kStep]);
+  }
+}
+
+// Passes the symbols on subtrees without a tabulated child to both children, one head's rules at a time.
+void spread_dense(const ForestMessages& messages, std::span<const std::uint32_t> numbers, Counts& counts,
+                  double* weights) {
+  const MessageTables& tables = messages.tables();
+  const std::size_t N = tables.N, padded = tables.padded, each = N * kGroup;
+  Buffer<double> lanes(numbers.size() * each, 0.0);
+  for (std::size_t a = 0; a < N; ++a) {
+    if (a % 8 == 0) poll_interrupt();
+    for (std::size_t k = 0; k < numbers.size(); ++k) {
+      const double count = counts.symbols[numbers[k] * padded + a];
+      if (negligible(count)) continue;
+      const Subtree subtree = messages.subtree(numbers[k]);
+      const Mass mass =
+          weigh_pairs(tables, a, messages.message(subtree.left), messages.message(subtree.right), weights);
+      add_pairs(tables, weights, count / mass.sum, &counts.rules[a * N * padded],
+                &counts.symbols[subtree.right * padded], &lanes[k * each]);
     }
   }
-  for (std::size_t i = 0; i < lanes.size(); ++i) lefts[i / kGroup] += lanes[i];
+  for (std::size_t k = 0; k < numbers.size(); ++k) {
+    double* lefts = &counts.symbols[messages.subtree(numbers[k]).left * padded];
+    for (std::size_t i = 0; i < each; ++i) lefts[i / kGroup] += lanes[k * each + i];
+  }
 }
 
 }  // namespace
 
 template <>
-void derive_kernel<kIsa>(const TreeMessages& messages, std::uint32_t tree, std::span<const AliasTable> pairs,
-                         Stream& stream, const Workspace& out) {
+void derive_kernel<kIsa>(const ForestMessages& messages, std::uint32_t tree,
+                         std::span<const AliasTable> pairs, Stream& stream, const Workspace& out) {
   const MessageTables& tables = messages.tables();
   const std::uint32_t N = tables.N, padded = tables.padded;
   Stream random = stream;
@@ -144,15 +165,23 @@ double pairs_kernel<kIsa>(const MessageTables& tables, Subtree subtree, std::siz
 }
 
 template <>
-void spread_kernel<kIsa>(const TreeMessages& messages, std::uint32_t tree, Counts& counts, double* scratch) {
+void spread_kernel<kIsa>(const ForestMessages& messages, Counts& counts, double* scratch) {
+  constexpr std::size_t kBatch = 16;
   const MessageTables& tables = messages.tables();
-  for (std::uint32_t number = tree; number >= tables.size(); --number) {
-    const Subtree subtree = messages.subtree(number);
-    const bool beside = std::min(subtree.left, subtree.right) < tables.size();
-    if (!beside || number % 32 == 0) poll_interrupt();
-    (beside ? spread_beside : spread_both)(tables, subtree, &counts.symbols[number * tables.padded],
-                                           messages.message(subtree.left), messages.message(subtree.right),
-                                           counts, scratch);
+  for (std::size_t stage = messages.stages().size(); stage-- > 0;) {
+    const auto [numbers, dense] = messages.stages()[stage];
+    if (dense) {
+      for (std::size_t first = 0; first < numbers.size(); first += kBatch)
+        spread_dense(messages, numbers.subspan(first, std::min(kBatch, numbers.size() - first)), counts,
+                     scratch);
+      continue;
+    }
+    for (std::size_t i = numbers.size(); i-- > 0;) {
+      if (i % 32 == 0) poll_interrupt();
+      const Subtree subtree = messages.subtree(numbers[i]);
+      spread_beside(tables, subtree, &counts.symbols[numbers[i] * tables.padded],
+                    messages.message(subtree.left), messages.message(subtree.right), counts, scratch);
+    }
   }
 }
 

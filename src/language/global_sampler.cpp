@@ -50,38 +50,43 @@ struct SamplerTables {
 class GlobalSampler final : public Sampler {
  public:
   explicit GlobalSampler(const SamplerTables& tables)
-      : tables_(&tables),
-        messages_(tables.messages),
-        scratch_((tables.messages.N + 1) * tables.messages.padded) {}
+      : tables_(&tables), messages_(tables.messages), scratch_(tables.messages.scratch()) {}
 
   void draw(std::uint64_t key, std::uint64_t first, std::size_t count, Corpus& out) override {
-    for (std::size_t i = 0; i < count; ++i) {
-      if (i % 64 == 63) poll_interrupt();
-      Stream random(derive(key, first + i));
-      draw_sentence(random, out);
+    constexpr std::size_t kMaxForest = 4096;
+    for (std::size_t done = 0; done < count;) {
+      poll_interrupt();
+      messages_.clear();
+      forest_.clear();
+      while (done < count && !messages_.full() && forest_.size() < kMaxForest) {
+        Stream random(derive(key, first + done++));
+        const std::uint32_t tree = draw_tree(random, out);
+        forest_.emplace_back(tree, random);
+      }
+      messages_.propagate();
+      for (auto& [tree, random] : forest_) draw_sentence(tree, random, out);
     }
   }
 
  private:
   // Returns the number of the tree among the subtrees of `messages_`.
-  std::uint32_t draw_tree(Stream& random) {
+  std::uint32_t draw_tree(Stream& random, Corpus& out) {
     const bool balanced = std::holds_alternative<Balanced>(tables_->law);
     if (!balanced || shape_.empty()) {
       shape_.clear();
       draw_shape(tables_->law, random, shape_);
     }
-    return balanced ? tables_->messages.size() - 1 : messages_.propagate(shape_);
+    if (out.derivations) std::ranges::copy(shape_, extend(out.shapes, shape_.size()));
+    return balanced ? tables_->messages.size() - 1 : messages_.add(shape_);
   }
 
-  void draw_sentence(Stream& random, Corpus& out) {
-    const std::uint32_t tree = draw_tree(random);
+  void draw_sentence(std::uint32_t tree, Stream& random, Corpus& out) {
     const std::size_t length = messages_.subtree(tree).leaves;
     if (!out.derivations) hidden_.clear();
     const Workspace workspace{out.derivations ? extend(out.rules, length - 1) : nullptr,
                               extend(out.derivations ? out.hidden : hidden_, length), queue(length),
                               scratch_.data()};
     RANDLANG_DISPATCH(derive_kernel)(messages_, tree, tables_->pairs, random, workspace);
-    if (out.derivations) std::ranges::copy(shape_, extend(out.shapes, shape_.size()));
     std::visit([&](auto& tokens) { emit({workspace.hidden, length}, random, extend(tokens, length)); },
                out.tokens);
     out.offsets.push_back(out.offsets.back() + length);
@@ -108,7 +113,8 @@ class GlobalSampler final : public Sampler {
   }
 
   const SamplerTables* tables_;
-  TreeMessages messages_;
+  ForestMessages messages_;
+  std::vector<std::pair<std::uint32_t, Stream>> forest_;
   Buffer<std::uint8_t> shape_;
   Buffer<Symbol> hidden_;
   Buffer<OpenNode> queue_;

@@ -1,6 +1,7 @@
 #include "language/messages.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
@@ -77,27 +78,31 @@ MessageTables::MessageTables(Weights& weights, const TreeLaw& law)
   root.rescale(0);
   std::ranges::copy(weights.emissions(), messages.log.begin());
   messages.rescale(0);
-  Buffer<double> scratch((N + 1) * padded);
+  Buffer<double> scratch = this->scratch();
   for (std::uint32_t number = 0; number < size(); ++number) {
     if (number > 0) {
       const Subtree subtree = subtrees[number];
       parents[subtree.left * size() + subtree.right] = number;
-      RANDLANG_DISPATCH(join_kernel)(*this, subtree, messages, number, scratch.data());
+      RANDLANG_DISPATCH(join_kernel)(*this, subtrees, {{&number, 1}, false}, messages, scratch.data());
     }
     as_left.push_back(contract(*this, messages[number], true, scratch.data()));
     as_right.push_back(contract(*this, messages[number], false, scratch.data()));
   }
 }
 
-TreeMessages::TreeMessages(const MessageTables& tables)
-    : tables_(&tables),
-      subtrees_(tables.subtrees),
-      messages_(tables.messages),
-      scratch_((tables.N + 1) * tables.padded) {}
+ForestMessages::ForestMessages(const MessageTables& tables)
+    : tables_(&tables), subtrees_(tables.subtrees), messages_(tables.messages), scratch_(tables.scratch()) {}
 
-std::uint32_t TreeMessages::propagate(std::span<const std::uint8_t> shape) {
+void ForestMessages::clear() {
+  subtrees_.resize(tables_->size());
+  nodes_ = 0;
+}
+
+std::uint32_t ForestMessages::add(std::span<const std::uint8_t> shape) {
   const std::uint32_t tabulated = tables_->size();
-  subtrees_.resize(tabulated);
+  nodes_ += shape.size();
+  if (shape.size() > (1 << 20))
+    require_memory(20.0 * shape.size(), randlang::message("a tree of ", shape.size() / 2 + 1, " words"));
   stack_.clear();
   // Read backwards, pre-order gives both children just before their parent.
   for (std::size_t i = shape.size(); i-- > 0;) {
@@ -115,25 +120,48 @@ std::uint32_t TreeMessages::propagate(std::span<const std::uint8_t> shape) {
     }
     stack_.back() = number;
   }
-
-  const std::size_t count = subtrees_.size();
-  if (count > messages_.top.size()) {
-    if (count > (1 << 16))
-      require_memory(16.0 * count * messages_.width,
-                     randlang::message("the global measure on a tree of ", shape.size() / 2 + 1, " words"));
-    messages_.linear.resize(count * messages_.width);
-    messages_.log.resize(count * messages_.width);
-    messages_.top.resize(count);
-  }
-  const auto join = RANDLANG_DISPATCH(join_kernel);
-  for (std::size_t number = tabulated; number < count; ++number) {
-    if (number % 32 == 0) poll_interrupt();
-    join(*tables_, subtrees_[number], messages_, number, scratch_.data());
-  }
   return stack_.back();
 }
 
-double TreeMessages::weigh_root(std::uint32_t tree, std::span<double> log_probabilities) const {
+// Odd stages are dense. Each subtree takes the first stage of its kind that its children allow.
+void ForestMessages::schedule() {
+  const std::uint32_t tabulated = tables_->size();
+  stage_of_.assign(size(), 0);
+  std::vector<std::uint32_t> starts(1);
+  for (std::uint32_t number = tabulated; number < size(); ++number) {
+    const Subtree subtree = subtrees_[number];
+    const std::uint32_t after = std::max(stage_of_[subtree.left], stage_of_[subtree.right]);
+    const bool dense = std::min(subtree.left, subtree.right) >= tabulated;
+    const std::uint32_t stage = stage_of_[number] = after + after % 2 + dense;
+    if (stage + 2 > starts.size()) starts.resize(stage + 2);
+    ++starts[stage + 1];
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  order_.resize(starts.back());
+  stages_.clear();
+  for (std::size_t stage = 0; stage + 1 < starts.size(); ++stage)
+    stages_.push_back(
+        {std::span(order_).subspan(starts[stage], starts[stage + 1] - starts[stage]), stage % 2 == 1});
+  for (std::uint32_t number = tabulated; number < size(); ++number)
+    order_[starts[stage_of_[number]]++] = number;
+}
+
+void ForestMessages::propagate() {
+  const std::size_t count = size(), width = messages_.width;
+  if (count > messages_.top.size()) {
+    if (count > (1 << 16))
+      require_memory(16.0 * count * width, randlang::message("the global measure on a tree of ",
+                                                             subtrees_.back().leaves, " words"));
+    messages_.linear.resize(count * width);
+    messages_.log.resize(count * width);
+    messages_.top.resize(count);
+  }
+  schedule();
+  for (const Stage& stage : stages_)
+    RANDLANG_DISPATCH(join_kernel)(*tables_, subtrees_, stage, messages_, scratch_.data());
+}
+
+double ForestMessages::weigh_root(std::uint32_t tree, std::span<double> log_probabilities) const {
   for (std::size_t a = 0; a < tables_->N; ++a)
     log_probabilities[a] = tables_->root[0].log[a] + messages_[tree].log[a];
   const double sum = log_sum_exp(log_probabilities);

@@ -59,6 +59,8 @@ struct MessageTables {
   MessageTables(Weights& weights, const TreeLaw& law);
 
   std::uint32_t size() const { return subtrees.size(); }
+  /// Working memory for any kernel.
+  Buffer<double> scratch() const { return Buffer<double>((N + kGroup) * padded); }
 
   std::size_t N, padded;
   std::vector<Subtree> subtrees;       ///< children come before their parents
@@ -69,14 +71,26 @@ struct MessageTables {
   std::vector<Contraction> as_left, as_right;
 };
 
-/// The messages of one tree at a time. Its own subtrees are numbered after the tabulated ones, children
-/// first.
-class TreeMessages {
+/// The messages of some trees. Their own subtrees are numbered after the tabulated ones, children first.
+/// A message does not depend on which other trees are in the forest.
+class ForestMessages {
  public:
-  explicit TreeMessages(const MessageTables& tables);
+  /// Subtrees to compute together, each after its children. In a dense stage none has a tabulated child, and
+  /// all share one pass over the rule tensor.
+  struct Stage {
+    std::span<const std::uint32_t> numbers;
+    bool dense;
+  };
 
-  /// Returns the number of the whole tree, given in pre-order.
-  std::uint32_t propagate(std::span<const std::uint8_t> shape);
+  explicit ForestMessages(const MessageTables& tables);
+
+  void clear();
+  /// Adds a tree given in pre-order, and returns its number.
+  std::uint32_t add(std::span<const std::uint8_t> shape);
+  /// Whether the forest is large enough to fill its stages. A larger one would only leave the cache.
+  bool full() const { return nodes_ >= 64 * tables_->N; }
+  /// Computes the messages of the trees added.
+  void propagate();
 
   /// Writes the log probability of each symbol at the root of `tree`, and returns log Z.
   /// A tree without a derivation is refused.
@@ -84,13 +98,19 @@ class TreeMessages {
 
   const MessageTables& tables() const { return *tables_; }
   const Subtree& subtree(std::uint32_t number) const { return subtrees_[number]; }
+  std::size_t size() const { return subtrees_.size(); }
   Scaled message(std::uint32_t number) const { return messages_[number]; }
+  std::span<const Stage> stages() const { return stages_; }
 
  private:
+  void schedule();
+
   const MessageTables* tables_;
+  std::size_t nodes_ = 0;
   std::vector<Subtree> subtrees_;
+  std::vector<std::uint32_t> stage_of_, order_, stack_;
+  std::vector<Stage> stages_;
   ScaledRows messages_;
-  std::vector<std::uint32_t> stack_;
   Buffer<double> scratch_;
 };
 
@@ -103,9 +123,9 @@ RANDLANG_KERNEL(void, rescale_kernel, (ScaledRows & rows, std::size_t row));
 RANDLANG_KERNEL(void, contract_kernel,
                 (const MessageTables& tables, Scaled child, bool on_left, ScaledRows& out, double* scratch));
 
-/// Fills row `number` of `messages` from the rows of its children. `scratch` holds (N + 1) × padded numbers.
+/// Fills the rows of a stage in `messages` from the rows of their children.
 RANDLANG_KERNEL(void, join_kernel,
-                (const MessageTables& tables, Subtree subtree, ScaledRows& messages, std::size_t number,
-                 double* scratch));
+                (const MessageTables& tables, std::span<const Subtree> subtrees, ForestMessages::Stage stage,
+                 ScaledRows& messages, double* scratch));
 
 }  // namespace randlang::boltzmann

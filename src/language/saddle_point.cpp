@@ -71,6 +71,8 @@ SaddlePoint::SaddlePoint(const Language& language, std::uint64_t sentences, std:
           ", so there is no saddle point");
   require(l / m > lengths.shortest, "the saddle point needs tokens / sentences above ", lengths.shortest,
           ", the length of this grammar's shortest sentence");
+  require(l / m > lengths.shortest * (1 + 1e-8),
+          "tokens / sentences is within 1e-8 of the shortest length: too close for double precision");
   Tilt tilt = normalise(process, l / m);
   const Census census = take_census(process, l / m);
 

@@ -50,7 +50,7 @@ void splits_kernel<kIsa>(const ScaledRows& rows, std::size_t N, std::size_t last
     const std::size_t count = std::min(kBlock, factors.size() - first), top = first + count - 1;
     for (std::size_t b = 0; b < N; ++b) {
       for (std::size_t i = 0; i < count; ++i) lefts[i] = factors[top - i] * rows[top - i].linear[b];
-      combine_rows(rows[last - top].linear, lefts.data(), count, width, sums.data());
+      combine_rows<1>(rows[last - top].linear, {lefts.data()}, count, width, sums.data());
       for (std::size_t c = 0; c < width; ++c) out[b * width + c] += sums[c];
     }
   }

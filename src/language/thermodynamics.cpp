@@ -27,21 +27,29 @@ struct Tally {
   explicit Tally(const MessageTables& tables) : counts(tables), roots(tables.N, 0.0) {}
 
   void count(const MessageTables& tables, Trees trees) {
-    TreeMessages messages(tables);
-    Buffer<double> scratch((tables.N + 1) * tables.padded), logs(tables.N);
-    for (const auto shape : trees) {
-      const std::uint32_t tree = messages.propagate(shape);
-      log_partitions.push_back(messages.weigh_root(tree, logs));
+    ForestMessages messages(tables);
+    Buffer<double> scratch = tables.scratch();
+    std::vector<std::uint32_t> numbers;
+    for (std::size_t done = 0; done < trees.size();) {
+      messages.clear();
+      numbers.clear();
+      while (done < trees.size() && !messages.full()) numbers.push_back(messages.add(trees[done++]));
+      messages.propagate();
       counts.symbols.resize(tables.size() * tables.padded);
-      counts.symbols.resize(std::max(tables.size(), tree + 1) * tables.padded, 0.0);
-      for (std::size_t a = 0; a < tables.N; ++a) {
-        if (logs[a] == -kInfinity) continue;
-        const double probability = std::exp(logs[a]);
-        roots[a] += probability;
-        counts.symbols[tree * tables.padded + a] += probability;
-        root_entropy -= probability * logs[a];
-      }
-      RANDLANG_DISPATCH(spread_kernel)(messages, tree, counts, scratch.data());
+      counts.symbols.resize(messages.size() * tables.padded, 0.0);
+      for (const std::uint32_t tree : numbers) count_root(messages, tree, {scratch.data(), tables.N});
+      RANDLANG_DISPATCH(spread_kernel)(messages, counts, scratch.data());
+    }
+  }
+
+  void count_root(const ForestMessages& messages, std::uint32_t tree, std::span<double> logs) {
+    log_partitions.push_back(messages.weigh_root(tree, logs));
+    for (std::size_t a = 0; a < logs.size(); ++a) {
+      if (logs[a] == -kInfinity) continue;
+      const double probability = std::exp(logs[a]);
+      roots[a] += probability;
+      counts.symbols[tree * messages.tables().padded + a] += probability;
+      root_entropy -= probability * logs[a];
     }
   }
 
@@ -154,6 +162,8 @@ Thermodynamics thermodynamics(const Language& language, std::span<const std::uin
   out.hidden_energy -= mean_log_weight(out.usage, bare.rules);
   out.word_energy -= mean_log_weight(out.word_usage, bare.words);
   out.energy = out.hidden_energy + out.word_energy;
+  require(std::abs(out.log_partition) <= 1e9 * out.tokens,
+          "the log weights pass 1e9 a word, so the entropy would be lost to rounding");
   const double entropy =
       out.log_partition + bias.beta * out.energy - mean_log_weight(out.root_usage, bare.root);
   // Rounding can take the difference just below 0 for a frozen grammar.

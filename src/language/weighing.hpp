@@ -120,33 +120,37 @@ inline Mass weigh_pairs(const MessageTables& tables, std::size_t a, Scaled left,
   return mass.sum >= kSafeSum ? mass : weigh_pairs_from_logs(tables, a, left, right, out);
 }
 
-/// out[c] = Σ_b factors[b] matrix[b, c] from column `first` on, as many vectors at a time as registers allow.
-template <std::size_t Count = 6>
-inline void combine_rows(const double* matrix, const double* factors, std::size_t rows, std::size_t width,
-                         double* out, std::size_t first = 0) {
+/// out[k, c] = Σ_b factors[k][b] matrix[b, c] from column `first` on, as many vectors at a time as registers
+/// allow.
+template <std::size_t Sets, std::size_t Count = 5>
+inline void combine_rows(const double* matrix, const std::array<const double*, Sets>& factors,
+                         std::size_t rows, std::size_t width, double* out, std::size_t first = 0) {
   for (; first + Count * kStep <= width; first += Count * kStep) {
-    Doubles sums[Count] = {};
+    Doubles sums[Sets * Count] = {};
     for (std::size_t b = 0; b < rows; ++b) {
-      for (std::size_t j = 0; j < Count; ++j)
-        sums[j] += load(matrix + b * width + first + j * kStep) * factors[b];
+#pragma GCC unroll 32
+      for (std::size_t i = 0; i < Sets * Count; ++i)
+        sums[i] += load(matrix + b * width + first + i % Count * kStep) * factors[i / Count][b];
     }
-    for (std::size_t j = 0; j < Count; ++j) store(out + first + j * kStep, sums[j]);
+#pragma GCC unroll 32
+    for (std::size_t i = 0; i < Sets * Count; ++i)
+      store(out + i / Count * width + first + i % Count * kStep, sums[i]);
   }
   if constexpr (Count > 1) {
-    if (first < width) combine_rows<Count - 1>(matrix, factors, rows, width, out, first);
+    if (first < width) combine_rows<Sets, Count - 1>(matrix, factors, rows, width, out, first);
   }
 }
 
-/// out[c] ∝ Σ_b M[a, b, c] left[b] right[c]. `out` has room for (N + 1) × padded numbers.
-inline Mass weigh_right_marginal(const MessageTables& tables, std::size_t a, Scaled left, Scaled right,
-                                 double* out) {
+/// out[c] ∝ Σ_b M[a, b, c] left[b] right[c], given those sums without `right` in `out`. `pairs` is scratch
+/// memory for N × padded numbers.
+[[gnu::always_inline]] inline Mass weigh_right_marginal(const MessageTables& tables, std::size_t a,
+                                                        Scaled left, Scaled right, double* out,
+                                                        double* pairs) {
   const std::size_t N = tables.N, padded = tables.padded;
-  combine_rows(tables.rules[a].linear, left.linear, N, padded, out);
   Mass mass = write_terms(padded, out, [&](std::size_t i) { return load(out + i) * load(right.linear + i); });
   if (mass.sum >= kSafeSum) [[likely]]
     return mass;
-  const double* pairs = out + padded;
-  const double shift = weigh_pairs_from_logs(tables, a, left, right, out + padded).shift;
+  const double shift = weigh_pairs_from_logs(tables, a, left, right, pairs).shift;
   mass = write_terms(padded, out, [&](std::size_t c) {
     Doubles sum{};
     for (std::size_t b = 0; b < N; ++b) sum += load(pairs + b * padded + c);

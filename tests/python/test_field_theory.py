@@ -177,6 +177,7 @@ def test_a_message_outside_the_range_of_floats_is_refused():
         (from_rules(1, [(0, 0, 0)], [0]), "log_partition", (0, 2), "at least 1"),
         (from_rules(1, [(0, 0, 0)], [0]), "log_partition", (1, 1e9), "at most 100000 branchings"),
         (from_rules(1, [(0, 0, 0)], [0]), "saddle_point", (3, 3), "more tokens than sentences"),
+        (from_rules(1, [(0, 0, 0)], [0]), "saddle_point", (1e12, 1e12 + 1), "too close"),
         (from_rules(1, [(0, 0, 0)], []), "saddle_point", (1, 3), "no derivation"),
         (from_rules(2, [(0, 1, 1)], [1]), "saddle_point", (1, 2), "every sentence"),
         (from_rules(2, [(0, 1, 1)], [0, 1]), "saddle_point", (1, 3), "too short"),

@@ -243,6 +243,7 @@ def test_a_tree_without_a_derivation_is_refused():
         ({"trees": rl.Balanced(2)}, "whole numbers"),
         ({"beta": np.nan}, "beta must be finite"),
         ({"beta": 1e300}, "past 1e100"),
+        ({"beta": 1e14}, "lost to rounding"),
         ({"h": np.zeros((2, 2))}, r"shape \(2, 2, 2\)"),
         ({"k": np.full((2, 3), np.nan)}, "k must be finite"),
     ],
