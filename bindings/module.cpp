@@ -14,6 +14,7 @@ void bind_pcfg(nb::module_& m);
 void bind_partition(nb::module_& m);
 void bind_measure(nb::module_& m);
 void bind_order(nb::module_& m);
+void bind_sweep(nb::module_& m);
 void bind_inference(nb::module_& m);
 void bind_theory(nb::module_& m);
 void bind_text(nb::module_& m);
@@ -73,6 +74,7 @@ NB_MODULE(_core, m) {
   bind_partition(m);
   bind_measure(m);
   bind_order(m);
+  bind_sweep(m);
   bind_inference(m);
   bind_theory(m);
   bind_text(m);

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "randlang/language/language.hpp"
+#include "randlang/measure/measure.hpp"
+
+namespace randlang {
+
+/// The same measurements on several replicas of a random language. Replica i takes the seed
+/// replica_seed(seed of the language's grammar, i), for its grammar and for its corpus.
+struct Job {
+  Language language;
+  Request request;  ///< only its size is used
+  Plan plan;
+  bool exact = false;               ///< compute from the grammar instead of sampling
+  std::vector<std::string> curves;  ///< the curves to keep
+  std::vector<std::uint64_t> replicas;
+};
+
+/// Finished tasks as columns, in no fixed order. A task is one replica of one job.
+struct Batch {
+  /// The points of row i are ends[i] to ends[i + 1]; there are none if the task lacks this curve.
+  struct Curves {
+    std::vector<std::int64_t> ends{0};
+    std::vector<double> x, y;
+  };
+  struct Failure {
+    std::size_t job;
+    std::uint64_t replica;
+    std::string cause;
+  };
+
+  std::vector<std::uint64_t> jobs, replicas, seeds;
+  /// NaN where a task lacks the number. Block entropies and information against distance are here too, with
+  /// the length after the name: word_block_entropy_2.
+  std::map<std::string, std::vector<double>> numbers;
+  std::map<std::string, Curves> curves;
+  std::vector<Failure> failures;  ///< these have no row
+  double seconds = 0;             ///< spent in the tasks, summed over threads
+};
+
+/// Runs every task; one that is refused or runs out of memory is a Failure, and the rest go on. `deliver`
+/// gets the results about ten times a second, from any thread but one call at a time, and may throw to stop
+/// the work. What had finished before an interrupt is still delivered.
+void run_jobs(std::span<const Job> jobs, int threads, const std::function<void(Batch)>& deliver);
+
+}  // namespace randlang

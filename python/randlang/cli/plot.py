@@ -1,0 +1,61 @@
+"""Plot the means of a sweep, with their errors over grammars and the predictions."""
+
+import argparse
+import sys
+from pathlib import Path
+
+
+def _condition(text: str) -> tuple[str, str]:
+    name, _, values = text.partition("=")
+    if not values.strip():
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUES")
+    return name.strip(), values
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", help="the folder of a sweep")
+    parser.add_argument(
+        "--what",
+        metavar="A,B",
+        help="columns or stored curves (default: entropy, energy, participation, rules)",
+    )
+    parser.add_argument(
+        "--against", metavar="NAME", help="a parameter (default: the one with the most values)"
+    )
+    parser.add_argument(
+        "--where",
+        type=_condition,
+        action="append",
+        default=[],
+        metavar="N=10,40",
+        help="keep only these points",
+    )
+    parser.add_argument(
+        "--theory",
+        default="quenched,paper",
+        metavar="A,B",
+        help="of quenched, paper and semi-annealed, or none (default: quenched,paper)",
+    )
+    parser.add_argument(
+        "--log", choices=("x", "y", "xy", "none"), help="logarithmic axes (default: as suits)"
+    )
+    parser.add_argument(
+        "-o", "--out", metavar="FILE", help="a .png, .svg or .pdf file (default: DIR/plot.png)"
+    )
+    group = parser.add_argument_group("finite-size collapse")
+    group.add_argument("--collapse", action="store_true", help="divide out the leading dependence on N")
+    group.add_argument("--scale-x", metavar="POWERS", help="multiply the abscissa by, say, logN^0.5 or 1/N/a")
+    group.add_argument("--scale-y", metavar="POWERS", help="multiply the ordinate likewise")
+    group.add_argument(
+        "--shift-x", type=float, default=0, metavar="X", help="first subtract this, such as 0.125"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..sweeps import plot
+
+    out = args.out or Path(args.folder) / "plot.png"
+    names = ("against", "theory", "log", "collapse", "scale_x", "scale_y", "shift_x")
+    where = {name: ",".join(values for key, values in args.where if key == name) for name, _ in args.where}
+    plot(args.folder, args.what, where=where, out=out, **{name: getattr(args, name) for name in names})
+    print(f"wrote {out}", file=sys.stderr)

@@ -1,0 +1,127 @@
+"""Measure many grammars at every point of a grid. A rerun does only what is missing.
+
+An axis takes a list (10,20,40), a range spaced evenly in the logarithm (0.001:1:13 is 13 values), a linear
+range (0.1:0.15:6:linear), or several of these joined by commas.
+"""
+
+import argparse
+import sys
+from typing import TYPE_CHECKING, Any
+
+from .._tables import print_table, to_json
+from ..measure import DEFAULT, GROUPS
+from . import options
+from .progress import progress_line
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_AXES = {
+    "-N": "hidden symbols",
+    "-x": "temperature, eps_d log N; the transition is at 0.125",
+    "--eps-d": "instead of -x",
+    "-T": "words (default: the words are the hidden symbols)",
+    "-y": "surface temperature, eps_s log T",
+    "--eps-s": "instead of -y (default: 0.01)",
+    "--mean-length": "Bernoulli trees (default: 15)",
+    "--p-emit": "Bernoulli trees, by the chance of a leaf",
+    "--depth": "balanced trees of 2^depth words",
+    "--length": "trees of this many words, uniform over shapes",
+    "--root": "symbols, or uniform (default: 0)",
+    "--measure": "local, global or both (default: local)",
+    "--tokens": "words from each grammar (default: 1e5)",
+    "--sentences": "instead of --tokens",
+    "--branchings": "count rules among exactly this many",
+    "--seed": "random seed (default: 0)",
+}
+# One of these on the command line replaces the whole set in a file.
+_ALTERNATIVES = (
+    {"x", "eps_d"},
+    {"y", "eps_s"},
+    {"mean_length", "p_emit", "depth", "length"},
+    {"tokens", "sentences", "branchings"},
+    {"workers", "scheduler"},
+)
+_SHOWN = ("hidden_entropy", "energy", "participation", "distinct_rules", "distinct_words", "Q2", "binder")
+_MOST_LINES = 200
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", nargs="?", metavar="FILE.toml", help="options; the command line overrides them"
+    )
+    parser.add_argument("--out", metavar="DIR", help="the folder of results")
+    axes = parser.add_argument_group("axes of the grid")
+    for flag, text in _AXES.items():
+        axes.add_argument(flag, action="append", metavar="LIST", help=text)
+    group = parser.add_argument_group("measurements")
+    group.add_argument("--grammars", type=options.count, help="how many at each point (default: 20)")
+    group.add_argument(
+        "--what", metavar="A,B", help=f"of {', '.join(GROUPS)}, all (default: {','.join(DEFAULT)})"
+    )
+    group.add_argument("--curves", metavar="A,B", help="also keep curves, such as rule_growth,zipf, or all")
+    group.add_argument(
+        "--exact", action="store_true", default=None, help="compute from the grammar; do not sample"
+    )
+    group.add_argument(
+        "--block-length", type=options.count, metavar="K", help="the longest block (default: 3)"
+    )
+    group.add_argument(
+        "--distance", type=options.count, metavar="D", help="the furthest word pair (default: 16)"
+    )
+    group.add_argument("--rows", type=options.count, help="the most heads to normalise for an entropy")
+    where = parser.add_argument_group("workers").add_mutually_exclusive_group()
+    where.add_argument("--workers", "--threads", type=options.count, metavar="K", help="default: every core")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, such as tcp://HOST:8786")
+    parser.add_argument(
+        "--csv", metavar="FILE", help="export a row for each grammar; without a grid, all of DIR"
+    )
+    options.add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from ..sweeps import averages, read_sweep, sweep, write_table
+
+    given = _options(args)
+    if "out" not in given:
+        raise ValueError("give --out, the folder of results")
+    if given.keys() == {"out"}:
+        frame = read_sweep(given["out"])
+    else:
+        with progress_line("sweeping") as progress:
+            frame = sweep(**given, progress=progress)
+        ran, reused, failed = (frame.attrs[name] for name in ("ran", "reused", "failed"))
+        counts = f"{ran} tasks ran, {reused} were already done, {failed} failed"
+        print(f"{counts}; the results are in {given['out']}", file=sys.stderr)
+    if args.csv:
+        write_table(frame, args.csv)
+    if args.json:
+        print(to_json([] if frame.empty else averages(frame).to_dict("records")))
+    elif not frame.empty and frame["point"].nunique() <= _MOST_LINES:
+        _print_means(averages(frame))
+    return 1 if frame.attrs.get("failed") else 0
+
+
+def _options(args: argparse.Namespace) -> dict[str, Any]:
+    from ..sweeps.config import OPTIONS, read_config
+
+    typed = {name: value for name in OPTIONS if (value := getattr(args, name)) is not None}
+    typed = {name: ",".join(value) if isinstance(value, list) else value for name, value in typed.items()}
+    replaced = {name for names in _ALTERNATIVES if names & typed.keys() for name in names}
+    saved = {} if args.file is None else read_config(args.file)
+    return {name: value for name, value in saved.items() if name not in replaced} | typed
+
+
+def _print_means(means: "pd.DataFrame") -> None:
+    from ..sweeps.averages import varied
+    from ..sweeps.store import measurements
+    from .simulate import _with_error
+
+    axes = list(dict.fromkeys(["N", "x", *varied(means), "grammars"]))
+    shown = [name for name in _SHOWN if name in means] or measurements(means)[:4]
+    rows = [
+        [None if row[name] != row[name] else row[name] for name in axes]
+        + [None if row[name] != row[name] else _with_error(row[name], row[f"{name}_error"]) for name in shown]
+        for row in means.to_dict("records")
+    ]
+    print_table([*axes, *shown], rows)

@@ -1,0 +1,74 @@
+"""Rescaled axes, for finite-size collapse."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from numpy import log
+
+from .. import theory
+from .labels import axis_label, number, symbol
+
+_FACTOR = re.compile(r"([*/])(log)?\(?(N|T|x|y|a)\)?(?:\^\(?(-?\d*\.?\d+(?:/[1-9]\d*)?)\)?)?")
+# What makes a quantity of order 1 as N grows at fixed x and n/N.
+COLLAPSE = {
+    **dict.fromkeys(("hidden_entropy", "energy", "mean_log_weight", "hidden_block_entropy"), "1/logN"),
+    **dict.fromkeys(("surface_entropy", "surface_energy"), "1/logT"),
+    **dict.fromkeys(("distinct_rules", "rule_growth", "rule_spectrum", "tokens", "branchings"), "1/N"),
+    **dict.fromkeys(("distinct_word_rules", "word_rule_growth", "word_rule_spectrum"), "1/N"),
+    "Q2": "1/N^3",
+    "eps_d": "logN",
+    "eps_s": "logT",
+}
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """(value − shift) times a product of powers, each of a parameter or of its logarithm."""
+
+    factors: tuple[tuple[bool, str, float], ...] = ()
+    shift: float = 0
+
+    @classmethod
+    def read(cls, text: str | None, shift: float = 0) -> "Scaling":
+        """From text such as "1/N/a" or "logN^0.5"."""
+        product = re.sub(r"\s", "", text or "1").replace("**", "^")
+        product = product[1:] if product.startswith("1") else f"*{product}"
+        try:
+            if _FACTOR.sub("", product):
+                raise ValueError
+            factors = tuple(
+                (bool(logged), name, float(Fraction(power or 1)) * (1 if sign == "*" else -1))
+                for sign, logged, name, power in _FACTOR.findall(product)
+            )
+        except ValueError:
+            raise ValueError(
+                f"cannot read the scale {text!r}: write powers of N, T, x, y, a, logN or logT, "
+                "as in 1/N/a or logN^0.5"
+            ) from None
+        return cls(factors, shift)
+
+    def factor(self, row: Mapping[Any, Any]) -> float:
+        product = 1.0
+        for logged, name, power in self.factors:
+            if name != "a" and name not in row:
+                raise ValueError(f"the scale needs {name}, which this sweep does not have")
+            base = theory.cutoff(N=row["N"], x=row["x"], asymptotic=True).a if name == "a" else row[name]
+            product *= (log(base) if logged else float(base)) ** power
+        return product
+
+    def label(self, name: str) -> str:
+        if not self.factors and not self.shift:
+            return axis_label(name)
+        text = symbol(name)
+        if self.shift:
+            text = f"{text} {'-' if self.shift > 0 else '+'} {number(abs(self.shift))}"
+            text = f"({text})" if self.factors else text
+        for logged, base, power in self.factors:
+            term = rf"\log {base}" if logged else base
+            if abs(power) != 1:
+                term = (f"({term})" if logged else term) + f"^{{{abs(power):.3g}}}"
+            text += rf"\,/\,{term}" if power < 0 else rf"\,{term}"
+        return f"${text}$"

@@ -1,0 +1,147 @@
+#include "randlang/measure/sweep.hpp"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cmath>
+#include <mutex>
+#include <string_view>
+#include <utility>
+
+#include "randlang/measure/averages.hpp"
+#include "randlang/measure/exact.hpp"
+#include "randlang/numeric/error.hpp"
+#include "randlang/numeric/parallel.hpp"
+
+namespace randlang {
+namespace {
+
+constexpr double kBatchSeconds = 0.1;
+constexpr std::array<std::string_view, 3> kShortCurves{"hidden_block_entropy", "word_block_entropy",
+                                                       "word_information"};
+
+Measurements run_task(const Job& job, Ensemble ensemble, int threads) {
+  const Language& like = job.language;
+  const Language language(Grammar::random(ensemble), like.trees(), like.root(), like.measure());
+  const Request& size = job.request;
+  if (!job.exact) {
+    return measure(
+        language,
+        {.sentences = size.sentences, .tokens = size.tokens, .seed = ensemble.seed, .threads = threads},
+        job.plan);
+  }
+  std::optional<double> tokens = size.tokens;
+  if (size.sentences) tokens = static_cast<double>(*size.sentences) * language.mean_length();
+  return exact(Usage(language, threads), job.plan, tokens, threads);
+}
+
+void add_row(Batch& batch, const Job& job, const Measurements& results) {
+  const std::size_t row = batch.jobs.size();
+  const auto put = [&](const std::string& name, double value) {
+    auto& column = batch.numbers[name];
+    column.resize(row, NAN);
+    column.push_back(value);
+  };
+  for (const auto& [name, value] : results.numbers) put(name, value);
+  for (const auto& [name, curve] : results.curves) {
+    if (std::ranges::count(kShortCurves, name) > 0) {
+      for (std::size_t i = 0; i < curve.x.size(); ++i) put(message(name, '_', curve.x[i]), curve.y[i]);
+    }
+    if (std::ranges::count(job.curves, name) == 0) continue;
+    Batch::Curves& column = batch.curves[name];
+    column.ends.resize(row + 1, std::ssize(column.x));
+    column.x.insert(column.x.end(), curve.x.begin(), curve.x.end());
+    column.y.insert(column.y.end(), curve.y.begin(), curve.y.end());
+    column.ends.push_back(std::ssize(column.x));
+  }
+}
+
+// Gathers the results of all threads. The others work on while one of them delivers.
+class Collector {
+ public:
+  Collector(int workers, const std::function<void(Batch)>& deliver) : workers_(workers), deliver_(deliver) {}
+
+  template <class Change>
+  void record(double seconds, const Change& change) {
+    std::unique_lock lock(gathering_);
+    change(batch_);
+    batch_.seconds += seconds;
+    const bool due = batch_.seconds >= kBatchSeconds * workers_ || seconds >= kBatchSeconds;
+    lock.unlock();
+    if (due) flush();
+  }
+
+  void flush() {
+    std::unique_lock lock(gathering_);
+    Batch full = std::exchange(batch_, {});
+    lock.unlock();
+    if (full.jobs.empty() && full.failures.empty()) return;
+    for (auto& [name, column] : full.numbers) column.resize(full.jobs.size(), NAN);
+    for (auto& [name, column] : full.curves) column.ends.resize(full.jobs.size() + 1, std::ssize(column.x));
+    const std::scoped_lock turn(delivering_);
+    deliver_(std::move(full));
+  }
+
+ private:
+  int workers_;
+  const std::function<void(Batch)>& deliver_;
+  std::mutex gathering_, delivering_;
+  Batch batch_;
+};
+
+void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, int threads,
+                    Collector& collector) {
+  const auto start = std::chrono::steady_clock::now();
+  Ensemble ensemble = job.language.grammar().ensemble().value();
+  ensemble.seed = replica_seed(ensemble.seed, replica);
+  Measurements results;
+  std::optional<std::string> cause;
+  // An interrupt is none of these three, and passes.
+  try {
+    results = run_task(job, ensemble, threads);
+  } catch (const std::logic_error& error) {
+    cause = error.what();
+  } catch (const std::runtime_error& error) {
+    cause = error.what();
+  } catch (const std::bad_alloc&) {
+    cause = "out of memory";
+  }
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  collector.record(taken.count(), [&](Batch& batch) {
+    if (cause) {
+      batch.failures.push_back({number, replica, *cause});
+      return;
+    }
+    add_row(batch, job, results);
+    batch.jobs.push_back(number);
+    batch.replicas.push_back(replica);
+    batch.seeds.push_back(ensemble.seed);
+  });
+}
+
+}  // namespace
+
+void run_jobs(std::span<const Job> jobs, int threads, const std::function<void(Batch)>& deliver) {
+  std::vector<std::size_t> starts{0};
+  for (const Job& job : jobs) {
+    require(job.language.grammar().ensemble().has_value(), "a sweep needs random grammars");
+    starts.push_back(starts.back() + job.replicas.size());
+  }
+  const std::size_t tasks = starts.back();
+  const int cores = thread_count(threads),
+            workers = static_cast<int>(std::clamp<std::size_t>(tasks, 1, cores));
+  Collector collector(workers, deliver);
+  try {
+    parallel_for(tasks, workers, [&](std::size_t task, int /*worker*/) {
+      const std::size_t number = std::ranges::upper_bound(starts, task) - starts.begin() - 1;
+      const Job& job = jobs[number];
+      run_and_record(job, number, job.replicas[task - starts[number]], cores / workers, collector);
+    });
+  } catch (...) {
+    collector.flush();
+    throw;
+  }
+  collector.flush();
+}
+
+}  // namespace randlang

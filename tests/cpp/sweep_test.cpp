@@ -1,0 +1,51 @@
+#include "randlang/measure/sweep.hpp"
+
+#include <boost/test/unit_test.hpp>
+#include <map>
+
+#include "randlang/measure/averages.hpp"
+
+using namespace randlang;
+
+namespace {
+
+Language language_of(std::uint64_t seed) {
+  return Language(Grammar::random({.N = 6, .x = 0.1, .seed = seed}));
+}
+
+Job job_of(std::uint64_t tokens) {
+  return {language_of(3), {.tokens = tokens}, {}, false, {"heaps"}, {0, 4, 5, 9}};
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(sweep)
+
+BOOST_AUTO_TEST_CASE(rows_are_those_of_single_measurements) {
+  const std::vector jobs{job_of(0), job_of(300)};
+  std::vector<Batch> batches;
+  run_jobs(jobs, 3, [&](Batch batch) { batches.push_back(std::move(batch)); });
+  std::size_t rows = 0, failures = 0;
+  for (const Batch& batch : batches) {
+    failures += batch.failures.size();
+    for (std::size_t i = 0; i < batch.jobs.size(); ++i, ++rows) {
+      const std::uint64_t seed = replica_seed(3, batch.replicas[i]);
+      const Measurements alone = measure(language_of(seed), {.tokens = 300, .seed = seed});
+      const Batch::Curves& heaps = batch.curves.at("heaps");
+      BOOST_TEST(batch.jobs[i] == 1U);
+      BOOST_TEST(batch.numbers.at("energy")[i] == alone.numbers.at("energy"));
+      BOOST_TEST(std::vector(heaps.y.begin() + heaps.ends[i], heaps.y.begin() + heaps.ends[i + 1]) ==
+                 alone.curves.at("heaps").y);
+    }
+  }
+  BOOST_TEST(rows == 4U);
+  BOOST_TEST(failures == 4U);
+}
+
+BOOST_AUTO_TEST_CASE(a_failed_delivery_stops_the_work) {
+  const std::vector jobs{job_of(300)};
+  BOOST_CHECK_THROW(run_jobs(jobs, 2, [](const Batch&) { throw std::runtime_error("full"); }),
+                    std::runtime_error);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
