@@ -5,6 +5,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
 
+#include "grammar/label.hpp"
 #include "grammar/short_rules.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
@@ -42,16 +43,6 @@ void normalise(std::vector<Production>& rules, std::size_t symbols) {
     const Extended log_sum = std::log(sum[rule.head]);
     if (top[rule.head] > 0 || std::abs(top[rule.head] + log_sum) > 4e-15) {
       rule.log_weight = (Extended{rule.log_weight} - top[rule.head]) - log_sum;
-    }
-  }
-}
-
-void append_label(std::string& text, std::string_view name) {
-  for (const char c : name) {
-    if (c == '(' || c == ')') {
-      text += c == '(' ? "-LRB-" : "-RRB-";
-    } else {
-      text += static_cast<unsigned char>(c) <= ' ' ? '_' : c;
     }
   }
 }

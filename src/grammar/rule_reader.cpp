@@ -203,6 +203,7 @@ class Reader {
   }
 
   // A backslash is an ordinary character, as in NLTK, except before a quote in the middle of a word.
+  // There, ’ is an apostrophe.
   std::optional<Item> read_word(Text& rest) {
     const Text whole = rest, open = rest.substr(0, match(rest, kOpenQuotes));
     const Text close = kCloseQuotes[std::ranges::find(kOpenQuotes, open) - kOpenQuotes.begin()];
@@ -213,8 +214,10 @@ class Reader {
       if (end == rest.npos) refuse("a quote is not closed, in ", excerpt(whole));
       word += rest.substr(0, end);
       rest.remove_prefix(end + close.size());
-      if (!word.ends_with('\\') || is_break(rest)) break;
-      word.replace(word.size() - 1, 1, close);
+      const bool escaped = word.ends_with('\\');
+      if (is_break(rest) || (!escaped && close != "’")) break;
+      word.resize(word.size() - escaped);
+      word += close;
     }
     if (!is_break(rest) && match(rest, kOpenQuotes) == 0 && defined_prefix(rest) == 0) {
       refuse("a quote ends in the middle of ", excerpt(whole), "; put a word with ' in \" \"");

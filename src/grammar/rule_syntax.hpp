@@ -12,8 +12,8 @@ inline constexpr std::array<std::string_view, 4> kArrows{"-->", "->", "→", "::
 /// With the no-break space and the byte-order mark, which copying and joining files leave behind.
 inline constexpr std::array<std::string_view, 7> kSpaces{" ", "\t", "\f", "\v", "\u00A0", "\u3000", "\uFEFF"};
 /// A word opens with one of these, and closes with its counterpart below.
-inline constexpr std::array<std::string_view, 4> kOpenQuotes{"'", "\"", "‘", "“"};
-inline constexpr std::array<std::string_view, 4> kCloseQuotes{"'", "\"", "’", "”"};
+inline constexpr std::array<std::string_view, 6> kOpenQuotes{"'", "\"", "‘", "“", "’", "”"};
+inline constexpr std::array<std::string_view, 6> kCloseQuotes{"'", "\"", "’", "”", "’", "”"};
 inline constexpr std::string_view kEpsilon = "ε";
 
 /// The length of the option that `text` starts with, or 0.

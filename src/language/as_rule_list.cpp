@@ -37,13 +37,15 @@ void add_word_rules(const Grammar& grammar, double log_share, std::vector<Produc
 }  // namespace
 
 // On balanced trees a symbol has one copy for each height; on Bernoulli trees one copy does both jobs.
-RuleList as_rule_list(const Language& language) {
+RuleList as_rule_list(const Language& language, std::vector<std::string> word_names) {
   const auto* bernoulli = std::get_if<Bernoulli>(&language.trees());
   const auto* balanced = std::get_if<Balanced>(&language.trees());
   require(language.measure() == Measure::local && (bernoulli || balanced),
           "only a language with the local measure and Bernoulli or balanced trees can be written as rules; ",
           "save this one in the binary format, as a .rlg file");
   const Grammar& grammar = language.grammar();
+  require(word_names.empty() || word_names.size() == grammar.words(), "there are ", grammar.words(),
+          " words but ", word_names.size(), " names");
   const Symbol N = grammar.symbols(), layers = balanced ? balanced->depth : 1;
   const double count = layers * std::pow(N, 3) + 1.0 * N * (grammar.word_rules() ? grammar.words() : 1);
   require_memory(kBytesPerRule * count,
@@ -58,10 +60,10 @@ RuleList as_rule_list(const Language& language) {
     const double log_share = bernoulli ? std::log1p(-bernoulli->p_emit) : 0;
     if (log_share > -kInfinity) add_rows(grammar.rules(), top, log_share, pair, rules);
   }
-  std::vector<std::string> symbols, words;
+  std::vector<std::string> symbols;
   for (Symbol s = 0; s < top + N; ++s)
     symbols.push_back(message("S", s % N, balanced ? message("_", s / N) : ""));
-  for (Symbol word = 0; word < grammar.words(); ++word) words.push_back(std::to_string(word));
+  while (word_names.size() < grammar.words()) word_names.push_back(std::to_string(word_names.size()));
 
   const auto* fixed = std::get_if<Symbol>(&language.root());
   if (!fixed) {
@@ -69,7 +71,7 @@ RuleList as_rule_list(const Language& language) {
     const std::vector<double> law = language.root_probabilities();
     for (Symbol a = 0; a < N; ++a) rules.push_back({top + N, {{top + a}}, std::log(law[a])});
   }
-  return {std::move(symbols), std::move(words), std::move(rules), top + (fixed ? *fixed : N)};
+  return {std::move(symbols), std::move(word_names), std::move(rules), top + (fixed ? *fixed : N)};
 }
 
 }  // namespace randlang

@@ -20,8 +20,8 @@ std::string to_bytes(const Stored& stored);
 /// Refuses bytes that are cut short, damaged, or of a later version.
 Stored from_bytes(std::string_view bytes);
 
-/// A language's distribution as a list of rules, in which word i is called "i". It needs the local measure,
-/// Bernoulli or balanced trees, and room for every rule.
-RuleList as_rule_list(const Language& language);
+/// A language's distribution as a list of rules, with the words called `word_names` or "0", "1", ...
+/// It needs the local measure, Bernoulli or balanced trees, and room for every rule.
+RuleList as_rule_list(const Language& language, std::vector<std::string> word_names = {});
 
 }  // namespace randlang

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self, cast
 
@@ -59,6 +60,10 @@ class Storage(LanguageBase):
         """The rules in NLTK's PCFG format. See `as_rules` for a language made from a `Grammar`."""
         return self._rules().text().decode()
 
+    def to_bytes(self) -> bytes:
+        """The contents of the file that `save` writes."""
+        return _core.to_bytes(cast(_core.Language, self._source))
+
     def write(self, path: StrPath) -> None:
         """Write the text format, or the binary one if the name ends in .rlg."""
         if Path(path).suffix.lower() == BINARY_SUFFIX:
@@ -69,18 +74,21 @@ class Storage(LanguageBase):
 
     def save(self, path: StrPath) -> None:
         """Write the binary format, which holds any language exactly."""
-        data = self.__getstate__()
+        data = self.to_bytes()
         with write_whole(path) as file:
             file.write(data)
 
-    def as_rules(self) -> Self:
-        """The same distribution as a list of rules, in which word i is called "i".
+    def as_rules(self, *, word_names: Sequence[str] = ()) -> Self:
+        """The same distribution as a list of rules, with the words called `word_names`, or "0", "1", ...
 
         A language made from a `Grammar` needs the local measure, and Bernoulli or balanced trees.
         """
-        if isinstance(self._source, _core.RuleLanguage):
+        names = list(word_names)
+        if isinstance(word_names, str) or not all(isinstance(name, str) for name in names):
+            raise ValueError("word_names must be a list of strings")
+        if isinstance(self._source, _core.RuleLanguage) and not names:
             return self
-        return self._from_source(_core.RuleLanguage(self._rules()))
+        return self._from_source(_core.RuleLanguage(_core.as_rule_list(self._dense("word_names"), names)))
 
     @property
     def rules(self) -> list[Rule]:
@@ -115,10 +123,10 @@ class Storage(LanguageBase):
     def _rules(self) -> _core.RuleList:
         if isinstance(self._source, _core.RuleLanguage):
             return self._source.rule_list
-        return _core.as_rule_list(self._dense("writing"))
+        return _core.as_rule_list(self._dense("writing"), [])
 
     def __getstate__(self) -> bytes:
-        return _core.to_bytes(cast(_core.Language, self._source))
+        return self.to_bytes()
 
     def __setstate__(self, data: bytes) -> None:
         self._source = cast(_core.Source, _core.from_bytes(data))

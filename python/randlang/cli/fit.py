@@ -1,0 +1,116 @@
+"""Learn a grammar from a file of sentences, by EM (inside-outside).
+
+Given GRAMMAR, it learns new weights for its rules. Given -N, it starts from random weights on every rule.
+"""
+
+import argparse
+import sys
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import nullcontext
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from .. import inference
+from .._files import write_whole
+from .._tables import to_json
+from ..language import Language
+from ..language.storage import BINARY_SUFFIX
+from ..trees import Balanced
+from . import options, sentences
+from .progress import progress_line
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    sentences.add_arguments(parser, needs_grammar=False)
+    parser.add_argument(
+        "-o", "--out", metavar="FILE", help="for the grammar; .rlg is binary (default: stdout)"
+    )
+    parser.add_argument(
+        "--iterations", type=options.count, default=100, metavar="K", help="at most (default: 100)"
+    )
+    parser.add_argument(
+        "--tolerance",
+        type=float,
+        default=1e-6,
+        metavar="NATS",
+        help="stop at this gain a word (default: 1e-6)",
+    )
+    group = parser.add_argument_group("without GRAMMAR")
+    group.add_argument("-N", type=options.count, help="hidden symbols")
+    group.add_argument(
+        "-T", type=options.count, help="the words are numbers below T (default: they are names)"
+    )
+    group.add_argument("--depth", type=options.count, metavar="D", help="balanced trees (default: Bernoulli)")
+    options.add_seed(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if (args.grammar is None) == (args.N is None):
+        raise ValueError("give either a GRAMMAR to start from, or -N, the number of hidden symbols")
+    if args.grammar is not None and (args.T, args.depth) != (None, None):
+        raise ValueError("-T and --depth go with -N; a GRAMMAR brings its own words and trees")
+    if args.grammar is None and args.start is not None:
+        raise ValueError("--start goes with a GRAMMAR")
+    if args.out and Path(args.out).exists() and Path(args.out).resolve() == Path(args.file).resolve():
+        raise ValueError(f"{args.out} holds the sentences: the grammar would overwrite them")
+    binary = Path(args.out or "").suffix.lower() == BINARY_SUFFIX
+    # The output is opened first, so that a bad name costs no run.
+    with write_whole(args.out) if args.out else nullcontext(sys.stdout.buffer) as file:
+        with progress_line("fitting") as progress:
+            settings = {name: getattr(args, name) for name in ("iterations", "tolerance", "threads")}
+            settings["progress"] = progress
+            fit, language = (
+                _from_grammar(args, binary, settings) if args.grammar else _from_scratch(args, settings)
+            )
+        file.write(language.to_bytes() if binary else language.to_text().encode())
+    _report(fit, args)
+
+
+def _from_grammar(
+    args: argparse.Namespace, binary: bool, settings: dict[str, Any]
+) -> tuple[inference.Fit[Language], Language]:
+    given = sentences.Input(args)
+    if not binary:
+        given.language.to_text()  # A language that has no text form is refused before the run.
+
+    def checked_sentences() -> Iterator[list[str]]:
+        for batch in given.batches("reading"):
+            for line in batch:
+                given.unknown(line)
+                yield line.words
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", sentences.UNKNOWN_WORDS)
+        fit = given.language.fit(checked_sentences(), **settings)
+    return fit, fit.language
+
+
+def _from_scratch(
+    args: argparse.Namespace, settings: dict[str, Any]
+) -> tuple[inference.Fit[Language], Language]:
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    lines = (line.words for line in sentences.read_lines(args.file, args.encoding) if line.words)
+    text = lines if args.T else (list(map(numbers.__getitem__, words)) for words in lines)
+    trees = None if args.depth is None else Balanced(args.depth)
+    fit = inference.fit(text, N=args.N, T=args.T, trees=trees, seed=args.seed, **settings)
+    return fit, fit.language if args.T else fit.language.as_rules(word_names=list(numbers))
+
+
+def _report(fit: inference.Fit[Language], args: argparse.Namespace) -> None:
+    out = sys.stdout if args.out else sys.stderr
+    if args.json:
+        print(
+            to_json({name: getattr(fit, name) for name in ("log_likelihood", "converged", "skipped")}),
+            file=out,
+        )
+    else:
+        print("update\tlog_likelihood", file=out)
+        for update, value in enumerate(fit.log_likelihood):
+            print(f"{update}\t{value:.10g}", file=out)
+    if not fit.converged:
+        warnings.warn(
+            f"EM had not converged after {args.iterations} updates; raise --iterations", stacklevel=1
+        )
