@@ -67,6 +67,19 @@ class Simulation:
             return "sampling error for this one grammar; other grammars, and so the ensemble, differ by more"
         return "standard errors of the mean over grammars, sampling noise included"
 
+    @property
+    def cautions(self) -> list[str]:
+        """Where an error, though rightly computed, can mislead."""
+        given, cautions = self.parameters, []
+        if 1 < given["grammars"] < 10:
+            cautions.append(f"the spread of only {given['grammars']} grammars gives a rough error")
+        if given["N"] >= 1e4 and 0.25 < given["x"] < 0.75:
+            cautions.append(
+                "at this N and x the mean participation rests on rows too rare to be met, "
+                "so the measured one tends to lie below it by more than its error"
+            )
+        return cautions
+
     def sentences(self, number: int = 5) -> list[str]:
         """The first few examples of a readable length, if there are any. Longer ones are cut."""
         lengths = np.diff(self.examples.offsets)
@@ -84,6 +97,7 @@ class Simulation:
             "regime": self.regime,
             "corpus": self.corpus,
             "errors": self.errors,
+            "cautions": self.cautions,
             **self.quantities,
             "notes": self.notes,
             "sentences": self.sentences(),
@@ -119,6 +133,8 @@ def output_files(out: StrPath) -> list[Path]:
 
     A place that cannot be written is refused, so that a command can check it before the work.
     """
+    if not os.fspath(out):
+        raise ValueError("the name of the output is empty")
     path = Path(out)
     single = path.suffix.lower() in (".json", ".csv", *_FIGURES) and not path.is_dir()
     paths = [path] if single else [path / f"simulation.{kind}" for kind in ("json", "csv", "png")]

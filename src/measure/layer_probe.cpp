@@ -35,6 +35,7 @@ class LayerProbe : public Probe {
   LayerProbe(Layer layer, const Setting& setting, const Plan& plan)
       : hidden_(layer == Layer::hidden),
         plan_(plan),
+        passages_(setting),
         rows_(rows_of(layer, setting.language)),
         // Under the global measure a branching does not follow its normalised row, though a word does.
         follows_rows_(rows_ && (!hidden_ || setting.language->measure() == Measure::local)),
@@ -50,7 +51,7 @@ class LayerProbe : public Probe {
   }
 
   void add(const Slice& slice) override {
-    const auto& ends = hidden_ ? slice.rule_ends : slice.word_ends;
+    const auto ends = passages_.ends(hidden_ ? slice.rule_ends : slice.word_ends);
     ids_.resize(ends.back());
     if (hidden_) {
       if (plan_.branchings)
@@ -59,7 +60,7 @@ class LayerProbe : public Probe {
     } else {
       tally_.add_pairs(slice.hidden, slice.words, ids_.data());
     }
-    if (plan_.rules) distinct_error_.add(slice, ends, ids_, tally_.distinct());
+    if (plan_.rules) distinct_error_.add(ends, ids_, tally_.distinct());
     if (scores_) scores_->add(tally_, ends, ids_);
   }
 
@@ -97,6 +98,7 @@ class LayerProbe : public Probe {
 
   bool hidden_;
   Plan plan_;
+  Passages passages_;
   const Rows* rows_;
   bool follows_rows_;
   Tally tally_;

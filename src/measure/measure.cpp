@@ -116,6 +116,31 @@ std::size_t sentences_holding(const Corpus& corpus, std::uint64_t n) {
   return count;
 }
 
+void stream_into(Meter& meter, const Source& source, const Request& request,
+                 std::optional<std::uint64_t> branchings, const Progress& progress) {
+  // CorpusStream's parts would leave the cache before they are read, which halves the speed.
+  constexpr double kPartTokens = 1 << 18;
+  const double mean = source.mean_length();
+  Request part = request;
+  std::uint64_t left = branchings.value_or(request.tokens.value_or(request.sentences.value_or(0)));
+  while (left > 0) {
+    const auto at_most = [](double wanted, double most) {
+      return static_cast<std::uint64_t>(std::ceil(std::min(wanted, most)));
+    };
+    if (request.sentences) {
+      part.sentences = at_most(left, kPartTokens / std::max(1.0, mean));
+    } else {
+      part.tokens = at_most(branchings ? left * mean / (mean - 1) : left, kPartTokens);
+    }
+    Corpus corpus = sample(source, part);
+    if (branchings) corpus.truncate(sentences_holding(corpus, left));
+    meter.add(corpus, progress);
+    part.first += corpus.sentences();
+    const std::size_t drawn = request.sentences ? corpus.sentences() : corpus.token_count();
+    left -= std::min<std::uint64_t>(left, branchings ? corpus.rules.size() : drawn);
+  }
+}
+
 }  // namespace
 
 Measurements measure(const Source& source, const Request& request, const Plan& plan,
@@ -124,32 +149,22 @@ Measurements measure(const Source& source, const Request& request, const Plan& p
           "give one of tokens, sentences and branchings");
   require(request.sentences != 0 && request.tokens != 0, "there is nothing to measure in an empty corpus");
   source.sampler();  // A source that cannot be sampled gives its own reason first.
-  const double mean = source.mean_length(), words_per_branching = mean / (mean - 1);
+  const double mean = source.mean_length();
   require(!plan.branchings || mean > 1, "branchings needs a mean sentence length above 1");
-  const double tokens = plan.branchings  ? *plan.branchings * words_per_branching
+  const double tokens = plan.branchings  ? *plan.branchings * mean / (mean - 1)
                         : request.tokens ? *request.tokens
                                          : request.sentences.value_or(0) * mean;
   const auto* language = dynamic_cast<const Language*>(&source);
   Request part = request;
   part.derivations = needs_derivations(plan);
-  Meter meter({source.symbols(), source.words(), tokens, language, request.seed, request.threads}, plan,
-              part.derivations);
+  Meter meter(
+      {source.symbols(), source.words(), tokens, tokens / mean, language, request.seed, request.threads},
+      plan, part.derivations);
   if (language) {
     if (const auto& ensemble = language->grammar().ensemble()) require_room(*ensemble, tokens, plan);
   }
 
-  if (!plan.branchings) {
-    CorpusStream stream(source, part);
-    while (const auto corpus = stream.next()) meter.add(*corpus, progress);
-  }
-  for (std::uint64_t left = plan.branchings.value_or(0); left > 0;) {
-    part.tokens = static_cast<std::uint64_t>(std::min(0x1p22, std::ceil(left * words_per_branching)));
-    Corpus corpus = sample(source, part);
-    corpus.truncate(sentences_holding(corpus, left));
-    meter.add(corpus, progress);
-    part.first += corpus.sentences();
-    left -= std::min<std::uint64_t>(left, corpus.rules.size());
-  }
+  stream_into(meter, source, part, plan.branchings, progress);
   return meter.report(part.derivations);
 }
 

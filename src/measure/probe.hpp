@@ -33,13 +33,14 @@ void for_each_sentence(const Slice& slice, std::span<const std::size_t> ends, co
 struct Setting {
   Symbol symbols, words;
   double tokens;                       ///< about how many
+  double sentences;                    ///< likewise
   const Language* language = nullptr;  ///< null where there are no weights to look up
   std::uint64_t seed = 0;
   int threads = 0;
 };
 
 inline Setting setting_of(const Corpus& corpus) {
-  return {corpus.symbols, corpus.words, static_cast<double>(corpus.token_count())};
+  return {corpus.symbols, corpus.words, 1.0 * corpus.token_count(), 1.0 * corpus.sentences()};
 }
 
 inline void require_derivations(const Corpus& corpus) {

@@ -12,6 +12,26 @@
 
 namespace randlang {
 
+/// Joins neighbouring sentences into passages, as long as thousands of passages remain. They give the same
+/// errors as sentences do, from loops whose ends the processor has to guess less often.
+class Passages {
+ public:
+  explicit Passages(const Setting& setting)
+      : sentences_(static_cast<std::size_t>(std::clamp(setting.sentences / 4096, 1.0, 64.0))) {}
+
+  std::span<const std::size_t> ends(std::span<const std::size_t> sentence_ends) {
+    ends_.clear();
+    for (std::size_t i = sentences_; i < sentence_ends.size(); i += sentences_)
+      ends_.push_back(sentence_ends[i - 1]);
+    ends_.push_back(sentence_ends.back());
+    return ends_;
+  }
+
+ private:
+  std::size_t sentences_;
+  std::vector<std::size_t> ends_;
+};
+
 /// The mean over all items, from each sentence's sum and size, with the standard error of that ratio.
 class Ratio {
  public:
@@ -39,14 +59,15 @@ class Ratio {
 class DistinctError {
  public:
   /// `ids` may stop short of the last of `ends`.
-  void add(const Slice& slice, std::span<const std::size_t> ends, std::span<const Tally::Id> ids,
-           std::size_t distinct) {
+  void add(std::span<const std::size_t> ends, std::span<const Tally::Id> ids, std::size_t distinct) {
     seen_in_.resize(distinct, 0);
-    for_each_sentence(slice, ends, [&](std::uint64_t sentence, std::size_t begin, std::size_t end) {
-      end = std::clamp(ids.size(), begin, end);
-      sizes_[sentence % kGroups] += end - begin;
-      for (std::size_t i = begin; i < end; ++i) seen_in_[ids[i]] |= std::uint64_t{1} << sentence % kGroups;
-    });
+    std::size_t begin = 0;
+    for (std::size_t end : ends) {
+      end = std::min(end, ids.size());
+      const std::size_t group = turn_++ % kGroups;
+      sizes_[group] += end - begin;
+      for (; begin < end; ++begin) seen_in_[ids[begin]] |= std::uint64_t{1} << group;
+    }
   }
 
   double error() const {
@@ -68,6 +89,7 @@ class DistinctError {
 
   Buffer<std::uint64_t> seen_in_;  // for each id, a bit for each group that holds it
   std::array<double, kGroups> sizes_{};
+  std::size_t turn_ = 0;
 };
 
 }  // namespace randlang

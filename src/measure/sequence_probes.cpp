@@ -11,12 +11,13 @@ namespace {
 
 class WordProbe : public Probe {
  public:
-  explicit WordProbe(const Setting& setting) : tally_({setting.words, 1, 1}, setting.tokens) {}
+  explicit WordProbe(const Setting& setting)
+      : tally_({setting.words, 1, 1}, setting.tokens), passages_(setting) {}
 
   void add(const Slice& slice) override {
     ids_.resize(slice.words.size());
     tally_.add(slice.words, ids_.data());
-    distinct_error_.add(slice, slice.word_ends, ids_, tally_.distinct());
+    distinct_error_.add(passages_.ends(slice.word_ends), ids_, tally_.distinct());
   }
 
   void report(Measurements& out) const override {
@@ -28,6 +29,7 @@ class WordProbe : public Probe {
 
  private:
   Tally tally_;
+  Passages passages_;
   Buffer<Tally::Id> ids_;
   DistinctError distinct_error_;
 };

@@ -1,27 +1,20 @@
 #include "randlang/measure/tally.hpp"
 
 #include <algorithm>
-#include <boost/unordered/unordered_flat_map.hpp>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numbers>
 
+#include "measure/hash_index.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
-#include "randlang/numeric/random.hpp"
 
 namespace randlang {
 namespace {
 
-constexpr std::size_t kBetweenPolls = 1 << 18;
+constexpr std::size_t kBatch = 256, kBetweenPolls = 1 << 18;
 constexpr Symbol kAnySymbol = std::numeric_limits<Symbol>::max();
-
-// Boost mixes the result once more.
-struct RuleHash {
-  std::size_t operator()(const Rule& rule) const {
-    return (std::uint64_t{rule.left} << 32 | rule.head) + rule.right * mix(1);
-  }
-};
 
 // Grassberger's G(k), which stands for log k so that k G(k) / n has almost no bias.
 double unbiased_log(double k) {
@@ -43,14 +36,16 @@ double total_of(const Curve& spectrum) {
 // Takes an item to its id: through a table of every possible item if that is small, or else by hashing.
 struct Tally::Index {
   Rule bounds{kAnySymbol, kAnySymbol, kAnySymbol};
+  double expected = 0;
   Buffer<Id> table;  // id + 1, and 0 for an item not seen
-  boost::unordered_flat_map<Rule, Id, RuleHash, std::equal_to<>, RawAllocator<std::pair<const Rule, Id>>> map;
+  HashIndex hashed;
 };
 
 Tally::Tally() : index_(std::make_unique<Index>()) {}
 
 Tally::Tally(Rule bounds, double expected) : Tally() {
   index_->bounds = bounds;
+  index_->expected = expected;
   const double size = 1.0 * bounds.head * bounds.left * bounds.right;
   if (size <= std::clamp(64 * expected, 0x1p10, 0x1p22))
     index_->table.resize(static_cast<std::size_t>(size), 0);
@@ -60,8 +55,20 @@ Tally::Tally(Tally&&) noexcept = default;
 Tally& Tally::operator=(Tally&&) noexcept = default;
 Tally::~Tally() = default;
 
+// While most items are new, growing by a factor of two would spend most of the time on moving them.
+void Tally::make_room(std::uint64_t position) {
+  const double size = items_.size(), half = items_.size() / 2;
+  if (size < 0x1p14) return;
+  const double still_to_come = (index_->expected - position) * half / (position - firsts_[items_.size() / 2]);
+  const auto room = static_cast<std::size_t>(
+      std::clamp(size + still_to_come, 2 * size, std::max(2 * size, std::min(8 * size, 0x1p24))));
+  items_.reserve(room);
+  counts_.reserve(room);
+  firsts_.reserve(room);
+}
+
 Tally::Id Tally::enter(const Rule& item, std::uint64_t position) {
-  require(items_.size() < std::numeric_limits<Id>::max(), "more than 2^32 distinct items cannot be counted");
+  if (items_.size() == items_.capacity()) make_room(position);
   items_.push_back(item);
   counts_.push_back(0);
   firsts_.push_back(position);
@@ -70,33 +77,47 @@ Tally::Id Tally::enter(const Rule& item, std::uint64_t position) {
 
 template <class ItemAt>
 void Tally::add_each(std::size_t size, const ItemAt& item_at, Id* ids) {
-  const auto count_all = [&](const auto& identify) {
-    for (std::size_t start = 0; start < size; start += kBetweenPolls) {
-      if (start > 0) poll_interrupt();
-      const std::size_t end = std::min(size, start + kBetweenPolls);
-      for (std::size_t i = start; i < end; ++i) {
-        const Id id = identify(item_at(i), i - start);
-        ++counts_[id];
-        if (ids) ids[i] = id;
-      }
-      total_ += end - start;
+  std::array<Id, kBatch> unwanted{};
+  for (std::size_t start = 0; start < size; start += kBatch) {
+    if (start > 0 && start % kBetweenPolls == 0) poll_interrupt();
+    const std::size_t count = std::min(kBatch, size - start);
+    Id* const found = ids ? ids + start : unwanted.data();
+    const auto batch = [item_at, start](std::size_t i) { return item_at(start + i); };
+    if (index_->table.empty()) {
+      identify_by_hash(count, batch, found);
+    } else {
+      identify_by_table(count, batch, found);
     }
-  };
-  if (index_->table.empty()) {
-    count_all([this, &map = index_->map](const Rule& item, std::size_t i) {
-      if (const auto found = map.find(item); found != map.end()) return found->second;
-      return map.emplace(item, enter(item, total_ + i)).first->second;
-    });
-  } else {
-    count_all([this, bounds = index_->bounds, table = index_->table.data()](const Rule& item, std::size_t i) {
-      require(item.head < bounds.head && item.left < bounds.left && item.right < bounds.right,
-              "a symbol of the corpus is out of range");
-      Id& slot = table[(item.head * bounds.left + item.left) * bounds.right + item.right];
-      if (slot == 0) [[unlikely]] {
-        slot = enter(item, total_ + i) + 1;
-      }
-      return slot - 1;
-    });
+    std::uint64_t* const counts = counts_.data();
+    for (std::size_t i = 0; i < count; ++i) ++counts[found[i]];
+    total_ += count;
+  }
+}
+
+template <class ItemAt>
+void Tally::identify_by_table(std::size_t count, const ItemAt& item_at, Id* ids) {
+  const Rule bounds = index_->bounds;
+  Id* const table = index_->table.data();
+  for (std::size_t i = 0; i < count; ++i) {
+    const Rule item = item_at(i);
+    require(item.head < bounds.head && item.left < bounds.left && item.right < bounds.right,
+            "a symbol of the corpus is out of range");
+    Id& slot = table[(item.head * bounds.left + item.left) * bounds.right + item.right];
+    if (slot == 0) [[unlikely]] {
+      slot = enter(item_at(i), total_ + i) + 1;
+    }
+    ids[i] = slot - 1;
+  }
+}
+
+template <class ItemAt>
+void Tally::identify_by_hash(std::size_t count, const ItemAt& item_at, Id* ids) {
+  require(distinct() + count <= std::size_t{1} << 31, "more than 2^31 distinct items cannot be counted");
+  HashIndex& index = index_->hashed;
+  index.reserve(distinct() + count);
+  for (std::size_t i = 0; i < count; ++i) index.prefetch(ids[i] = HashIndex::hash(item_at(i)));
+  for (std::size_t i = 0; i < count; ++i) {
+    ids[i] = index.find(item_at(i), ids[i], items_.data(), [&] { return enter(item_at(i), total_ + i); });
   }
 }
 

@@ -55,9 +55,9 @@ def test_branchings_counts_exactly_the_first_n(n):
 
 def test_a_corpus_of_several_parts():
     lang = language(100, x=0.02, T=None)
-    corpus = lang.sample(tokens=4.4e6, derivations=True)
-    streamed, whole = measure.sampled(lang, tokens=4.4e6, what="rules"), measure.counted(corpus, what="rules")
-    for name in ("tokens", "distinct_rules_error", *RULES):
+    corpus = lang.sample(tokens=6e5, derivations=True)
+    streamed, whole = measure.sampled(lang, tokens=6e5, what="rules"), measure.counted(corpus, what="rules")
+    for name in ("tokens", *RULES):
         assert_array_equal(streamed[name], whole[name])
 
 

@@ -43,6 +43,12 @@ def test_one_grammar_says_which_error_it_shows(cli):
     assert all(result[name]["error"] > 0 for name in ("hidden_entropy", "energy", "distinct_rules"))
 
 
+def test_errors_that_can_mislead_come_with_a_caution():
+    few, rare = rl.simulate(1e6, x=0.5, tokens=100, grammars=2).cautions
+    assert "only 2 grammars" in few
+    assert "participation" in rare
+
+
 @pytest.mark.parametrize(
     "options",
     [
@@ -100,6 +106,7 @@ def test_a_derivation_shows_its_symbols_and_words(depth, texts):
         (("--sentences", 5), "not allowed with"),
         (("-N", "1e9", "-x", 1, "--tokens", "1e13"), "memory"),
         (("--what", "everything"), "no measurement"),
+        (("--out", ""), "empty"),
         (("--root", 10), "root must"),
         (("--tokens", "1e15", "--out", __file__), "not a folder"),
     ],

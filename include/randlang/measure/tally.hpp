@@ -51,6 +51,11 @@ class Tally {
 
   template <class ItemAt>
   void add_each(std::size_t size, const ItemAt& item_at, Id* ids);
+  template <class ItemAt>
+  void identify_by_table(std::size_t count, const ItemAt& item_at, Id* ids);
+  template <class ItemAt>
+  void identify_by_hash(std::size_t count, const ItemAt& item_at, Id* ids);
+  void make_room(std::uint64_t position);
   Id enter(const Rule& item, std::uint64_t position);
 
   std::unique_ptr<Index> index_;

@@ -114,6 +114,8 @@ def _print_report(result: Simulation) -> None:
     print_table(["", "measured", "quenched", "paper", "semi-annealed"], rows)
 
     print(f"\n±: {result.errors}.")
+    for caution in result.cautions:
+        print(f"Caution: {caution}.")
     print("quenched: the mean over grammars under the local measure, from our theory.")
     print("paper, semi-annealed: the paper's closed form, and its Eq 22 solved in full.")
     print("–: no formula applies, or the corpus is too small.")
