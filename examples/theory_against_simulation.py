@@ -55,7 +55,7 @@ def gap(runs: Iterable[Run], quantity: str, method: str) -> str:
         return "–"
     if quantity.endswith(("entropy", "energy")):
         gaps = [predicted - measured for measured, predicted in pairs]
-        return f"{min(gaps):+.2f} to {max(gaps):+.2f}"
+        return f"{min(gaps):+z.2f} to {max(gaps):+z.2f}"
     ratios = [predicted / measured for measured, predicted in pairs]
     return "× " + " to ".join(f"{r:.2f}" if r < 10 else f"{r:.0f}" for r in (min(ratios), max(ratios)))
 

@@ -84,13 +84,16 @@ Curve rules_of(const Curve& symbols, const std::vector<double>& law) {
 /// Adds `count` symbols to `out`. Each gets bursts of k uses at rate bursts[k], and of any size at bursts[0].
 void add_symbols(double count, std::span<const double> bursts, std::span<double> chance, double* out) {
   out[0] -= count * std::expm1(-bursts[0]);
+  // Panjer's recursion, k c_k = Σ_j j bursts[j] c_(k − j). Until its turn, chance[k] holds the sum so far.
+  std::ranges::fill(chance, 0);
   chance[0] = count * std::exp(-bursts[0]);
-  if (chance[0] == 0) return;
-  for (std::size_t k = 1; k < bursts.size(); ++k) {
-    double sum = 0;  // Panjer's recursion
-    for (std::size_t j = 1; j <= k; ++j) sum += j * bursts[j] * chance[k - j];
-    chance[k] = sum / k;
-    out[k] += chance[k];
+  const double negligible = 1e-40 * std::min(chance[0], 1.0);
+  const int width = static_cast<int>(bursts.size());
+  for (int k = 0; k < width; ++k) {
+    const double value = chance[k] / std::max(k, 1);
+    if (value <= negligible) continue;
+    if (k > 0) out[k] += value;
+    for (int j = 1; j < width - k; ++j) chance[k + j] += j * bursts[j] * value;
   }
 }
 
