@@ -29,7 +29,6 @@ FORMAT_VERSION = 1
 COLUMNS = ("measured", "error", "quenched", "paper", "semi_annealed")
 
 _SIZES = ("sentences", "tokens", "branchings")
-_THEORY_NAMES = {"surface_entropy": "word_entropy", "surface_energy": "word_energy", "word_entropy": None}
 _FIGURES = (".png", ".svg", ".pdf")
 _SPECTRUM_TERMS = 200
 _BYTES_PER_GRAMMAR = 20_000
@@ -277,6 +276,6 @@ def _compare(mean: Results, prediction: Results, grammar: Grammar) -> dict[str, 
         if name.endswith("_error") or name in _SIZES or (name == "surface_entropy" and not grammar.T):
             continue
         row = {"measured": value, "error": mean[f"{name}_error"]}
-        row |= prediction.get(_THEORY_NAMES.get(name, name) or "", {})
+        row |= prediction.get(name, {})
         quantities[name] = {column: finite(row.get(column)) for column in COLUMNS}
     return quantities

@@ -29,6 +29,7 @@ def test_json_agrees_with_theory(cli):
 def test_a_grammar_can_be_made_again_from_its_seed():
     result = rl.simulate(10, x=0.1, T=20, tokens=1000, grammars=3, seed=5)
     assert result.per_grammar[0]["seed"] == 5
+    assert result["surface_entropy"]["quenched"] == rl.theory.row_average(T=20, eps_s=0.01).entropy
     for row in result.per_grammar:
         language = rl.Language(rl.Grammar.random(10, x=0.1, T=20, seed=row["seed"]))
         assert rl.measure.sampled(language, tokens=1000, seed=row["seed"])["energy"] == row["energy"]
