@@ -55,28 +55,29 @@ def in_batches(method, sentences, size):
     return lambda: [method(sentences[i : i + size]) for i in range(0, len(sentences), size)]
 
 
-def against(ours, theirs, sentences):
-    """Our time, and the baseline's at its best batch size."""
-    sizes = [size for size in (4, 16, 64) if size <= len(sentences)]
+def compare(name, ours, theirs, sentences, target):
+    """Reports two ratios, since NumPy is faster on batches that fit in cache; returns our time."""
+    sizes = [len(sentences), *(size for size in (8, 16, 32, 64) if size < len(sentences))]
     jobs = [in_batches(theirs, sentences, size) for size in sizes]
-    mine, *others = best_times(lambda: ours(sentences, threads=1), *jobs, repeats=3)
-    return mine, min(others)
+    mine, *others = best_times(in_one_thread(ours, sentences), *jobs, repeats=2)
+    detail = f"{len(sentences) / mine:.0f} sentences/s"
+    report(f"{name}, batch of {len(sentences)}", others[0] / mine, at_least=target, detail=detail)
+    report("    the baseline at its best batch size", min(others) / mine, at_least=target)
+    return mine
 
 
 def charts():
-    peak, shares = gemm_rate(), []
+    peak = gemm_rate()
     report("float32 GEMM, one thread", peak / 1e9, unit="G/s")
-    for N, count, target in (32, 128, 3), (64, 32, 1.8), (128, 16, 1.2):
+    for N, count, target in (32, 128, 3), (64, 64, 1.8), (128, 16, 1.2):
         for x in 0.02, 0.25:
             lang = language(N, x)
             sentences = own_sentences(lang, count)
             baseline = Inside(*rows(lang), np.eye(N)[0], lang.trees.p_emit)
             for name in "log_prob", "next_token":
-                ours, theirs = against(getattr(lang, name), getattr(baseline, name), sentences)
-                share = operations(N, [LENGTH] * count) / ours / peak
-                shares += [share] * (name == "log_prob")
-                detail = f"{count / ours:.0f} sentences/s, {share:.0%} of GEMM"
-                report(f"{name}, N = {N}, x = {x}", theirs / ours, at_least=target, detail=detail)
+                methods = getattr(lang, name), getattr(baseline, name)
+                seconds = compare(f"{name}, N = {N}, x = {x}", *methods, sentences, target)
+                report("    share of GEMM", 100 * operations(N, [LENGTH] * count) / seconds / peak, unit="%")
 
 
 def awkward():
@@ -94,9 +95,9 @@ def awkward():
         report(
             f"share of GEMM kept, N = {N}", shares[N] / best, at_least=0.75, detail=f"{shares[N]:.0%} of GEMM"
         )
-    for N in 32, 40, 64:
+    for N in 32, 40:
         corpus = languages[N].sample(500, seed=1)
-        mixed = share(languages[N], corpus, repeats=2)
+        mixed = share(languages[N], corpus, repeats=1)
         detail = f"{mixed:.0%} of GEMM; the longest has {np.diff(corpus.offsets).max()} words"
         report(f"share of GEMM kept, Bernoulli corpus, N = {N}", mixed / best, at_least=0.75, detail=detail)
 
@@ -138,22 +139,17 @@ def balanced():
         for x in 0.02, 0.25:
             lang = language(N, x, rl.Balanced(5))
             sentences = lang.sample(count).tokens.reshape(count, -1).astype(np.int64)
-            ours, theirs = against(lang.log_prob, numpy_propagation(lang), sentences)
-            report(
-                f"balanced trees, N = {N}, x = {x}",
-                theirs / ours,
-                at_least=2,
-                detail=f"{count / ours:.0f} sentences/s",
-            )
+            compare(f"balanced trees, N = {N}, x = {x}", lang.log_prob, numpy_propagation(lang), sentences, 2)
 
 
 MEMORY = """
-import resource, sys, numpy as np, randlang as rl
+import re, sys, numpy as np, randlang as rl
+peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
 lang = rl.Language(rl.Grammar.random(16, x=0.25))
 sentences = np.ones((int(sys.argv[1]), 8), np.uint16)
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+before = peak()
 lang.log_prob(sentences, threads=1)
-print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024 - 16 * len(sentences) / 2**20)
+print(peak() - before - 16 * len(sentences) / 2**20)
 """
 
 

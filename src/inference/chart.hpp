@@ -32,6 +32,10 @@ struct Choice {
   std::uint32_t split = 0;
 };
 
+inline Wide join(Wide a, Wide b, Semiring semiring) {
+  return semiring == Semiring::sum ? a + b : std::max(a, b);
+}
+
 /// An index drawn in proportion to the weights, or that of the largest if `random` is null.
 std::size_t pick(std::span<const double> weights, Stream* random);
 std::size_t pick(std::span<const Wide> weights, Stream* random);

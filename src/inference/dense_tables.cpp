@@ -5,6 +5,9 @@
 namespace randlang::inference {
 namespace {
 
+constexpr std::size_t kWordRuleBytes = 128 << 20;
+constexpr double kLeastFactor = 0x1p-960;
+
 template <class T>
 std::size_t padded(std::size_t count) {
   const std::size_t bytes = active_isa() == Isa::avx512 ? 64 : active_isa() == Isa::avx2 ? 32 : 16;
@@ -77,6 +80,14 @@ Matrix<T> DenseTables<T>::pack_rules(bool turned) const {
     }
   }
   matrix.floor = trusted_floor<T>(std::max(1.0, std::ranges::max(terms)));
+
+  const std::size_t lanes = padded<T>(1), tail = N > lanes && N % lanes <= lanes / 4 ? N % lanes : 0;
+  matrix.tail.assign(tail * N * width, 0);
+  for (std::size_t t = 0; t < tail; ++t) {
+    for (std::size_t i = 0; i < N * N; ++i) {
+      matrix.tail[(t * N + i / N) * width + i % N] = matrix.values[i * width + N - tail + t];
+    }
+  }
   return matrix;
 }
 
@@ -88,6 +99,21 @@ const Matrix<T>& DenseTables<T>::rules() const {
 template <class T>
 const Matrix<T>& DenseTables<T>::turned_rules() const {
   return turned_rules_.get([&] { return pack_rules(true); });
+}
+
+template <class T>
+const Buffer<T>& DenseTables<T>::word_rules() const {
+  return word_rules_.get([&] {
+    const std::size_t N = model_.symbols, words = leaf_powers.size(), size = N * width, step = 96;
+    if (words * size * sizeof(T) > kWordRuleBytes) return Buffer<T>();
+    Buffer<T> table(words * size);
+    for (std::size_t word = 0; word < words; word += step) {
+      poll_interrupt();
+      multiply<T>({std::min(step, words - word), size, N, &leaves[word * width], width, 1,
+                   rules().values.data(), size, &table[word * size], size});
+    }
+    return table;
+  });
 }
 
 template <class T>
@@ -123,10 +149,11 @@ const typename DenseTables<T>::Emission& DenseTables<T>::emission() const {
         table.matrix.values[rule.head * word_width + word] =
             narrowed<T>(rule.weight.value(Range<T>::kTop - 2 * leaf_powers[word]));
       }
-      // A result must also stay a normal double after its factor.
-      const double factor = table.factors[word] = Wide(1, 2 * (leaf_powers[word] - top)).value();
-      table.floors[word] = factor < 0x1p-960
-                               ? std::numeric_limits<T>::max()
+      // A word too rare for its factor to be a double has a floor that no result reaches.
+      const double factor = Wide(1, 2 * (leaf_powers[word] - top)).value();
+      table.factors[word] = std::max(factor, kLeastFactor);
+      table.floors[word] = factor < kLeastFactor
+                               ? std::numeric_limits<T>::max() / 2
                                : static_cast<T>(std::max(table.matrix.floor, 0x1p-1020 / factor));
     }
     return table;

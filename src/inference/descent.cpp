@@ -24,6 +24,30 @@ std::vector<Descent::Step> dense_steps(const Model& model, std::span<const doubl
   return steps;
 }
 
+// Any number of steps, 0 included, as single steps. The steps from a symbol weigh under 1/2 in all, so the
+// one subtraction loses nothing, and every entry keeps its relative precision.
+std::vector<Descent::Step> repeated(std::size_t N, std::span<const Descent::Step> steps) {
+  std::vector<Wide> paths(N * N);
+  for (const auto& step : steps) paths[step.parent * N + step.child] = step.weight;
+  for (std::size_t via = 0; via < N; ++via) {
+    poll_interrupt();
+    const std::vector<Wide> onward(&paths[via * N], &paths[via * N] + N);
+    const Wide loops(1 / (1 - onward[via].value()));
+    for (std::size_t a = 0; a < N; ++a) {
+      const Wide there = paths[a * N + via] * loops;
+      for (std::size_t b = 0; there && b < N; ++b) paths[a * N + b] += there * onward[b];
+    }
+  }
+  std::vector<Descent::Step> all;
+  for (Symbol a = 0; a < N; ++a) {
+    paths[a * N + a] += Wide(1);
+    for (Symbol b = 0; b < N; ++b) {
+      if (paths[a * N + b]) all.push_back({a, b, paths[a * N + b]});
+    }
+  }
+  return all;
+}
+
 std::vector<double> logs(std::span<const Wide> values) {
   std::vector<double> out(values.size());
   std::ranges::transform(values, out.begin(), &Wide::log);
@@ -66,11 +90,11 @@ std::vector<Wide> ending_probabilities(const Model& model) {
 
 }  // namespace
 
-Descent::Descent(std::size_t symbols, std::vector<Step> steps, bool repeated)
+Descent::Descent(std::size_t symbols, const std::vector<Step>& steps, bool repeat)
     : parents_(symbols, [&](const auto& add) {
         for (const Step& step : steps) add(step.child, Entry{step.parent, step.weight});
       }) {
-  if (!repeated) return;
+  if (!repeat) return;
   std::vector<Link> links;
   for (const Step& step : steps) {
     const Extended weight = step.weight.value();
@@ -102,6 +126,7 @@ void Descent::estimate(std::span<Wide> due) const {
 void Descent::apply(std::span<Wide> due) const {
   const std::vector<Wide> given(due.begin(), due.end());
   if (!closure_) {
+    poll_interrupt();
     for (Symbol a = 0; a < due.size(); ++a) due[a] = gather(given, a);
     return;
   }
@@ -126,7 +151,7 @@ Descents::Descents(const Model& model) : total(model.empty) {
     for (const NormalRule& rule : form.rules().first(form.binary().size() + form.unary().size())) {
       steps.push_back({rule.head, rule.left, Wide::from_log(rule.log_probability)});
     }
-    maps.emplace_back(model.symbols, std::move(steps), true);
+    maps.emplace_back(model.symbols, steps, true);
   } else if (model.shape == Shape::balanced) {
     totals = word_totals(model);
     for (int height = 0; height < std::countr_zero(model.length); ++height) {
@@ -135,7 +160,7 @@ Descents::Descents(const Model& model) : total(model.empty) {
     }
   } else {
     totals = ending_probabilities(model);
-    maps.emplace_back(model.symbols, dense_steps(model, logs(totals)), true);
+    maps.emplace_back(model.symbols, repeated(model.symbols, dense_steps(model, logs(totals))), false);
   }
   for (const Entry& root : model.root) total += root.value * totals[root.symbol];
 }

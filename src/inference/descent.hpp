@@ -17,8 +17,8 @@ class Descent {
     Wide weight;
   };
 
-  /// With `repeated`, any number of steps is taken, 0 included; otherwise exactly one.
-  Descent(std::size_t symbols, std::vector<Step> steps, bool repeated);
+  /// With `repeat`, any number of steps is taken, 0 included; otherwise exactly one.
+  Descent(std::size_t symbols, const std::vector<Step>& steps, bool repeat);
 
   void apply(std::span<Wide> due) const;
 
@@ -34,7 +34,7 @@ class Descent {
 struct Descents {
   explicit Descents(const Model& model);
 
-  /// One repeated descent; for balanced trees, a single step down to each height.
+  /// One descent of any depth; for balanced trees, a single step down to each height.
   std::vector<Descent> maps;
   /// The sum of the weights of all sentences.
   Wide total;

@@ -9,7 +9,7 @@ namespace randlang::inference {
 namespace {
 
 constexpr std::size_t kWindow = 1 << 16;  // sentences that are sorted by length together
-constexpr double kBatchSlots = 8192, kLeastBatchSlots = 1024;
+constexpr double kBatchSlots = 4096, kLeastBatchSlots = 1024;
 constexpr std::size_t kKeptBytes = 32 << 20;
 
 bool has_trees(const Model& model, std::size_t length) {
@@ -46,8 +46,9 @@ class Batches {
       all_slots += Plan::slots_for(model, sentences.length(i));
     }
     std::ranges::stable_sort(order_, std::greater(), [&](std::size_t i) { return sentences.length(i); });
+    // Rules too large for the cache are read once for each level, so their levels must be long.
+    double most = model.symbols > 64 && !model.list ? 4 * kBatchSlots : kBatchSlots;
     // Counts are summed batch by batch, so their batches must not depend on the number of threads.
-    double most = model.symbols > 48 && !model.list ? 2 * kBatchSlots : kBatchSlots;
     if (!pass.mode.counts && pass.threads > 1) {
       most = std::clamp(all_slots / (4 * pass.threads), kLeastBatchSlots, most);
     }
@@ -85,9 +86,17 @@ class Scorer::Engine::Worker {
       // Where only range is lacking, the next form costs no more than a second pass in this one.
       const bool bound = !pass.every_entry && form != Form::sparse_wide &&
                          (form == Form::dense_double || tables_.dense<float>().has_missing_rules);
-      Chart& chart = inside(lower_, form, sentences, batch, pass, !bound);
+      const bool job_bounds = pass.prefixes && form == Form::dense_double;
+      Chart& chart = inside(lower_, form, sentences, batch, pass, !bound && !job_bounds);
       if (bound) clear_doubts(chart, form, sentences, pass);
-      job({chart, lower_.plan, lower_.totals, wait_for_turn});
+      std::function<Batch()> bounded;
+      if (job_bounds) {
+        bounded = [&]() -> Batch {
+          return {inside_upper(form, sentences, batch, pass), upper_.plan, upper_.totals, wait_for_turn,
+                  bounded};
+        };
+      }
+      job({chart, lower_.plan, lower_.totals, wait_for_turn, bounded});
       if (form != Form::sparse_wide) batch = doubted(chart);
     }
   }
@@ -153,12 +162,16 @@ class Scorer::Engine::Worker {
     return chart;
   }
 
+  Chart& inside_upper(Form form, const Sentences& sentences, std::span<const std::size_t> batch, Pass pass) {
+    pass.mode = {.semiring = pass.mode.semiring, .upper = true};
+    return inside(upper_, form, sentences, batch, pass, false);
+  }
+
   // Underflow only lowers a weight. Where an upper bound agrees, the weight was right after all.
-  void clear_doubts(Chart& chart, Form form, const Sentences& sentences, Pass pass) {
+  void clear_doubts(Chart& chart, Form form, const Sentences& sentences, const Pass& pass) {
     const std::vector<std::size_t> batch = doubted(chart);
     if (batch.empty()) return;
-    pass.mode = {.semiring = pass.mode.semiring, .upper = true};
-    inside(upper_, form, sentences, batch, pass, false);
+    inside_upper(form, sentences, batch, pass);
     const Wide slack(form == Form::dense_single ? 1 + 1e-5 : 1 + 1e-10);
     for (std::size_t owner = 0, next = 0; owner < chart.doubts.size(); ++owner) {
       if (!chart.doubts[owner]) continue;

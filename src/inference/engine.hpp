@@ -26,12 +26,15 @@ struct Batch {
   std::span<const Wide> totals;
   /// Returns once every earlier batch is finished. Needs Mode::counts.
   const std::function<void()>& wait_for_turn;
+  /// If set, it makes the same batch with upper bounds in its chart. The job then takes the sentences in
+  /// doubt too, and clears those for which both charts give it the same results.
+  std::function<Batch()> bounded = {};
 
-  /// Calls visit(member, owner) for each sentence that is not in doubt.
+  /// Calls visit(member, owner) for each sentence that is not in doubt, or may yet be cleared.
   template <class Visit>
   void each_trusted(const Visit& visit) const {
     for (std::uint32_t owner = 0; owner < totals.size(); ++owner) {
-      if (!chart.doubts[owner]) visit(plan.members()[owner], owner);
+      if (bounded || !chart.doubts[owner]) visit(plan.members()[owner], owner);
     }
   }
 };

@@ -95,6 +95,17 @@ Model::Model(const RuleLanguage& language)
   });
 }
 
+Wide Model::root_weight(Symbol symbol) const {
+  const auto entry = std::ranges::lower_bound(root, symbol, {}, &Entry::symbol);
+  return entry != root.end() && entry->symbol == symbol ? entry->value : Wide();
+}
+
+Wide Model::lone_word(Symbol word) const {
+  Wide sum;
+  for (const Headed& rule : lexicon[word]) sum += root_weight(rule.head) * rule.weight;
+  return sum;
+}
+
 Wide Model::emission(std::span<const Wide> heads, Symbol word) const {
   Wide sum;
   for (const Headed& rule : lexicon[word]) sum += heads[rule.head] * rule.weight;

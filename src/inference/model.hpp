@@ -52,6 +52,10 @@ struct Model {
     return list && semiring == Semiring::max ? list->normal_form().rules()[number].log_best
                                              : log_weights[number];
   }
+  /// For a dense grammar, the weight of a sentence of one word.
+  Wide lone_word(Symbol word) const;
+  /// The root's weight for one symbol.
+  Wide root_weight(Symbol symbol) const;
   /// Σ_a heads[a] · weight(a → word).
   Wide emission(std::span<const Wide> heads, Symbol word) const;
 };

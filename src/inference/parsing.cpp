@@ -33,10 +33,10 @@ class Tracer {
   }
 
   Tree trace(const Cell& top, Stream* random) {
-    const Entry& root = pick_root(top, random);
+    const Symbol root = pick_root(top, random);
     Tree tree;
-    tree.log_weight = root.value.log();
-    for (open_ = {{&top, root.symbol}}; !open_.empty();) {
+    tree.log_weight = model_.root_weight(root).log();
+    for (open_ = {{&top, root}}; !open_.empty();) {
       poll_interrupt();
       const auto [cell, head] = open_.back();
       open_.pop_back();
@@ -60,14 +60,12 @@ class Tracer {
   }
 
  private:
-  const Entry& pick_root(const Cell& top, Stream* random) const {
-    if (model_.root.size() == 1) return model_.root[0];
+  Symbol pick_root(const Cell& top, Stream* random) const {
     std::vector<Entry> entries;
     chart_.read(top.as_left, entries);
-    std::vector<Wide> inside(model_.symbols), weights;
-    for (const Entry& entry : entries) inside[entry.symbol] = entry.value;
-    for (const Entry& root : model_.root) weights.push_back(root.value * inside[root.symbol]);
-    return model_.root[pick(weights, random)];
+    std::vector<Wide> weights;
+    for (const Entry& entry : entries) weights.push_back(model_.root_weight(entry.symbol) * entry.value);
+    return entries[pick(weights, random)].symbol;
   }
 
   const Model& model_;

@@ -33,9 +33,7 @@ void add_root_posterior(const Model& model, const Batch& batch, std::uint32_t ow
   std::vector<Entry> entries;
   batch.chart.read(batch.plan.members()[owner].top->as_left, entries);
   for (const Entry& entry : entries) {
-    const auto root = std::ranges::lower_bound(model.root, entry.symbol, {}, &Entry::symbol);
-    if (root == model.root.end() || root->symbol != entry.symbol) continue;
-    sums[entry.symbol] += (root->value * entry.value / batch.totals[owner]).value();
+    sums[entry.symbol] += (model.root_weight(entry.symbol) * entry.value / batch.totals[owner]).value();
   }
 }
 

@@ -37,9 +37,31 @@ class Prefixes {
   Wide ending(std::uint32_t owner, std::size_t count) const {
     if (count == 0) return model_.empty;
     const Member& member = batch_.plan.members()[owner];
+    if (count == 1 && model_.shape == Shape::any && !model_.list)
+      return model_.lone_word(batch_.plan.leaves(member)[0].left);
     if (count == member.length) return batch_.totals[owner];
     if (model_.shape == Shape::balanced) return {};
     return chart_.total(due_cell(Plan::ending_at(member, count), 0, 0, count - 1, owner));
+  }
+
+  /// The weight of the sentences that begin with the first 1, 2, … words of this one.
+  std::vector<Wide> weights(std::uint32_t owner) const {
+    std::vector<Wide> weights, heads(model_.symbols);
+    std::vector<Entry> entries;
+    for (const Cell& leaf : batch_.plan.leaves(batch_.plan.members()[owner])) {
+      chart_.read(due(owner, leaf.start), entries);
+      for (const Entry& entry : entries) heads[entry.symbol] = entry.value;
+      weights.push_back(model_.emission(heads, leaf.left));
+      for (const Entry& entry : entries) heads[entry.symbol] = {};
+    }
+    return weights;
+  }
+
+  /// Asks for the rows of a sentence at which a word can be due. The first is to sum to `mass`.
+  void list_rows(std::uint32_t owner, Wide mass, double* row, std::vector<Forecast>& forecasts) const {
+    for (std::size_t j = 0; j < positions(batch_.plan.members()[owner]); ++j, row += model_.words + 1) {
+      forecasts.push_back({due(owner, j), owner, ending(owner, j), j > 0 ? Wide(1) : mass, row});
+    }
   }
 
  private:
@@ -97,6 +119,26 @@ Pass prefix_pass(const Model& model, int threads) {
 
 std::size_t first_row(const Sentences& sentences, std::size_t i) { return sentences.offsets[i] + i; }
 
+constexpr double kAgreement = 1e-10;
+
+bool agree(Wide low, Wide high) { return !(low * Wide(1 + kAgreement) < high); }
+
+// Clears each sentence in doubt whose prefixes weigh the same by their upper bounds, if it passes
+// same_results(upper prefixes, upper chart, owner) too.
+template <class Check>
+void clear_doubts(const Model& model, const Batch& batch, const Prefixes& prefixes,
+                  const Check& same_results) {
+  auto& doubts = batch.chart.doubts;
+  if (!batch.bounded || std::ranges::find(doubts, 1) == doubts.end()) return;
+  const Batch upper = batch.bounded();
+  const Prefixes bounds(model, upper);
+  for (std::uint32_t owner = 0; owner < doubts.size(); ++owner) {
+    if (doubts[owner] && std::ranges::equal(prefixes.weights(owner), bounds.weights(owner), agree)) {
+      doubts[owner] = !same_results(bounds, upper.chart, owner);
+    }
+  }
+}
+
 }  // namespace
 
 Buffer<double> Scorer::next_token(const Sentences& sentences, bool logs, int threads) const {
@@ -105,23 +147,33 @@ Buffer<double> Scorer::next_token(const Sentences& sentences, bool logs, int thr
   const std::size_t columns = std::size_t{model.words} + 1, count = first_row(sentences, sentences.size());
   require_memory(8.0 * count * columns, "the table of next-token probabilities");
   Buffer<double> rows(count * columns);
-  const Wide total = engine_->tables.descents().total, mass = model.global ? Wide(1) : total;
+  const auto rows_of = [&](std::size_t sentence) {
+    return rows.data() + first_row(sentences, sentence) * columns;
+  };
+  const Wide mass = model.global ? Wide(1) : engine_->tables.descents().total;
+  const auto same_entry = [&](double high, double low) {
+    return high == low || std::abs(high - low) <= (logs ? kAgreement : kAgreement * low + 1e-300);
+  };
   engine_->run(sentences, pass, [&](const Batch& batch) {
     const Prefixes prefixes(model, batch);
     std::vector<Forecast> forecasts;
     batch.each_trusted([&](const Member& member, std::uint32_t owner) {
-      double* row = &rows[first_row(sentences, member.sentence) * columns];
-      for (std::size_t j = 0; j < prefixes.positions(member); ++j, row += columns) {
-        forecasts.push_back(
-            {prefixes.due(owner, j), owner, prefixes.ending(owner, j), j ? Wide(1) : mass, row});
-      }
+      prefixes.list_rows(owner, mass, rows_of(member.sentence), forecasts);
       // A balanced tree that is full can only end.
-      std::fill(row, rows.data() + first_row(sentences, member.sentence + 1) * columns,
-                logs ? -kInfinity : 0);
-      if (member.length == model.length && model.length > 0 && batch.totals[owner])
-        row[model.words] = logs ? 0 : 1;
+      double* const rest = forecasts.back().row + columns;
+      std::fill(rest, rows_of(member.sentence + 1), logs ? -kInfinity : 0);
+      if (model.length > 0 && batch.totals[owner]) rest[model.words] = logs ? 0 : 1;
     });
     if (!forecasts.empty()) batch.chart.emit(forecasts, logs);
+    clear_doubts(model, batch, prefixes, [&](const Prefixes& bounds, Chart& upper, std::uint32_t owner) {
+      const Member& member = batch.plan.members()[owner];
+      if (model.length > 0 && !agree(batch.totals[owner], bounds.ending(owner, member.length))) return false;
+      Buffer<double> high(bounds.positions(member) * columns);
+      forecasts.clear();
+      bounds.list_rows(owner, mass, high.data(), forecasts);
+      upper.emit(forecasts, logs);
+      return std::equal(high.begin(), high.end(), rows_of(member.sentence), same_entry);
+    });
   });
   return rows;
 }
@@ -133,23 +185,24 @@ Buffer<double> Scorer::token_log_probs(const Sentences& sentences, int threads) 
   const Wide start = model.global ? engine_->tables.descents().total : Wide(1);
   engine_->run(sentences, pass, [&](const Batch& batch) {
     const Prefixes prefixes(model, batch);
-    std::vector<Entry> entries;
-    std::vector<Wide> due(model.symbols);
+    // The weight of ending after the last word, unless the sentence was cut there.
+    const auto ending = [&](const Prefixes& found, std::uint32_t owner) {
+      const Member& member = batch.plan.members()[owner];
+      const auto whole = sentences.offsets[member.sentence + 1] - sentences.offsets[member.sentence];
+      return std::cmp_equal(member.length, whole) ? found.ending(owner, member.length) : Wide();
+    };
     batch.each_trusted([&](const Member& member, std::uint32_t owner) {
+      std::vector<Wide> weights = prefixes.weights(owner);
+      weights.push_back(ending(prefixes, owner));
       double* out = &logs[first_row(sentences, member.sentence)];
       Wide before = start;
-      const auto write = [&](Wide after) {
+      for (const Wide after : weights) {
         *out++ = before ? std::min((after / before).log(), 0.0) : -kInfinity;
         before = after;
-      };
-      for (const Cell& leaf : batch.plan.leaves(member)) {
-        batch.chart.read(prefixes.due(owner, leaf.start), entries);
-        for (const Entry& entry : entries) due[entry.symbol] = entry.value;
-        write(model.emission(due, leaf.left));
-        for (const Entry& entry : entries) due[entry.symbol] = {};
       }
-      const auto uncut = sentences.offsets[member.sentence + 1] - sentences.offsets[member.sentence];
-      if (std::cmp_equal(member.length, uncut)) write(prefixes.ending(owner, member.length));
+    });
+    clear_doubts(model, batch, prefixes, [&](const Prefixes& bounds, Chart& /*upper*/, std::uint32_t owner) {
+      return agree(ending(prefixes, owner), ending(bounds, owner));
     });
   });
   return logs;

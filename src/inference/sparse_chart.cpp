@@ -23,7 +23,7 @@ class Sums {
   bool add(std::uint32_t key, Wide term, Semiring semiring) {
     Wide& sum = values_[key];
     if (sum) {
-      sum = semiring == Semiring::sum ? sum + term : std::max(sum, term);
+      sum = join(sum, term, semiring);
       return false;
     }
     keys_.push_back(key);
@@ -73,8 +73,7 @@ class SparseChart final : public Chart {
   Wide total(const Cell& top) override {
     Wide sum;
     for (const Entry& root : model_.root) {
-      const Wide term = root.value * find(top.as_left, root.symbol);
-      sum = mode_.semiring == Semiring::sum ? sum + term : std::max(sum, term);
+      sum = join(sum, root.value * find(top.as_left, root.symbol), mode_.semiring);
     }
     return sum;
   }

@@ -30,6 +30,8 @@ struct Matrix {
   double power = 0;
   /// The least result that is trusted, for each split that went into it.
   double floor = 0;
+  /// Of rules: the last few columns again, as rows, where a whole vector for them would be mostly padding.
+  Buffer<T> tail = {};
 };
 
 /// The rules of a dense grammar in precision T, in each form that a chart needs.
@@ -51,6 +53,9 @@ class DenseTables {
   const Matrix<T>& rules() const;
   /// Row (b, a), column c.
   const Matrix<T>& turned_rules() const;
+  /// For each word, the rules summed over the left children that emit it: row c, column a.
+  /// Empty where that would be too large.
+  const Buffer<T>& word_rules() const;
   /// Row parent, column child.
   const std::vector<Matrix<T>>& descents(const Descents& source) const;
 
@@ -71,6 +76,7 @@ class DenseTables {
   const Model& model_;
   Lazy<Matrix<T>> rules_, turned_rules_;
   Lazy<std::vector<Matrix<T>>> descents_;
+  Lazy<Buffer<T>> word_rules_;
   Lazy<Emission> emission_;
 };
 

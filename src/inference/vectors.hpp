@@ -43,11 +43,29 @@ template <class T, int Distance = kLanes<T> / 2>
   }
 }
 
+template <class T, int Distance = kLanes<T> / 2>
+[[gnu::always_inline]] inline T lane_sum(Vec<T> v) {
+  v += swap_lanes<Distance>(v, std::make_index_sequence<kLanes<T>>());
+  if constexpr (Distance == 1) {
+    return v[0];
+  } else {
+    return lane_sum<T, Distance / 2>(v);
+  }
+}
+
 template <class T>
-[[gnu::always_inline]] inline double lane_sum(Vec<T> v) {
-  double sum = 0;
-  for (int lane = 0; lane < kLanes<T>; ++lane) sum += v[lane];
-  return sum;
+inline T dot(const T* a, const T* b, std::size_t count) {
+  constexpr std::size_t kStep = kLanes<T>, kSums = 4;
+  Vec<T> sums[kSums]{};
+  std::size_t i = 0;
+  for (; i + kSums * kStep <= count; i += kSums * kStep) {
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < kSums; ++k) {
+      sums[k] = multiply_add(load(a + i + k * kStep), load(b + i + k * kStep), sums[k]);
+    }
+  }
+  for (; i < count; i += kStep) sums[0] = multiply_add(load(a + i), load(b + i), sums[0]);
+  return lane_sum<T>(sums[0] + sums[1] + (sums[2] + sums[3]));
 }
 
 /// 2^power for whole powers up to 1023; 0 below −1022.
@@ -65,6 +83,16 @@ template <class T>
 template <class T>
 [[gnu::always_inline]] inline void scale_twice(const T* from, T root, std::size_t count, T* to) {
   for (std::size_t i = 0; i < count; i += kLanes<T>) store(to + i, load(from + i) * root * root);
+}
+
+/// scale_twice for `count` rows, each with its own root. Short rows are unrolled.
+template <class T, std::size_t Vectors = 4>
+inline void scale_rows(const T* from, const T* roots, std::size_t count, std::size_t width, T* to) {
+  if constexpr (Vectors > 0) {
+    if (width != Vectors * kLanes<T>) return scale_rows<T, Vectors - 1>(from, roots, count, width, to);
+    width = Vectors * kLanes<T>;
+  }
+  for (std::size_t k = 0; k < count; ++k) scale_twice(from + k * width, roots[k], width, to + k * width);
 }
 
 template <int Half, class V, std::size_t... Lane>

@@ -25,9 +25,20 @@ struct Product {
   Semiring semiring = Semiring::sum;  ///< `max` needs entries ≥ 0
   /// The inner dimension is `groups` runs of `depth`, with `a_gap` entries of padding in A after each run.
   std::size_t groups = 1, a_gap = 0;
+  /// Two arrays laid out like B that will be needed next. They are fetched meanwhile, and never read.
+  const T *next = nullptr, *also_next = nullptr;
 };
 
-RANDLANG_KERNEL(void, product_kernel, (const Product<float>& product));
-RANDLANG_KERNEL(void, product_kernel, (const Product<double>& product));
+RANDLANG_KERNEL(void, float_product_kernel, (const Product<float>& product));
+RANDLANG_KERNEL(void, double_product_kernel, (const Product<double>& product));
+
+template <class T>
+void multiply(const Product<T>& product) {
+  if constexpr (sizeof(T) == sizeof(float)) {
+    RANDLANG_DISPATCH(float_product_kernel)(product);
+  } else {
+    RANDLANG_DISPATCH(double_product_kernel)(product);
+  }
+}
 
 }  // namespace randlang

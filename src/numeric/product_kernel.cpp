@@ -19,19 +19,34 @@ template <Semiring Join, class V>
   return term > sum ? term : sum;
 }
 
+// Steps to the next row of C. Hiding the result stops the compiler from working out the address of every
+// vector of a tile beforehand, and spilling them, which costs a tenth of a shallow product.
+template <class T>
+[[gnu::always_inline]] inline void next_row(T*& row, std::size_t stride) {
+  row += stride;
+  asm volatile("" : "+r"(row));
+}
+
 template <class T, Semiring Join, int Rows, int Vectors>
-[[gnu::always_inline]] inline void tile(const Product<T>& p, const T* a, const T* b, T* c) {
+[[gnu::always_inline]] inline void tile(const Product<T>& p, const T* a, const T* b, T* c,
+                                        std::uintptr_t ahead) {
   const std::size_t a_row = p.a_row, a_step = p.a_step, b_row = p.b_row, c_row = p.c_row;
-  Vec<T> sum[Rows][Vectors];
-#pragma GCC unroll 32
-  for (int i = 0; i < Rows * Vectors; ++i) {
-    sum[i / Vectors][i % Vectors] =
-        p.add ? load(c + i / Vectors * c_row + i % Vectors * kLanes<T>) : Vec<T>{};
+  Vec<T> sum[Rows][Vectors]{};
+  if (p.add) {
+    const T* from = c;
+#pragma GCC unroll 8
+    for (int i = 0; i < Rows; ++i) {
+#pragma GCC unroll 4
+      for (int v = 0; v < Vectors; ++v) sum[i][v] = load(from + v * kLanes<T>);
+      next_row(from, c_row);
+    }
   }
   std::size_t groups = p.groups;
   do {
     const T* const end = b + p.depth * b_row;
     do {
+      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(b) + ahead), 0,
+                         2);  // NOLINT
       Vec<T> row[Vectors];
 #pragma GCC unroll 4
       for (int v = 0; v < Vectors; ++v) row[v] = load(b + v * kLanes<T>);
@@ -46,18 +61,29 @@ template <class T, Semiring Join, int Rows, int Vectors>
     } while (b != end);
     a += p.a_gap;
   } while (--groups > 0);
-#pragma GCC unroll 32
-  for (int i = 0; i < Rows * Vectors; ++i) {
-    store(c + i / Vectors * c_row + i % Vectors * kLanes<T>, sum[i / Vectors][i % Vectors]);
+#pragma GCC unroll 8
+  for (int i = 0; i < Rows; ++i) {
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) store(c + v * kLanes<T>, sum[i][v]);
+    next_row(c, c_row);
   }
 }
 
-// The last `rows` rows of one panel of columns, in tiles of Rows and then in one smaller tile.
+// The last `rows` rows of one panel of columns, in tiles of Rows and then in smaller ones.
 template <class T, Semiring Join, int Vectors, int Rows = tile_rows(Vectors)>
 [[gnu::noinline]] void panel(const Product<T>& p, std::size_t column, std::size_t rows) {
-  for (; rows >= Rows; rows -= Rows) {
+  // A tile of very few sums waits on its own results, so the last two tiles share the rows.
+  const auto leaves_few = [&] { return Rows > 4 && rows > Rows && (rows - Rows) * Vectors < 8; };
+  for (; rows >= Rows && !leaves_few(); rows -= Rows) {
     const std::size_t i = p.rows - rows;
-    tile<T, Join, Rows, Vectors>(p, p.a + i * p.a_row, p.b + column, p.c + i * p.c_row + column);
+    // Each tile fetches one column of vectors of one of the next arrays.
+    const std::size_t turn = i / tile_rows(Vectors);
+    const T* const next = turn % 2 == 0 ? p.next : p.also_next;
+    const std::uintptr_t ahead = !next ? 0
+                                       : reinterpret_cast<std::uintptr_t>(next) -
+                                             reinterpret_cast<std::uintptr_t>(p.b) +
+                                             turn / 2 % Vectors * kVectorBytes;
+    tile<T, Join, Rows, Vectors>(p, p.a + i * p.a_row, p.b + column, p.c + i * p.c_row + column, ahead);
   }
   if constexpr (Rows > 1) {
     if (rows > 0) panel<T, Join, Vectors, Rows - 1>(p, column, rows);
@@ -65,7 +91,7 @@ template <class T, Semiring Join, int Vectors, int Rows = tile_rows(Vectors)>
 }
 
 template <class T, Semiring Join>
-void multiply(const Product<T>& p) {
+void panels(const Product<T>& p) {
   for (std::size_t column = 0; column < p.columns;) {
     // A panel of one vector is slow, so the last two panels share what is left.
     const std::size_t left = (p.columns - column) / kLanes<T>;
@@ -86,20 +112,20 @@ void multiply(const Product<T>& p) {
 }
 
 template <class T>
-void multiply(const Product<T>& p) {
-  p.semiring == Semiring::sum ? multiply<T, Semiring::sum>(p) : multiply<T, Semiring::max>(p);
+void panels(const Product<T>& p) {
+  p.semiring == Semiring::sum ? panels<T, Semiring::sum>(p) : panels<T, Semiring::max>(p);
 }
 
 }  // namespace
 
 template <>
-void product_kernel<kIsa>(const Product<float>& product) {
-  multiply(product);
+void float_product_kernel<kIsa>(const Product<float>& product) {
+  panels(product);
 }
 
 template <>
-void product_kernel<kIsa>(const Product<double>& product) {
-  multiply(product);
+void double_product_kernel<kIsa>(const Product<double>& product) {
+  panels(product);
 }
 
 }  // namespace randlang

@@ -71,6 +71,12 @@ def test_a_sentence_that_is_filled_in_blocks(x):
     check(language, [np.random.default_rng(1).integers(5, size=150)])
 
 
+@pytest.mark.parametrize("N", [18, 22])
+def test_many_splits_off_the_vector_length(N):
+    language = rl.Language(rl.Grammar.random(N, x=0.05, T=5, seed=4))
+    check(language, [np.random.default_rng(1).integers(5, size=40)])
+
+
 def test_a_thousand_words_against_a_closed_form():
     """With equal weights, a sentence has the probability of its length over T to that power."""
     language = rl.Language(rl.Grammar.from_log_weights(np.zeros((2, 2, 2)), np.zeros((2, 7))))
@@ -90,6 +96,29 @@ def test_a_branch_that_loses_until_the_last_word(gap):
     language = rl.Language(rl.Grammar.from_log_weights(X, Y))
     check(language, [[0] * 30 + [1]])
     assert language.log_prob([[0] * 30])[0] == -np.inf
+
+
+@pytest.mark.parametrize("trees", [rl.Bernoulli(), rl.Balanced(3)])
+@pytest.mark.parametrize("spread", [1, 60, 600])
+def test_missing_rules_give_exact_zeros(trees, spread):
+    """The same grammar as a list goes through the chart that cannot underflow."""
+    rng = np.random.default_rng(spread)
+    X, Y = rng.normal(0, spread, (6, 6, 6)), rng.normal(0, spread, (6, 6))
+    X[rng.random(X.shape) < 0.85] = Y[(rng.random(Y.shape) < 0.8) & ~np.eye(6, dtype=bool)] = -np.inf
+    X[np.arange(6), rng.permutation(6), rng.permutation(6)] = 0
+    dense = rl.Language(rl.Grammar.from_log_weights(X, Y), trees=trees)
+    listed, sentences = dense.as_rules(), [*own_and_foreign(dense, count=8, longest=12), [0], [1]]
+    words = [[str(word) for word in sentence] for sentence in sentences]
+    order = [*(listed.word_names.index(str(word)) for word in range(6)), 6]
+    for method in "log_prob", "token_log_probs":
+        np.testing.assert_allclose(
+            getattr(dense, method)(sentences), getattr(listed, method)(words), atol=1e-4
+        )
+    for log, atol in (False, 1e-299), (True, 1e-4):
+        found, expected = dense.next_token(sentences, log=log), listed.next_token(words, log=log)
+        np.testing.assert_allclose(
+            np.vstack(found), np.vstack(expected)[:, order], rtol=1e-7 if log else 1e-4, atol=atol
+        )
 
 
 def test_a_rare_word_alone():

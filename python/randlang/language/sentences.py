@@ -48,7 +48,7 @@ def read_sentences(
         raise ValueError("given_trees needs a corpus with derivations")
     if not isinstance(sentences, Iterable) or getattr(sentences, "ndim", 1) not in (1, 2):
         raise ValueError("sentences must be a corpus, a 2-D array, or lists of ids or of words")
-    if getattr(sentences, "ndim", 1) == 2:
+    if getattr(sentences, "ndim", 1) == 2 and not hasattr(sentences, "filled"):  # a masked array lists None
         sentences = np.asarray(sentences)
         if sentences.dtype.kind in "iu" and sentences.dtype != np.uint64:
             dtype = sentences.dtype if sentences.dtype in (np.uint16, np.int32) else np.dtype(np.int64)
