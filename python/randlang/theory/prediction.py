@@ -66,8 +66,6 @@ def predict(
             table.add_heaps(T)
         table.add("quenched", partial(counts.quenched_counts, n=n, largest=largest, **language), **fields)
 
-    for name in ("entropy", "energy") if surface_row else ():  # the earlier names
-        table.values[f"word_{name}"] = table.values[f"surface_{name}"]
     ensemble = {"N": N, "x": x, "eps_d": hidden_row.eps, "T": T, "y": y, "eps_s": eps_s}
     corpus = {"n": n, "tokens": tokens, "trees": trees.parameters(), "root": root, "measure": measure}
     return {
