@@ -1,7 +1,7 @@
 """`randlang text` on 100 MB against regex with a Counter and a set, and reading a treebank against NLTK.
 
 python bench/text.py              speed and memory
-python bench/text.py --coverage   how well x is recovered from sampled treebanks (some minutes)
+python bench/text.py --coverage   how well x is recovered from sampled treebanks (about a minute)
 """
 
 import subprocess
@@ -106,7 +106,7 @@ def treebanks(folder):
 
 def coverage(folder):
     print("    N      x  treebanks  median/x  within 25%  covered")
-    for N, repeats in ((40, 100), (1000, 20)):
+    for N, repeats in ((40, 100), (1000, 60)):
         for i, x in enumerate((0.005, 0.02, 0.06, 0.11)):
             found = []
             for seed in range(i * repeats, (i + 1) * repeats):

@@ -43,7 +43,7 @@ CountedText count_text(const nb::iterable& pieces, std::string name, TextUnit un
   }
   without_gil([&] {
     text.add(scanner.finish());
-    text.names = scanner.words();
+    text.names = std::move(scanner).words();
   });
   return text;
 }

@@ -15,7 +15,7 @@ std::vector<std::string> NameTable::all() const {
 Symbol NameTable::add(std::string_view name, Key key) {
   const Symbol number = size();
   require(number < kMaxSymbols, "there are more than ", kMaxSymbols, " distinct words");
-  if (2 * std::size_t{number} >= slots_.size()) {
+  if (3 * std::size_t{number} >= 2 * slots_.size()) {
     if (number >> 20 != 0) require_memory(3.0 * bytes(), "the vocabulary");
     std::vector<Slot> old(2 * slots_.size());
     old.swap(slots_);

@@ -49,7 +49,7 @@ Scanner::Scanner(std::string name, TextUnit unit, Segmenter segmenter, std::size
     : name_(std::move(name)), unit_(unit), segmenter_(std::move(segmenter)), cache_bytes_(cache_bytes) {}
 
 std::span<const Symbol> Scanner::feed(std::string_view text) {
-  if (runs_.bytes() + sizeof(Symbol) * spellings_.size() > cache_bytes_ + 6 * words_.bytes()) {
+  if (runs_.bytes() + sizeof(Symbol) * spellings_.size() > cache_bytes_ + 3 * words_.bytes()) {
     runs_ = {};
     ends_ = {0};
     spellings_.clear();

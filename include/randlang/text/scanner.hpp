@@ -28,14 +28,15 @@ class Scanner {
   /// Runs are remembered in `cache_bytes`, plus a few times the memory of the vocabulary.
   /// `name` is for messages.
   Scanner(std::string name, TextUnit unit, Segmenter segmenter,
-          std::size_t cache_bytes = std::size_t{16} << 20);
+          std::size_t cache_bytes = std::size_t{8} << 20);
 
   /// The tokens that `text` completes, valid until the next call. A text may be cut anywhere.
   std::span<const Symbol> feed(std::string_view text);
   /// The tokens still held back, at the end of a text. Another text may follow.
   std::span<const Symbol> finish() { return feed("\n"); }
 
-  const NameTable& words() const { return words_; }
+  const NameTable& words() const& { return words_; }
+  NameTable words() && { return std::move(words_); }
 
  private:
   std::size_t last_cut(std::string_view text) const;

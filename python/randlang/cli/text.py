@@ -102,6 +102,8 @@ def _cells(summary: dict[str, Any], lengths: int) -> Iterator[tuple[str, str | N
     entropies = [f"{entropy:.3f}" for entropy in known] + [f"≥ {bound:.3f}" for bound in bounds]
     for k, entropy in zip_longest(range(1, lengths + 1), entropies):
         yield f"block entropy H({k}), nats", entropy
+    if lengths:
+        yield "  on tokens", f"1–{summary['block_tokens']:,}" if summary["tokens"] else None
     for name in ("y_paper", "y_quenched"):
         above = "y ≥ 1/4" in summary["reasons"].get(name, "")
         yield _TITLES[name], "≥ 0.25" if above else with_error(summary[name], summary[f"{name}_error"])

@@ -20,7 +20,8 @@ from .files import Paths, describe, find_files, without_gutenberg
 from .segmentation import check_unit, icu_version, segment
 
 SUFFIXES = (".txt",)
-# Blocks are counted among this many tokens, and a match is sampled for as long.
+# The number of distinct blocks grows with the text, so they are counted among this many tokens alone.
+BLOCK_TOKENS = 400_000
 SAMPLE_TOKENS = 1_000_000
 _PIECE = 1 << 20
 
@@ -156,7 +157,7 @@ class Text:
         return self._core.spectrum(bool(binned))
 
     def block_entropies(self, *, observed: bool = False) -> NDArray[np.float64]:
-        """Nats per token against block length, in the first million tokens, while these are enough.
+        """Nats per token against block length, in the first 400,000 tokens, while these are enough.
 
         With `observed`, the entropy of the frequencies seen, at every length. That is a lower bound.
         """
@@ -196,7 +197,7 @@ class Text:
         )
 
         def sample() -> Text:
-            counted = core.count(min(self.tokens, SAMPLE_TOKENS), self._block_length, SAMPLE_TOKENS)
+            counted = core.count(min(self.tokens, SAMPLE_TOKENS), self._block_length, BLOCK_TOKENS)
             return Text(counted, "random language", "tokens", None, self._block_length)
 
         return Match(best.N, best.T, best.y, core.misfit, core.at_limit, language, sample)
@@ -241,7 +242,7 @@ class Text:
 def _count(pieces: Iterable[bytes], name: str, unit: str, block_length: int) -> _core.CountedText:
     length = count("block_length", block_length, least=1, bits=31)
     return _core.count_text(
-        pieces, printable(name), check_unit(unit), partial(segment, unit=unit), length, SAMPLE_TOKENS
+        pieces, printable(name), check_unit(unit), partial(segment, unit=unit), length, BLOCK_TOKENS
     )
 
 
