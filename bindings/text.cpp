@@ -178,6 +178,7 @@ void bind_context(nb::module_& m) {
       .def_prop_ro("range", [](Fit fit) { return std::pair(fit.first_context, fit.last_context); })
       .def_ro("points", &ContextFit::points)
       .def_ro("rms", &ContextFit::rms)
+      .def_ro("reduced_chi2", &ContextFit::reduced_chi2)
       .def_ro("aic", &ContextFit::aic)
       .def_ro("at_limit", &ContextFit::at_limit)
       .def("at", [](Fit fit, const Input<double>& contexts) {

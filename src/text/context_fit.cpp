@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
@@ -53,10 +54,16 @@ class Tail {
 
  private:
   Column whiten(Column values) const {
-    for (std::size_t k = 0; k < error_.size(); ++k) {
-      values[k] =
-          k < step_error_.size() ? (values[k] - values[k + 1]) / step_error_[k] : values[k] / error_[k];
+    if (step_error_.empty()) {
+      for (std::size_t k = 0; k < error_.size(); ++k) values[k] /= error_[k];
+      return values;
     }
+    // The steps fix the shape. The mean fixes the level, and its error is about that of one point.
+    const double level =
+        std::reduce(values.begin(), values.end()) / std::reduce(error_.begin(), error_.end());
+    for (std::size_t k = 0; k < step_error_.size(); ++k)
+      values[k] = (values[k] - values[k + 1]) / step_error_[k];
+    values.back() = level;
     return values;
   }
 
@@ -76,6 +83,7 @@ Trial finish(const Tail& tail, ContextLaw law, std::initializer_list<std::pair<c
               squares};
   ContextFit& fit = trial.fit;
   for (const auto& [name, value] : values) fit.parameters.emplace_back(name, Estimate{value, 0});
+  if (tail.has_errors()) fit.reduced_chi2 = trial.scatter();
   const double scale = tail.has_errors() ? std::max(1.0, trial.scatter()) : trial.scatter();
   for (std::size_t j = 0; j < values.size(); ++j) {
     fit.parameters[j].second.error = std::sqrt(scale * linearised.unit_variances[j]);

@@ -118,15 +118,31 @@ def test_a_written_curve_reads_back_and_a_short_one_gets_a_reason(tmp_path, cli)
     assert "does not apply" in cli("context", tmp_path / "c.csv", "--model", "m").err
 
 
-def test_a_random_languages_curve_is_its_exact_loss(cli, tmp_path):
-    language = rl.Language(rl.Grammar.random(N=6, x=0.05, seed=2), trees=rl.Balanced(3))
-    curve = language_curve(language, context=16, sentences=200, seed=2)
-    losses = -language.token_log_probs(language.sample(200, seed=2)).reshape(200, 9)
-    assert curve.nats_per_token == pytest.approx(losses.mean(0)[1:8], abs=1e-5)
-    result = cli(
-        "context", "-N", 6, "-x", 0.05, "--sentences", 300, "--context", 12, "--plot", tmp_path / "c.png"
-    )
-    assert result.status == 0 and "Best fit" in result.out
+def test_a_languages_curve_sums_over_the_words_before_the_context():
+    language = rl.Language(rl.Grammar.random(N=3, x=0.1, seed=2), trees=rl.Balanced(2))
+    curve = language_curve(language, tokens=200, seed=2)
+    every = np.indices((3, 3, 3, 3)).reshape(4, -1).T
+    joint = np.exp(language.log_prob(every)).reshape(3, 3, 3, 3)
+    words = language.sample(200, seed=2).tokens.reshape(200, 4).T
+    assert curve.context.tolist() == [1, 2, 3]
+    for K, loss in zip((1, 2, 3), curve.nats_per_token, strict=True):
+        last = joint.sum(tuple(range(3 - K)))
+        given = (last / last.sum(-1, keepdims=True))[tuple(words[3 - K :])]
+        assert loss == pytest.approx(-np.log(given).mean(), abs=1e-5)
+
+
+def test_the_end_of_a_sentence_is_scored_too():
+    language = rl.Language.from_text("S -> 'a' S [0.75] | 'a' [0.25]")
+    curve = language_curve(language, contexts=[1, 3])
+    entropy = -0.75 * math.log(0.75) - 0.25 * math.log(0.25)
+    assert curve.nats_per_token == pytest.approx([entropy] * 2, abs=4 * curve.error[0])
+    with pytest.raises(ValueError, match="shorter contexts"):
+        language_curve(language, contexts=[100], tokens=10)
+
+
+def test_the_command_scores_a_random_language(cli, tmp_path):
+    result = cli("context", "-N", 6, "-x", 0.05, "--tokens", 200, "--plot", tmp_path / "c.png")
+    assert result.status == 0 and "Best fit" in result.out and (tmp_path / "c.png").exists()
 
 
 @pytest.fixture(scope="module")
@@ -204,3 +220,14 @@ def test_a_models_own_code_is_never_run(tiny, tmp_path):
     with pytest.raises(ValueError, match="never runs"):
         model_curve(tiny / "text.txt", model=tmp_path)
     assert not (tmp_path / "ran").exists()
+
+
+def test_an_encoder_is_refused(tiny, tmp_path):
+    import transformers
+
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
+    config = transformers.BertConfig(vocab_size=12, initializer_range=0.5, **sizes)
+    transformers.BertForMaskedLM(config).save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained(tiny).save_pretrained(tmp_path)
+    with pytest.raises(ValueError, match="not a causal model"):
+        model_curve(tiny / "text.txt", model=tmp_path)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -42,9 +43,12 @@ struct ContextFit {
   /// The root mean square of the residuals, in nats per token.
   double rms = 0;
   /// χ² + 2 × parameters, less the least such value among the laws compared. The best law has 0.
+  /// If every law leaves more than the errors allow, χ² is in units of the least χ² per degree of freedom.
   double aic = 0;
   /// Whether Na, or the exponent, lies at an end of its range. The errors then mean little.
   bool at_limit = false;
+  /// χ² per degree of freedom, if the curve has errors. It is near 1 if the law describes the curve.
+  std::optional<double> reduced_chi2 = std::nullopt;
 
   /// NaN where the law does not exist.
   double operator()(double context) const;

@@ -11,34 +11,22 @@ from ..text import ContextCurve, ContextFits, LawFit, language_curve, model_curv
 from ..text._reasons import Reasons
 from ..text.context import LOSS_UNITS
 from ..text.models import DEFAULT_MODEL
+from ..text.sources import DEFAULT_TOKENS
 from . import options
 from ._reports import add_plot, refuse_overwriting, with_error, write_figure
 from .progress import progress_line
 
-_FORMULAS = {
-    "paper": "paper: constant − ½ log α(K/Na)",
-    "logarithm": "logarithm: constant − slope log K",
-    "power": "power: limit + amplitude K^−exponent",
-}
-_LANGUAGE = (
-    "N",
-    "x",
-    "eps_d",
-    "T",
-    "y",
-    "eps_s",
-    "mean_length",
-    "p_emit",
-    "depth",
-    "length",
-    "root",
-    "measure",
-)
+_FORMULAS = """
+paper:      constant − ½ log α(K/Na)
+logarithm:  constant − slope log K
+power:      limit + amplitude K^−exponent"""
+_ENSEMBLE = ("N", "x", "eps_d", "T", "y", "eps_s")
+_LANGUAGE = (*_ENSEMBLE, "mean_length", "p_emit", "depth", "length", "root", "measure")
 # The options that each source takes.
 _OPTIONS = {
     "a text": ("model", "contexts", "tokens", "exact", "device", "encoding"),
     "a CSV file": ("unit", "chars_per_token", "encoding"),
-    "a random language": (*_LANGUAGE, "context", "sentences"),
+    "a random language": (*_LANGUAGE, "contexts", "tokens"),
 }
 
 
@@ -48,10 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     model = parser.add_argument_group("a language model on a text")
     model.add_argument("--model", help=f"a Hugging Face name or a folder (default: {DEFAULT_MODEL})")
-    model.add_argument(
-        "--contexts", type=_counts, metavar="K,K,...", help="(default: powers of 2, up to 4096)"
-    )
-    model.add_argument("--tokens", type=options.count, help="tokens scored at each context (default: 2700)")
     model.add_argument("--exact", action="store_true", default=None, help="one pass for each token: slow")
     model.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
     table = parser.add_argument_group("a measured curve")
@@ -60,9 +44,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     table.add_argument("--chars-per-token", type=float, metavar="C", help="(default: a column of the file)")
     options.add_ensemble(parser)
     options.add_trees(parser)
-    language = parser.add_argument_group("a random language's curve")
-    language.add_argument("--context", type=options.count, metavar="K", help="the longest (default: 64)")
-    language.add_argument("--sentences", type=options.count, help="(default: 2000)")
+    scored = parser.add_argument_group("what a model or a random language is scored on")
+    scored.add_argument("--contexts", type=_counts, metavar="K,K,...", help="(default: powers of 2)")
+    scored.add_argument("--tokens", type=options.count, help=f"tokens to score (default: {DEFAULT_TOKENS})")
     parser.add_argument("--min-context", type=float, metavar="K", help="fit every law from this context on")
     parser.add_argument("-o", "--output", metavar="FILE", help="write the curve as CSV")
     options.add_encoding(parser)
@@ -112,15 +96,14 @@ def _curve(args: argparse.Namespace) -> ContextCurve:
     }
     if stray := [name for name in given if name not in _OPTIONS[source]]:
         raise ValueError(f"the option {stray[0].replace('_', '-')} does not apply to {source}")
-    if path is None:
-        sizes = {name: value for name, value in given.items() if name not in _LANGUAGE}
-        return language_curve(
-            options.random_language(args, args.seed), **sizes, seed=args.seed, threads=args.threads
-        )
     if tabular:
         return read_curve(path, **given)
     with progress_line("scoring") as progress:
-        return model_curve(path, **given, threads=args.threads, progress=progress)
+        if path is not None:
+            return model_curve(path, **given, threads=args.threads, progress=progress)
+        sizes = {name: value for name, value in given.items() if name not in _LANGUAGE}
+        language = options.random_language(args, args.seed)
+        return language_curve(language, **sizes, seed=args.seed, threads=args.threads, progress=progress)
 
 
 def _print_curve(curve: ContextCurve) -> None:
@@ -138,9 +121,10 @@ def _print_fits(fits: ContextFits) -> None:
     def row(fit: LawFit) -> list[Any]:
         values = ", ".join(f"{name} {p.value:.4g} ± {p.error:.2g}" for name, p in fit.parameters.items())
         return [
-            _FORMULAS[fit.law],
+            fit.law,
             values + (" (at a limit)" if fit.at_limit else ""),
             f"{fit.rms:.2g}",
+            None if fit.reduced_chi2 is None else f"{fit.reduced_chi2:.2g}",
             f"{fit.aic:.3g}",
         ]
 
@@ -148,7 +132,11 @@ def _print_fits(fits: ContextFits) -> None:
         best, second, *_ = group.values()
         title = f"\n{title}: K from {best.range[0]:.0f} to {best.range[1]:.0f}, {best.points} points"
         print_table(
-            ["law", "parameters, in nats per token", "rms", "ΔAIC"], map(row, group.values()), title=title
+            ["law", "parameters, in nats per token", "rms", "χ²/dof", "ΔAIC"],
+            map(row, group.values()),
+            title=title,
         )
         close = f", but not clearly: {second.law} is within 2 in AIC" if second.aic < 2 - 1e-6 else ""
-        print(f"Best fit: {best.law}{close}.")
+        poor = " Its residuals are well above the errors." if (best.reduced_chi2 or 0) > 3 else ""
+        print(f"Best fit: {best.law}{close}.{poor}")
+    print(_FORMULAS)

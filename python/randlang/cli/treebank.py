@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         print(to_json(summary))
     else:
-        print_table([bank.name, ""], _rows(summary))
+        print_table(["measure", "value"], _rows(summary), title=bank.name)
         for name, reason in summary["reasons"].items():
             print(f"No {name}: {reason}.")
     if args.output:

@@ -1,9 +1,5 @@
-"""Code length against context length: three sources of a curve, and the laws that are fitted to it."""
+"""Code length against context length: the curve, and the laws that are fitted to it."""
 
-import os
-import re
-import warnings
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,18 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._arguments import count, real, reals, thread_count
-from .._files import StrPath, open_text, read_text
+from .._arguments import real, reals
+from .._files import StrPath
 from .._tables import write_csv
-from ..language import Language
-from ..trees import Balanced
-from .files import without_gutenberg
-from .models import DEFAULT_MODEL, PASSAGE, score_model, torch_threads
-from .spreadsheet import read_table
 
-# The characters in a token of the data that the paper fits.
-PAPER_CHARS_PER_TOKEN = 4.79
-_FEWEST_SENTENCES = 20
 LOSS_UNITS = {name.lower().replace("_", "-"): unit for name, unit in _core.LossUnit.__members__.items()}
 
 
@@ -35,6 +23,7 @@ class LawFit:
     range: tuple[float, float]
     points: int
     rms: float
+    reduced_chi2: float | None
     aic: float
     at_limit: bool
     _fit: _core.ContextFit = field(repr=False)
@@ -129,7 +118,15 @@ class ContextCurve:
         groups = (
             {
                 fit.law: LawFit(
-                    fit.law, dict(fit.parameters), fit.range, fit.points, fit.rms, fit.aic, fit.at_limit, fit
+                    fit.law,
+                    dict(fit.parameters),
+                    fit.range,
+                    fit.points,
+                    fit.rms,
+                    fit.reduced_chi2,
+                    fit.aic,
+                    fit.at_limit,
+                    fit,
                 )
                 for fit in fits
             }
@@ -158,119 +155,3 @@ def _column(name: str, values: ArrayLike | None) -> list[float]:
     if values is not None and np.ndim(values) != 1:
         raise ValueError(f"{name} must be a list of numbers")
     return [] if values is None else list(reals(name, values))
-
-
-def read_curve(
-    path: StrPath,
-    *,
-    unit: str | None = None,
-    chars_per_token: float | None = None,
-    encoding: str | None = None,
-) -> ContextCurve:
-    """A curve from a CSV file. The heading of the loss gives its unit, unless `unit` does."""
-    name = os.fspath(path)
-    table = read_table(read_text(path, encoding=encoding), name)
-    columns: dict[str, Any] = dict(table.columns)
-    if chars_per_token is not None:
-        columns["chars_per_token"] = chars_per_token
-    unit = unit or _unit_of(table.loss_heading, name)
-    if str(unit).endswith("character") and "chars_per_token" not in columns:
-        columns["chars_per_token"] = PAPER_CHARS_PER_TOKEN
-        warnings.warn(
-            f"{name} does not give the characters per token: taking the paper's {PAPER_CHARS_PER_TOKEN}",
-            stacklevel=2,
-        )
-    try:
-        return ContextCurve(**columns, unit=unit, source={"file": name, "unit": unit})
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}") from None
-
-
-def _unit_of(heading: str, name: str) -> str:
-    if re.search(r"\b(perplexity|ppl)\b", heading):
-        return "perplexity"
-    if re.search(r"\bbytes?\b", heading):
-        raise ValueError(
-            f"{name}: a loss per byte needs its unit given, as per character, with bytes per token"
-        )
-    bits = re.search(r"\b(bits?|bpc)\b", heading)
-    if re.search(r"\b(chars?|characters?|bpc)\b", heading):
-        return (
-            "nats-per-character"
-            if "nat" in heading or (not bits and "loss" in heading)
-            else "bits-per-character"
-        )
-    if not bits:
-        return "nats-per-token"
-    if re.search(r"\b(tok|tokens?|words?)\b", heading):
-        return "bits-per-token"
-    warnings.warn(
-        f"{name}: reading {heading!r} as bits per character; if it is not, give the unit", stacklevel=3
-    )
-    return "bits-per-character"
-
-
-def model_curve(
-    path: StrPath,
-    *,
-    model: StrPath = DEFAULT_MODEL,
-    contexts: Iterable[int] | None = None,
-    tokens: float = 2700,
-    exact: bool = False,
-    device: str | None = None,
-    encoding: str | None = None,
-    threads: int | None = None,
-    progress: Callable[[float, float], None] | None = None,
-) -> ContextCurve:
-    """A causal language model's curve on a text file. `model` is a Hugging Face name or a folder.
-
-    Every context is scored on the same `tokens` tokens, in passages spread over the text. Unless `exact` is
-    set, neighbouring tokens share a pass, and their contexts are K on average and within 27% of it.
-    """
-    wanted = None if contexts is None else sorted({count("a context", k, least=1, bits=30) for k in contexts})
-    tokens = count("tokens", tokens, least=1)
-    with open_text(path, encoding=encoding) as stream:
-        text = "".join(without_gutenberg(stream)).replace("\r\n", "\n").replace("\r", "\n").strip()
-    # No model is fetched for a text that no tokenizer could make long enough.
-    if len(text.encode()) < 2 * PASSAGE:
-        raise ValueError(f"{stream.name}: the text is too short: it has {len(text)} characters")
-    with torch_threads(thread_count(threads)):
-        marks, losses, characters = score_model(
-            text, model, contexts=wanted, tokens=tokens, exact=exact, device=device, progress=progress
-        )
-    curve = _core.ContextCurve.mean(marks, losses, losses.shape[1])
-    scored = losses[0].size
-    source = {"file": stream.name, "encoding": stream.encoding, "model": os.fspath(model), "tokens": scored}
-    return ContextCurve(
-        curve.context,
-        curve.loss,
-        error=curve.error,
-        step_error=curve.step_error,
-        chars_per_token=characters / scored,
-        source=source,
-    )
-
-
-def language_curve(
-    language: Language,
-    *,
-    context: int = 64,
-    sentences: float = 2000,
-    seed: int = 0,
-    threads: int | None = None,
-) -> ContextCurve:
-    """A language's exact loss for the token that follows the first K words of a sampled sentence."""
-    from ..inference import best_loss
-
-    curve = best_loss(language, context=context, sentences=sentences, seed=seed, threads=threads)
-    # The end of a balanced tree is certain, and is no point of the curve.
-    last = (
-        2**language.trees.depth
-        if isinstance(language._source, _core.Language) and isinstance(language.trees, Balanced)
-        else np.inf
-    )
-    kept = (curve.context > 0) & (curve.context < last) & (curve.count >= _FEWEST_SENTENCES)
-    if not kept.any():
-        raise ValueError(f"no context was reached by {_FEWEST_SENTENCES} sentences: ask for more sentences")
-    source = {"language": language.parameters(), "sentences": sentences, "seed": seed}
-    return ContextCurve(curve.context[kept], curve.loss[kept], error=curve.error[kept], source=source)

@@ -14,12 +14,12 @@ Paths = StrPath | Iterable[StrPath]
 # A header, or a footer with its licence, is shorter than this many characters.
 _REACH = 1 << 16
 _START = re.compile(
-    r"\*\*\* ?START OF TH(?:E|IS) (?:COPYRIGHTED )?PROJECT GUTENBERG[^*]{0,400}\*+"
+    r"\*\*\*\s?START\sOF\sTH(?:E|IS)\s(?:COPYRIGHTED\s)?PROJECT\sGUTENBERG[^*]{0,400}\*+"
     r"|\*END\*THE SMALL PRINT!.{0,90}?\*END\*"
 )
 _END = re.compile(
-    r"\*\*\* ?END OF TH(?:E|IS) (?:COPYRIGHTED )?PROJECT GUTENBERG[^*]{0,400}\**"
-    r"|End of (?:[Tt]he |this )?Project Gutenberg[^*]{0,400}(?=\*\*\* ?END OF)"
+    r"\*\*\*\s?END\sOF\sTH(?:E|IS)\s(?:COPYRIGHTED\s)?PROJECT\sGUTENBERG[^*]{0,400}\**"
+    r"|End\sof\s(?:[Tt]he\s|this\s)?Project\sGutenberg[^*]{0,400}(?=\*\*\*\s?END\sOF)"
     r"|End of (?<![^\r\n]End of )(?:[Tt]he |this )?Project Gutenberg(?:['’]s)? E-?(?:[Tt]ext|[Bb]ook).{0,200}"
 )
 _LICENCE_END = re.compile(r"to\s+hear\s+about\s+new\s+eBooks\.")

@@ -34,6 +34,11 @@ class Temperature:
     uncalibrated: float
 
 
+def _source(text: str, name: str) -> tuple[str, str]:
+    """Trees copied from a web page are spaced with no-break spaces."""
+    return text.replace("\u00a0", " "), printable(name)
+
+
 class Treebank:
     """Trees in Penn Treebank brackets. Make one with `read` or `from_string`."""
 
@@ -51,7 +56,7 @@ class Treebank:
         def texts() -> Iterator[tuple[str, str]]:
             for file in files:
                 with open_text(file, encoding=encoding) as stream:
-                    yield "".join(stream), printable(file)
+                    yield _source("".join(stream), file)
                 encodings[stream.encoding] = None
 
         core = _core.Treebank.read(texts(), bool(strip_tags))
@@ -61,8 +66,7 @@ class Treebank:
     def from_string(cls, text: str, *, strip_tags: bool = False, name: str = "trees") -> Self:
         if not isinstance(text, str):
             raise ValueError(f"text must be a string, not {type(text).__name__}")
-        valid = text.encode().decode()
-        return cls(_core.Treebank.read([(valid, printable(name))], bool(strip_tags)), name, None)
+        return cls(_core.Treebank.read([_source(text.encode().decode(), name)], bool(strip_tags)), name, None)
 
     def __len__(self) -> int:
         return self._core.trees
