@@ -38,9 +38,9 @@ Estimate binder(std::span<const double> second_moments, std::span<const double> 
     return second > 0 ? 1 - count * fourth / (3 * second * second) : NAN;
   };
   const double count = second_moments.size(), second = sum(second_moments), fourth = sum(fourth_moments);
-  std::vector<double> without_one;
+  std::vector<double> without_one(second_moments.size());
   for (std::size_t i = 0; i < second_moments.size(); ++i) {
-    without_one.push_back(of_sums(second - second_moments[i], fourth - fourth_moments[i], count - 1));
+    without_one[i] = of_sums(second - second_moments[i], fourth - fourth_moments[i], count - 1);
   }
   return {of_sums(second, fourth, count), (count - 1) * mean_over_grammars(without_one).error};
 }

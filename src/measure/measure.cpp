@@ -116,28 +116,37 @@ std::size_t sentences_holding(const Corpus& corpus, std::uint64_t n) {
   return count;
 }
 
-void stream_into(Meter& meter, const Source& source, const Request& request,
-                 std::optional<std::uint64_t> branchings, const Progress& progress) {
-  // CorpusStream's parts would leave the cache before they are read, which halves the speed.
-  constexpr double kPartTokens = 1 << 18;
-  const double mean = source.mean_length();
-  Request part = request;
-  std::uint64_t left = branchings.value_or(request.tokens.value_or(request.sentences.value_or(0)));
-  while (left > 0) {
-    const auto at_most = [](double wanted, double most) {
-      return static_cast<std::uint64_t>(std::ceil(std::min(wanted, most)));
-    };
-    if (request.sentences) {
-      part.sentences = at_most(left, kPartTokens / std::max(1.0, mean));
-    } else {
-      part.tokens = at_most(branchings ? left * mean / (mean - 1) : left, kPartTokens);
-    }
-    Corpus corpus = sample(source, part);
-    if (branchings) corpus.truncate(sentences_holding(corpus, left));
+// The size of a part. CorpusStream's would leave the cache before they are read, which halves the speed.
+std::uint64_t part_size(double wanted, double words_each = 1) {
+  return static_cast<std::uint64_t>(std::ceil(std::min(wanted, 0x1p18 / words_each)));
+}
+
+void stream_request(Meter& meter, const Source& source, Request part, const Progress& progress) {
+  const bool by_sentences = part.sentences.has_value();
+  auto& size = by_sentences ? part.sentences : part.tokens;
+  for (std::uint64_t left = size.value_or(0); left > 0;) {
+    size = part_size(left, by_sentences ? std::max(1.0, source.mean_length()) : 1);
+    const Corpus corpus = sample(source, part);
     meter.add(corpus, progress);
     part.first += corpus.sentences();
-    const std::size_t drawn = request.sentences ? corpus.sentences() : corpus.token_count();
-    left -= std::min<std::uint64_t>(left, branchings ? corpus.rules.size() : drawn);
+    left -= std::min<std::uint64_t>(left, by_sentences ? corpus.sentences() : corpus.token_count());
+  }
+}
+
+void stream_branchings(Meter& meter, const Source& source, Request part, std::uint64_t wanted,
+                       const Progress& progress) {
+  const double mean = source.mean_length(), words_each = mean / (mean - 1);
+  double words = 0;
+  for (std::uint64_t found = 0; found < wanted;) {
+    require(words < 1e7 + 1e3 * words_each * (found + 1), "only ", found, " branchings came in ", words,
+            " words, since this language's mean length rests on very rare sentences: give tokens instead");
+    part.tokens = part_size(std::max(words_each * (wanted - found), words / 16));
+    Corpus corpus = sample(source, part);
+    corpus.truncate(sentences_holding(corpus, wanted - found));
+    meter.add(corpus, progress);
+    part.first += corpus.sentences();
+    words += corpus.token_count();
+    found += corpus.rules.size();
   }
 }
 
@@ -154,17 +163,21 @@ Measurements measure(const Source& source, const Request& request, const Plan& p
   const double tokens = plan.branchings  ? *plan.branchings * mean / (mean - 1)
                         : request.tokens ? *request.tokens
                                          : request.sentences.value_or(0) * mean;
+  const double sentences = request.sentences ? *request.sentences : tokens / mean;
   const auto* language = dynamic_cast<const Language*>(&source);
   Request part = request;
   part.derivations = needs_derivations(plan);
-  Meter meter(
-      {source.symbols(), source.words(), tokens, tokens / mean, language, request.seed, request.threads},
-      plan, part.derivations);
+  Meter meter({source.symbols(), source.words(), tokens, sentences, language, request.seed, request.threads},
+              plan, part.derivations);
   if (language) {
     if (const auto& ensemble = language->grammar().ensemble()) require_room(*ensemble, tokens, plan);
   }
 
-  stream_into(meter, source, part, plan.branchings, progress);
+  if (plan.branchings) {
+    stream_branchings(meter, source, part, *plan.branchings, progress);
+  } else {
+    stream_request(meter, source, part, progress);
+  }
   return meter.report(part.derivations);
 }
 

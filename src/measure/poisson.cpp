@@ -26,7 +26,7 @@ std::vector<double> sum_parts(
   return sums;
 }
 
-Curve numbered_from_one(std::vector<double> values) {
+Curve numbered_from_one(const std::vector<double>& values) {
   Curve curve;
   for (const double value : values) curve.add(curve.x.size() + 1, value);
   return curve;

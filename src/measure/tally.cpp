@@ -57,7 +57,7 @@ Tally::~Tally() = default;
 
 // While most items are new, growing by a factor of two would spend most of the time on moving them.
 void Tally::make_room(std::uint64_t position) {
-  const double size = items_.size(), half = items_.size() / 2;
+  const double size = items_.size(), half = size / 2;
   if (size < 0x1p14) return;
   const double still_to_come = (index_->expected - position) * half / (position - firsts_[items_.size() / 2]);
   const auto room = static_cast<std::size_t>(

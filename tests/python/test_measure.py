@@ -269,6 +269,14 @@ def test_a_users_grammar(tmp_path):
     assert "energy" not in result
 
 
+def test_branchings_that_never_come_are_refused(tmp_path):
+    """The mean length is 1.1, but only one sentence in 10⁹ has more than one word."""
+    rules = "S -> 'a' [0.999999999] | A A [0.000000001]\nA -> A A [0.499999995] | 'b' [0.500000005]\n"
+    (tmp_path / "rare.pcfg").write_text(rules)
+    with pytest.raises(ValueError, match="very rare sentences"):
+        measure.sampled(rl.Language.read(tmp_path / "rare.pcfg"), branchings=1, what="rules")
+
+
 def test_averages_over_grammars():
     mean = measure.mean_over_grammars([1, 2, 6])
     assert (mean.value, mean.error) == pytest.approx((3, np.std([1, 2, 6], ddof=1) / np.sqrt(3)))
