@@ -24,6 +24,9 @@ class RowGrowth {
   RowGrowth(double T, double y, double fewest_uses, double most_uses) {
     constexpr double kSymbols = 1000;
     constexpr int kPoints = 40;
+    // With fewer uses than this the growth is a straight line, and is extended as one.
+    fewest_uses = std::max(fewest_uses, 0.004);
+    most_uses = std::max(most_uses, 2 * fewest_uses);
     const theory::Setting setting{theory::Row::hidden(kSymbols, kWarmX), theory::Row::surface(T, y),
                                   theory::DepthProfile::balanced(1), true};
     std::vector<double> branchings;

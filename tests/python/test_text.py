@@ -147,6 +147,10 @@ def test_the_match_of_a_random_language_is_that_language(y):
     assert sample.tokens == text.tokens and sample.types == pytest.approx(text.types, rel=0.08)
 
 
+def test_a_match_with_far_more_symbols_than_tokens(zipf_ids):
+    assert spelled(zipf_ids).best_match(N=10**9, tokens=(1, 100)).N == 10**9
+
+
 def test_the_command_compares_files_and_draws(zipf_ids, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "_$\\bad{[red]$.txt").write_text(" ".join(map(str, zipf_ids)))

@@ -122,7 +122,7 @@ def _print_fits(fits: ContextFits) -> None:
         values = ", ".join(f"{name} {p.value:.4g} ± {p.error:.2g}" for name, p in fit.parameters.items())
         return [
             fit.law,
-            values + (" (at a limit)" if fit.at_limit else ""),
+            values.replace(" ± nan", "") + (" (at a limit)" if fit.at_limit else ""),
             f"{fit.rms:.2g}",
             None if fit.reduced_chi2 is None else f"{fit.reduced_chi2:.2g}",
             f"{fit.aic:.3g}",

@@ -83,7 +83,7 @@ def _measure(paths: Any, args: argparse.Namespace) -> tuple[Text, Match | None, 
             paths, unit=args.unit, encoding=args.encoding, block_length=args.block_length, progress=progress
         )
     summary = text.summary(tokens=args.heaps_range, ranks=args.zipf_range)
-    if not summary["heaps_exponent"] or summary["heaps_exponent"] < 1e-9:
+    if summary["y_quenched"] is None:
         summary["reasons"]["match"] = summary["reasons"]["y_quenched"]
         return text, None, summary | {"match": None}
     match = text.best_match(N=args.N, T=args.T, tokens=args.heaps_range, seed=args.seed)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import thread_count
 from ..language import Language
-from ..trees import Balanced
+from ..trees import Bernoulli
 
 _LONGEST_DEFAULT = 31
 # The search for long sentences ends after this many, for each one wanted.
@@ -17,8 +17,8 @@ _TRIES = 2000
 
 def default_contexts(language: Language) -> list[int]:
     longest = _LONGEST_DEFAULT
-    if isinstance(language._source, _core.Language) and isinstance(language.trees, Balanced):
-        longest = max(min(longest, 2**language.trees.depth - 1), 1)
+    if isinstance(language._source, _core.Language) and not isinstance(language.trees, Bernoulli):
+        longest = max(min(longest, round(language.mean_length) - 1), 1)
     return sorted({*(1 << k for k in range(longest.bit_length())), longest})
 
 

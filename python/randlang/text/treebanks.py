@@ -132,7 +132,7 @@ class Treebank:
         """Every figure by name. A temperature that the trees cannot give is None, and "reasons" says why."""
         for name, size, least in (("N", N, len(self.symbols)), ("T", T, len(self.words))):
             if size is not None:
-                count(name, size, least=least)
+                count(name, size, least=least, bits=30)
         options: dict[str, Any] = {"seed": seed_value(seed), "threads": threads}
         binarised = self.measurements(threads=threads)
         reasons = Reasons()
