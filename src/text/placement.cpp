@@ -30,6 +30,7 @@ class RowGrowth {
     const theory::Setting setting{theory::Row::hidden(kSymbols, kWarmX), theory::Row::surface(T, y),
                                   theory::DepthProfile::balanced(1), true};
     std::vector<double> branchings;
+    branchings.reserve(kPoints);
     for (int i = 0; i < kPoints; ++i) {
       branchings.push_back(kSymbols / 2 * fewest_uses *
                            std::pow(most_uses / fewest_uses, i / (kPoints - 1.0)));
