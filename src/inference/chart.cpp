@@ -7,7 +7,8 @@ std::size_t pick(std::span<const double> weights, Stream* random) {
   if (!random) return largest;
   double rest = random->uniform() * std::accumulate(weights.begin(), weights.end(), 0.0);
   for (std::size_t i = 0; i < weights.size(); ++i) {
-    if ((rest -= weights[i]) < 0) return i;
+    rest -= weights[i];
+    if (rest < 0) return i;
   }
   return largest;
 }

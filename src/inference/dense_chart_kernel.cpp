@@ -78,7 +78,7 @@ class DenseChart final : public DenseInside<T> {
         const double top = mode_.counts && !kept
                                ? form_pairs(cell, &pairs_[i * pair_row_], i + 1 < rows ? &cell + 1 : nullptr)
                                : weigh_splits(cell);
-        const double power = powers_[cell.as_left], shift = top - Range<T>::kTop / 2 - power;
+        const double power = powers_[cell.as_left], shift = top - Range<T>::kTop / 2.0 - power;
         const T root = power == -kInfinity ? 0 : power_of_two(static_cast<int>(shift));
         scale_twice(gather_outside(cell), root, width_, &results_[i * width_]);
       }

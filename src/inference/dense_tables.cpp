@@ -64,7 +64,7 @@ double DenseTables<T>::pack(std::span<const Entry> entries, T* out) const {
 template <class T>
 Matrix<T> DenseTables<T>::pack_rules(bool turned) const {
   const std::size_t N = model_.symbols;
-  Matrix<T> matrix{Buffer<T>(N * N * width, 0), -Range<T>::kTop / 2};
+  Matrix<T> matrix{Buffer<T>(N * N * width, 0), -Range<T>::kTop / 2.0};
   std::vector<double> row(N), terms(N, 0);
   for (std::size_t b = 0; b < N; ++b) {
     poll_interrupt();
@@ -140,7 +140,7 @@ const typename DenseTables<T>::Emission& DenseTables<T>::emission() const {
   return emission_.get([&] {
     const std::size_t N = model_.symbols;
     const double top = *std::max_element(leaf_powers.begin(), leaf_powers.begin() + model_.words);
-    Emission table{{Buffer<T>(N * word_width, 0), top - Range<T>::kTop / 2, trusted_floor<T>(N)},
+    Emission table{{Buffer<T>(N * word_width, 0), top - Range<T>::kTop / 2.0, trusted_floor<T>(N)},
                    Buffer<double>(word_width, 0),
                    Buffer<T>(word_width, 0)};
     for (Symbol word = 0; word < model_.words; ++word) {

@@ -64,13 +64,14 @@ class Tracer {
     std::vector<Entry> entries;
     chart_.read(top.as_left, entries);
     std::vector<Wide> weights;
+    weights.reserve(entries.size());
     for (const Entry& entry : entries) weights.push_back(model_.root_weight(entry.symbol) * entry.value);
     return entries[pick(weights, random)].symbol;
   }
 
   const Model& model_;
   Chart& chart_;
-  Buffer<const Cell*> cells_;  // by slot
+  std::vector<const Cell*> cells_;  // by slot
   std::vector<std::pair<const Cell*, Symbol>> open_;
 };
 

@@ -250,7 +250,8 @@ class SparseChart final : public Chart {
         }
       }
     }
-    if ((work_ += cell.splits) < 1 << 16) return;
+    work_ += cell.splits;
+    if (work_ < 1 << 16) return;
     work_ = 0;
     poll_interrupt();
   }

@@ -15,6 +15,7 @@ namespace randlang::inference {
 template <class T>
 struct Range {
   static constexpr bool kSingle = sizeof(T) == 4;
+  /// Even, so that half of it is a whole power of 4.
   static constexpr int kTop = kSingle ? 34 : 330;
   /// Outside weights are kept times 2^kOutside.
   static constexpr int kOutside = kSingle ? 32 : 600;

@@ -45,8 +45,8 @@ template <class T, Semiring Join, int Rows, int Vectors>
   do {
     const T* const end = b + p.depth * b_row;
     do {
-      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(b) + ahead), 0,
-                         2);  // NOLINT
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past every array
+      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(b) + ahead), 0, 2);
       Vec<T> row[Vectors];
 #pragma GCC unroll 4
       for (int v = 0; v < Vectors; ++v) row[v] = load(b + v * kLanes<T>);
