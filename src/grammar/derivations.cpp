@@ -19,7 +19,8 @@ template <class Option, class Share>
 Option pick(const std::vector<Option>& options, Stream& random, const Share& share) {
   Extended left = random.uniform();
   for (const Option& option : options) {
-    if ((left -= share(option)) < 0) return option;
+    left -= share(option);
+    if (left < 0) return option;
   }
   return std::ranges::max(options, {}, share);
 }

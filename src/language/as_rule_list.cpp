@@ -61,6 +61,7 @@ RuleList as_rule_list(const Language& language, std::vector<std::string> word_na
     if (log_share > -kInfinity) add_rows(grammar.rules(), top, log_share, pair, rules);
   }
   std::vector<std::string> symbols;
+  symbols.reserve(top + N + 1);
   for (Symbol s = 0; s < top + N; ++s)
     symbols.push_back(message("S", s % N, balanced ? message("_", s / N) : ""));
   while (word_names.size() < grammar.words()) word_names.push_back(std::to_string(word_names.size()));

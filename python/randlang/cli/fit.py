@@ -48,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    args.out = None if args.out == "-" else args.out
     if (args.grammar is None) == (args.N is None):
         raise ValueError("give either a GRAMMAR to start from, or -N, the number of hidden symbols")
     if args.grammar is not None and (args.T, args.depth) != (None, None):

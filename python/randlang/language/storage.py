@@ -86,6 +86,7 @@ class Storage(LanguageBase):
         names = list(word_names)
         if isinstance(word_names, str) or not all(isinstance(name, str) for name in names):
             raise ValueError("word_names must be a list of strings")
+        "".join(names).encode()  # Refuses a lone surrogate.
         if isinstance(self._source, _core.RuleLanguage) and not names:
             return self
         return self._from_source(_core.RuleLanguage(_core.as_rule_list(self._dense("word_names"), names)))
