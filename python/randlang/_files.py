@@ -28,8 +28,9 @@ def _detect(data: bytes, name: str, *, whole: bool) -> str:
     """The encoding of `data`, which is the start of a longer file unless it is `whole`."""
     if b"\0" not in data:
         # UTF-8 with a few bad bytes is a damaged file, to be reported as one, and not another encoding.
-        text, used = codecs.utf_8_decode(data, "ignore", whole)
-        if 4 * (used - len(text.encode())) <= used - len(data.decode("ascii", "ignore")):
+        text, used = codecs.utf_8_decode(data, "replace", whole)
+        bad = "\ufffd" in text and text.count("\ufffd") - data.count("\ufffd".encode())
+        if not bad or 4 * bad <= used - len(data.decode("ascii", "ignore")):
             return "utf-8"
         # A cut inside a character would rule out the right encoding.
         data = data if whole else data[: data.rfind(b"\n") + 1] or data

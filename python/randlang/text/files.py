@@ -55,11 +55,13 @@ def short_names(files: list[str]) -> list[str]:
 
 
 def _files_under(folder: Path, suffixes: tuple[str, ...]) -> list[str]:
-    files = [
-        str(path)
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
+    def refuse(error: OSError) -> None:
+        raise error
+
+    files = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        files += [os.path.join(parent, name) for name in sorted(names) if not name.startswith(".")]
     if not files:
         raise ValueError(f"{folder}: the folder holds no file")
     chosen = [file for file in files if file.lower().removesuffix(".gz").endswith(suffixes)] or files

@@ -36,7 +36,7 @@ class Temperature:
 
 def _source(text: str, name: str) -> tuple[str, str]:
     """Trees copied from a web page are spaced with no-break spaces."""
-    return text.replace("\u00a0", " "), printable(name)
+    return text.replace("\u00a0", " ") if "\u00a0" in text else text, printable(name)
 
 
 class Treebank:
