@@ -13,10 +13,15 @@ constexpr int tile_rows(int vectors) {
 }
 
 template <Semiring Join, class V>
+[[gnu::always_inline]] inline V join(V term, V sum) {
+  if constexpr (Join == Semiring::sum) return term + sum;
+  return term > sum ? term : sum;
+}
+
+template <Semiring Join, class V>
 [[gnu::always_inline]] inline V join(V a, V b, V sum) {
   if constexpr (Join == Semiring::sum) return multiply_add(a, b, sum);
-  const V term = a * b;
-  return term > sum ? term : sum;
+  return join<Join>(a * b, sum);
 }
 
 // Steps to the next row of C. Hiding the result stops the compiler from working out the address of every
@@ -32,15 +37,6 @@ template <class T, Semiring Join, int Rows, int Vectors>
                                         std::uintptr_t ahead) {
   const std::size_t a_row = p.a_row, a_step = p.a_step, b_row = p.b_row, c_row = p.c_row;
   Vec<T> sum[Rows][Vectors]{};
-  if (p.add) {
-    const T* from = c;
-#pragma GCC unroll 8
-    for (int i = 0; i < Rows; ++i) {
-#pragma GCC unroll 4
-      for (int v = 0; v < Vectors; ++v) sum[i][v] = load(from + v * kLanes<T>);
-      next_row(from, c_row);
-    }
-  }
   std::size_t groups = p.groups;
   do {
     const T* const end = b + p.depth * b_row;
@@ -61,6 +57,16 @@ template <class T, Semiring Join, int Rows, int Vectors>
     } while (b != end);
     a += p.a_gap;
   } while (--groups > 0);
+  // C comes in last: small terms added one by one to a large sum would be rounded away.
+  if (p.add) {
+    const T* from = c;
+#pragma GCC unroll 8
+    for (int i = 0; i < Rows; ++i) {
+#pragma GCC unroll 4
+      for (int v = 0; v < Vectors; ++v) sum[i][v] = join<Join>(sum[i][v], load(from + v * kLanes<T>));
+      next_row(from, c_row);
+    }
+  }
 #pragma GCC unroll 8
   for (int i = 0; i < Rows; ++i) {
 #pragma GCC unroll 4

@@ -77,6 +77,12 @@ def test_many_splits_off_the_vector_length(N):
     check(language, [np.random.default_rng(1).integers(5, size=40)])
 
 
+def test_rounding_does_not_pile_up_over_many_rules():
+    """A posterior is worked out in double precision."""
+    language, sentence = rl.Language(rl.Grammar.random(200, x=0.25, T=9, eps_s=0.3)), [1, 2, 3, 4]
+    assert language.log_prob([sentence])[0] == pytest.approx(language.posterior(sentence).log_prob, abs=1e-5)
+
+
 def test_a_thousand_words_against_a_closed_form():
     """With equal weights, a sentence has the probability of its length over T to that power."""
     language = rl.Language(rl.Grammar.from_log_weights(np.zeros((2, 2, 2)), np.zeros((2, 7))))
