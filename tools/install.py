@@ -1,4 +1,4 @@
-"""Installs the packages of one extra of pyproject.toml, or with "build" those that building and running need."""
+"""Installs the packages of one extra of pyproject.toml, or for "build" those needed to build and run."""
 
 import subprocess
 import sys

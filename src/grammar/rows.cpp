@@ -55,13 +55,13 @@ RowSummary Rows::summary(Symbol head) const {
 }
 
 RowSummary summarise(std::span<const double> log_weights) {
-  const double top = std::ranges::max(log_weights);
+  const double top = largest(log_weights);
   if (top == -kInfinity) return {-kInfinity, 0, 0, 0, 0};
   Buffer<double> weights(log_weights.size());
   const double sum = exponentials(log_weights, top, weights.data());
   double below_top = 0, squares = 0;
   for (std::size_t i = 0; i < weights.size(); ++i) {
-    if (weights[i] > 0) below_top += weights[i] * (top - log_weights[i]);
+    below_top += weights[i] * std::min(top - log_weights[i], 1e300);  // A missing rule adds 0, not NaN.
     squares += weights[i] * weights[i];
   }
   below_top /= sum;

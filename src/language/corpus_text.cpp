@@ -62,7 +62,7 @@ void append_json(std::string& text, std::string_view name) {
 
 void append_plain(std::string& text, std::string_view name) {
   std::ranges::transform(name, std::back_inserter(text),
-                         [](char c) { return c == '\n' || c == '\r' ? ' ' : c; });
+                         [](char c) { return static_cast<unsigned char>(c) <= ' ' ? '_' : c; });
 }
 
 // Writes a symbol or a word, followed by a separator.

@@ -14,13 +14,14 @@
 namespace randlang {
 namespace {
 
+constexpr double kTinyTable = 1 << 12;
 // Tables of this many slots take a few milliseconds to build and stay in the second-level cache.
 constexpr double kSmallTable = 1 << 18;
 // Hot rows, which no short list covers, are worth spelling out up to this size.
 constexpr double kLargeTable = 1 << 21;
 constexpr Symbol kMaxTableHeads = 1 << 14;
 // The share of the weight that a list of the heaviest rules aims to leave to the blocks.
-constexpr double kBlockShare = 0.002;
+constexpr double kBlockShare = 1e-4;
 
 // A member is drawn from a power of two of ranks, which may overhang the end of the last block.
 double ranks_drawn(const RowLaw& law, int j) { return static_cast<double>(std::bit_ceil(law.block_size(j))); }
@@ -59,8 +60,9 @@ WholeRows whole_rows(const Rows& rows) {
   for (Symbol head = 0; head < rows.heads(); ++head) {
     const std::span<double> row = writer.weights(head).first(rows.width());
     rows.write_row(head, row);
-    if (std::ranges::max(row) == -kInfinity) row[0] = 0;
-    exponentials(row, std::ranges::max(row), row.data());
+    double top = largest(row);
+    if (top == -kInfinity) top = row[0] = 0;
+    exponentials(row, top, row.data());
     writer.finish(head, row.size());
   }
   return whole;
@@ -194,13 +196,16 @@ BoundedRows bounded_rows(const RandomRows& rows) {
 RowSampler row_sampler(const Rows& rows, bool pairs) {
   const auto* random = dynamic_cast<const RandomRows*>(&rows);
   const double weights = static_cast<double>(rows.heads()) * static_cast<double>(rows.width());
-  if (!random || weights <= kSmallTable) return {whole_rows(rows), pairs};
-  const int needed = blocks_that_matter(*random), blocks = random->law().blocks;
+  if (!random || weights <= kTinyTable) return {whole_rows(rows), pairs};
+  if (rows.heads() > kMaxTableHeads) {
+    if (weights <= kLargeTable) return {whole_rows(rows), pairs};
+    return {bounded_rows(*random), pairs};
+  }
+  const int needed = std::max(blocks_that_matter(*random), 4), blocks = random->law().blocks;
   const int affordable = std::bit_width(static_cast<std::uint64_t>(kSmallTable / rows.heads())) - 2;
-  if (weights <= kLargeTable && (needed > affordable || rows.heads() > kMaxTableHeads))
-    return {whole_rows(rows), pairs};
-  if (rows.heads() > kMaxTableHeads) return {bounded_rows(*random), pairs};
-  return {heaviest_rows(*random, std::min({std::max(needed + 1, 4), affordable, blocks})), pairs};
+  const bool short_list_serves = needed <= std::min(affordable, blocks - 3);
+  if (weights <= kLargeTable && !short_list_serves) return {whole_rows(rows), pairs};
+  return {heaviest_rows(*random, std::min({needed, affordable, blocks})), pairs};
 }
 
 }  // namespace randlang

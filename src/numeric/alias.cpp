@@ -1,27 +1,25 @@
 #include "numeric/alias.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace randlang {
 
 void build_alias(std::span<double> keep, std::span<std::uint32_t> alias, Buffer<std::uint32_t>& work) {
   const std::size_t size = keep.size();
-  double sum = 0, top = 0;
-  std::uint32_t heaviest = 0;
-  for (std::uint32_t i = 0; i < size; ++i) {
-    sum += keep[i];
-    if (keep[i] > top) top = keep[heaviest = i];
-  }
+  const double sum = std::accumulate(keep.begin(), keep.end(), 0.0);
+  const auto fallback =
+      static_cast<std::uint32_t>(std::ranges::find_if(keep, [](double w) { return w > 0; }) - keep.begin());
   // Slots that are short of weight are listed from the front of `work`, and the others from its back.
   work.resize(size);
   std::size_t lights = 0, heavy = size;
   const double scale = size / sum;
   for (std::uint32_t i = 0; i < size; ++i) {
-    keep[i] *= scale;
-    alias[i] = heaviest;  // Slots left over by rounding have keep ≈ 1.
+    const double share = keep[i] *= scale;
+    alias[i] = fallback;  // Slots left over by rounding have keep ≈ 1.
     work[lights] = work[heavy - 1] = i;
-    lights += keep[i] < 1;
-    heavy -= keep[i] >= 1;
+    lights += share < 1;
+    heavy -= share >= 1;
   }
   // A donor that falls below 1 becomes the next slot to fill.
   for (std::size_t light = 0; light < heavy && heavy < size; ++heavy) {
@@ -33,7 +31,7 @@ void build_alias(std::span<double> keep, std::span<std::uint32_t> alias, Buffer<
     }
     keep[donor] = left;
   }
-  for (double& share : keep) share = std::min(share, 1.0);
+  for (double& share : keep) share = share < 1 ? share : 1;
 }
 
 AliasTable::AliasTable(std::span<const double> weights)

@@ -9,6 +9,18 @@ RANDLANG_KERNELS_BEGIN
 namespace randlang {
 
 template <>
+double largest_kernel<kIsa>(std::span<const double> values) {
+  Doubles tops = splat(-HUGE_VAL);
+  std::size_t i = 0;
+  for (; i + kLanes<double> <= values.size(); i += kLanes<double>)
+    tops = load(&values[i]) > tops ? load(&values[i]) : tops;
+  double top = -HUGE_VAL;
+  for (int lane = 0; lane < kLanes<double>; ++lane) top = std::max<double>(top, tops[lane]);
+  for (; i < values.size(); ++i) top = std::max(top, values[i]);
+  return top;
+}
+
+template <>
 double exponentials_kernel<kIsa>(std::span<const double> values, double shift, double* out) {
   // Eight partial sums, whatever the vector width, fix the order of addition.
   constexpr std::size_t kGroup = 8;

@@ -5,7 +5,7 @@
 namespace randlang {
 
 double log_sum_exp(std::span<const double> values) {
-  const double top = values.empty() ? -kInfinity : std::ranges::max(values);
+  const double top = largest(values);
   return std::isinf(top) ? top : top + std::log(exponentials(values, top, nullptr));
 }
 

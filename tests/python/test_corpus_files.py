@@ -78,6 +78,7 @@ def test_names_stay_text(tmp_path):
     assert rows == {(), ('say "hi"', "(", "é")}
     text = (tmp_path / "c.trees").read_text("utf-8")
     assert text.count("(") == text.count(")") and "-LRB-" in text
+    assert set(named.sample(20).lines()) == {"", 'say_"hi" ( é'}
 
 
 def test_a_closed_pipe_ends_it_quietly():

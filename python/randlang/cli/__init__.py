@@ -1,6 +1,7 @@
 """The `randlang` command. A subcommand is a module here with `add_arguments(parser)` and `run(args)`."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -52,6 +53,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         # A scheduler's time limit then cleans up as Ctrl-C does.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # Tables hold signs that a locale may lack.
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
