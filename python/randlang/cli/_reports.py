@@ -1,6 +1,7 @@
-"""What the commands on real language share: their figure, and how they show a number."""
+"""What the commands that report share: their figure, and how they show a number."""
 
 import argparse
+import math
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -39,11 +40,17 @@ def write_figure(args: argparse.Namespace, draw: Callable[[], "Figure"]) -> None
         print(f"wrote {printable(path)}", file=sys.stderr)
 
 
-def with_error(value: float | None, error: float | None, digits: int = 3) -> str | None:
-    if value is None or value != value:
+def with_error(value: float | None, error: float | None, places: int | None = None) -> str | None:
+    """The error to two digits and the value to the same place, unless `places` fixes it. NaN gives None."""
+    if value is None or math.isnan(value):
         return None
-    digits = 0 if abs(value) >= 1000 else digits
-    return f"{value:,.{digits}f}" + ("" if error is None or error != error else f" ± {error:,.{digits}f}")
+    if not error or not math.isfinite(error):
+        return f"{value:.5g}" if places is None else f"{value:.{places}f}"
+    if places is None:
+        places = max(0, 1 - math.floor(math.log10(float(f"{error:.2g}"))))
+    if places > 6 or abs(value) >= 1e9:
+        return f"{value:.4g} ± {error:.2g}"
+    return f"{value:.{places}f} ± {error:.{places}f}"
 
 
 def refuse_overwriting(output: str | None, inputs: Iterable[str | None]) -> None:

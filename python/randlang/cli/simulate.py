@@ -1,13 +1,13 @@
 """Sample random grammars, measure a corpus from each, and compare the means with theory."""
 
 import argparse
-import math
 import sys
 
 from .._tables import print_table, to_json
 from ..measure import DEFAULT, GROUPS
 from ..simulation import Simulation, output_files, simulate
 from . import options
+from ._reports import with_error
 from .progress import progress_line
 
 LABELS = {
@@ -77,16 +77,7 @@ def run(args: argparse.Namespace) -> None:
         print("wrote", ", ".join(map(str, paths)), file=sys.stderr)
 
 
-def _with_error(value: float | None, error: float | None) -> str | None:
-    """The error to two digits, and the value to the same place."""
-    if value is None:
-        return None
-    if not error or not math.isfinite(error):
-        return f"{value:.5g}"
-    last = math.floor(math.log10(error)) - 1
-    if last < -7 or abs(value) >= 1e9:
-        return f"{value:.4g} ± {error:.2g}"
-    return f"{value:.{max(0, -last)}f} ± {error:.{max(0, -last)}f}"
+_with_error = with_error
 
 
 def _print_report(result: Simulation) -> None:
@@ -107,10 +98,10 @@ def _print_report(result: Simulation) -> None:
     for name, label in LABELS.items():
         if name in result.quantities:
             measured, error, *predicted = result[name].values()
-            rows.append([label, _with_error(measured, error), *predicted])
+            rows.append([label, with_error(measured, error), *predicted])
     for name, label in CURVE_LABELS.items():
         for at, value, error in result.curves[name].T if name in result.curves else ():
-            rows.append([label.format(at), _with_error(value, error), None, None, None])
+            rows.append([label.format(at), with_error(value, error), None, None, None])
     print_table(["", "measured", "quenched", "paper", "semi-annealed"], rows)
 
     print(f"\n±: {result.errors}.")
