@@ -61,9 +61,10 @@ def write_corpus(
     about = _describe(language, format, int(seed), int(first), derivations, bool(end_token))
     with ExitStack() as stack:
         piped = os.fspath(path) == "-"
+        on_disk = not piped and (Path(path).is_file() or not Path(path).exists())
         # Opened first, so that it takes its name last.
         beside = None
-        if format != "parquet" and not piped and (Path(path).is_file() or not Path(path).exists()):
+        if on_disk and format != "parquet":
             beside = stack.enter_context(write_whole(f"{os.fspath(path)}.json"))
         file = sys.stdout.buffer if piped else stack.enter_context(write_whole(path))
         if format in ("parquet", "bin") and file.isatty():
@@ -75,6 +76,9 @@ def write_corpus(
         while (part := following.result()) is not None:
             following = sampler.submit(next, parts, None)
             write(part)
+            if on_disk and hasattr(os, "posix_fadvise"):
+                # Starts the disk on this part now, and keeps a huge corpus from filling the page cache.
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
             about["sentences"] += len(part)
             about["tokens"] += len(part.tokens)
             if progress:

@@ -34,19 +34,22 @@ std::size_t draw(const Balanced& law, Stream& /*random*/, Buffer<std::uint8_t>& 
 // The cycle lemma: exactly one rotation of l leaves and l − 1 branchings, in any order, is a tree.
 std::size_t draw(const FixedLength& law, Stream& random, Buffer<std::uint8_t>& shape) {
   const std::size_t start = shape.size(), nodes = 2 * law.length - 1;
-  shape.resize(start + nodes);
-  std::uint8_t* const node = &shape[start];
+  shape.resize(start + 2 * nodes);
+  std::uint8_t* const word = &shape[start + nodes];
+  Stream own = random;  // A copy stays in a register while bytes are written.
   std::int64_t height = 0, lowest = 0;
-  std::size_t cut = 0, branchings = law.length - 1;
+  std::size_t branchings = law.length - 1;
   for (std::size_t i = 0; i < nodes; ++i) {
-    const bool branches = random.below(nodes - i) < branchings;
-    node[i] = branches;
+    const bool branches = own.below(nodes - i) < branchings;
+    word[i] = branches;
     branchings -= branches;
-    height += 2 * branches - 1;
-    cut = height < lowest ? i + 1 : cut;
+    // The height above the place, so that one minimum finds the first lowest point.
+    height += (2 * branches - 1) * (std::int64_t{1} << 32) + 1;
     lowest = std::min(lowest, height);
   }
-  std::rotate(node, node + cut, node + nodes);
+  random = own;
+  std::rotate_copy(word, word + (lowest & 0xFFFFFFFF), word + nodes, &shape[start]);
+  shape.resize(start + nodes);
   return law.length;
 }
 
