@@ -4,7 +4,7 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 CPP_FILES = $(shell find include src bindings tests bench examples -name '*.[ch]pp')
 
-.PHONY: demo test bench build lint format sanitize clean
+.PHONY: demo test bench build lint format sanitize example clean
 
 demo: build
 	$(BIN)/randlang simulate -N 40 -x 0.03 -T 1000 -y 0.1 --tokens 1e5 --grammars 20 --seed 1 --out out/N40
@@ -16,7 +16,7 @@ test: build .venv/ready-test
 	$(BIN)/python -m pytest
 
 # One benchmark alone: make bench BENCH=sampling
-BENCH ?= sampling theory global_measure measure inference text sweep interfaces
+BENCH ?= sampling theory global_measure measure inference grammars text sweep interfaces
 bench: build .venv/ready-bench
 	$(BIN)/cmake --build build/dev --target bench_core
 	@for name in $(BENCH); do echo "== $$name"; $(BIN)/python bench/$$name.py || exit; done
@@ -44,6 +44,13 @@ sanitize-%: .venv/ready
 	$(BIN)/cmake -S . -B build/$* -G Ninja -DRANDLANG_TESTS=ON -DRANDLANG_SANITIZE=$* --log-level=WARNING
 	$(BIN)/cmake --build build/$*
 	$(BIN)/ctest --test-dir build/$* --output-on-failure --parallel 2
+
+# Installs the C++ library in build/prefix, and builds and runs a program against it.
+example: build
+	$(BIN)/cmake --install build/dev --prefix build/prefix > /dev/null
+	$(BIN)/cmake -S examples/cpp -B build/example -G Ninja -DCMAKE_PREFIX_PATH=$(CURDIR)/build/prefix
+	$(BIN)/cmake --build build/example
+	build/example/entropy
 
 clean:
 	rm -rf .venv build out
