@@ -1,27 +1,84 @@
-// Times sampling through C++ alone: bench_sampling_core N x T depth tokens (T = 0: no word layer; depth = 0:
-// Bernoulli trees).
+// Times one job through C++ alone, on one thread, and prints seconds. interfaces.py runs it.
+//   bench_core JOB N x T length count      (T = 0: no word layer; length = 0: Bernoulli trees)
 #include <algorithm>
 #include <chrono>
+#include <fstream>
+#include <functional>
 #include <iostream>
+#include <map>
 #include <string>
 
-#include "randlang/language/language.hpp"
+#include "randlang/inference/scorer.hpp"
+#include "randlang/language/corpus_text.hpp"
+#include "randlang/language/partition.hpp"
+#include "randlang/measure/measure.hpp"
+#include "randlang/theory/row_average.hpp"
+#include "randlang/theory/spectrum.hpp"
+
+using namespace randlang;
+
+namespace {
+
+// The best of the runs that fit in half a second.
+double seconds(const std::function<void()>& job) {
+  using Clock = std::chrono::steady_clock;
+  std::chrono::duration<double> best(1e9);
+  for (const auto end = Clock::now() + std::chrono::milliseconds(500); Clock::now() < end;) {
+    const auto start = Clock::now();
+    job();
+    best = std::min<std::chrono::duration<double>>(best, Clock::now() - start);
+  }
+  return best.count();
+}
+
+double run(const std::string& job, const Ensemble& ensemble, std::int64_t length, std::uint64_t count) {
+  const Grammar grammar = Grammar::random(ensemble);
+  const Language bernoulli(grammar);
+  const TreeLaw trees = length ? TreeLaw(FixedLength{length}) : Bernoulli{};
+  const Language language(grammar, trees), global(grammar, trees, Symbol{0}, Measure::global);
+  const Request request{.sentences = count, .threads = 1};
+  const auto N = static_cast<double>(ensemble.N);
+  const theory::Row row = theory::Row::hidden(N, ensemble.x);
+  const auto write = [&](bool binary) {
+    std::ofstream file("/dev/null");
+    const Sink sink = [&](std::string_view chunk) { file << chunk; };
+    CorpusStream stream(language, request);
+    while (const auto part = stream.next()) {
+      binary ? write_binary(*part, true, sink) : write_text(*part, TextFormat::words, {}, sink);
+    }
+  };
+  const std::map<std::string, std::function<void()>> plain = {
+      {"log_weights", [&] { grammar.log_weights(1); }},
+      {"sample", [&] { sample(language, request); }},
+      {"sample_global", [&] { sample(global, request); }},
+      {"write_text", [&] { write(false); }},
+      {"write_bin", [&] { write(true); }},
+      {"measure", [&] { measure(language, request); }},
+      {"log_partition", [&] { log_partition(global, count, 15 * count, 1); }},
+      {"saddle_point", [&] { SaddlePoint(global, count, 15 * count); }},  // NOLINT(bugprone-unused-raii)
+      {"row_average", [&] { theory::row_average(row); }},
+      {"spectrum", [&] { theory::spectrum({row, N, 15.0 * count}); }},
+  };
+  if (plain.contains(job)) return seconds(plain.at(job));
+
+  const Corpus corpus = sample(language, request);
+  const inference::Scorer scorer(bernoulli);
+  const std::map<std::string, std::function<void()>> scoring = {
+      {"log_prob", [&] { scorer.log_prob(corpus, 1); }},
+      {"next_token", [&] { scorer.next_token(corpus, false, 1); }},
+      {"parse", [&] { scorer.best_parses(corpus, 1); }},
+      {"expected_counts", [&] { scorer.expected_counts(corpus, 1); }},
+  };
+  return seconds(scoring.at(job));
+}
+
+}  // namespace
 
 int main(int count, char** arguments) try {
-  using namespace randlang;
-  if (count != 6) throw std::invalid_argument("give N x T depth tokens");
+  if (count != 7) throw std::invalid_argument("give JOB N x T length count");
   const auto whole = [&](int i) { return static_cast<std::int64_t>(std::stod(arguments[i])); };
-  const double x = std::stod(arguments[2]);
-  const TreeLaw trees = whole(4) ? TreeLaw(Balanced{whole(4)}) : Bernoulli{};
-  const Language language(Grammar::random({whole(1), x, whole(3), x}), trees, UniformRoot{});
-  double best = 1e300;
-  for (int repeat = 0; repeat < 5; ++repeat) {
-    const auto start = std::chrono::steady_clock::now();
-    const Corpus corpus = sample(language, {.tokens = whole(5), .threads = 1});
-    const std::chrono::duration<double, std::nano> time = std::chrono::steady_clock::now() - start;
-    best = std::min(best, time.count() / corpus.token_count());
-  }
-  std::cout << best << " ns a token\n";
+  const double x = std::stod(arguments[3]);
+  std::cout << run(arguments[1], {whole(2), x, whole(4), x}, whole(5), whole(6)) << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 2;
