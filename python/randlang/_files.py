@@ -16,73 +16,74 @@ from typing import BinaryIO, cast
 StrPath = str | os.PathLike[str]
 
 _BLOCK = 1 << 20
-# What editors and spreadsheets save. The DOS and mainframe code pages would only win by accident.
-_ENCODINGS = [
-    *(f"utf_{bits}{order}" for bits in (16, 32) for order in ("", "_le", "_be")),
-    *(f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949, 950)),
-    *("iso8859_2", "iso8859_5", "iso8859_7", "koi8_r", "mac_roman", "gb18030", "euc_jp"),
-]
+# With more code pages to choose from, the library takes French for Czech and Hebrew for Russian.
+_ENCODINGS = ["utf_16", "utf_32", "cp1252"]
+_UNKNOWN = (
+    "not text in UTF-8, cp1252, or UTF-16 with a byte-order mark; "
+    "if it is text, give its encoding, such as cp1251 or utf-16-le"
+)
 
 
-def _detect(data: bytes, name: str, *, whole: bool) -> str:
-    """The encoding of `data`, which is the start of a longer file unless it is `whole`."""
-    if b"\0" not in data:
-        # UTF-8 with a few bad bytes is a damaged file, to be reported as one, and not another encoding.
-        text, used = codecs.utf_8_decode(data, "replace", whole)
-        bad = "\ufffd" in text and text.count("\ufffd") - data.count("\ufffd".encode())
-        if not bad or 4 * bad <= used - len(data.decode("ascii", "ignore")):
-            return "utf-8"
-        # A cut inside a character would rule out the right encoding.
-        data = data if whole else data[: data.rfind(b"\n") + 1] or data
+def _detect(data: bytes, name: str) -> str:
+    """The encoding of bytes that are not UTF-8. The library is not asked about those that are: it misreads
+    short ones, even after a byte-order mark."""
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(data, steps=32, chunk_size=1024, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    best = matches.best()
-    if best is None or "\0" in str(best):
-        raise ValueError(f"{name}: not text in any known encoding; if it is text, give its encoding")
-    # The library breaks ties by name, which would read French as Central European.
-    tied = [match for match in matches if not best < match]
-    western = any("cp1252" in match.could_be_from_charset for match in tied)
-    encoding = codecs.lookup("cp1252" if western else best.encoding).name
-    if len(tied) > 1 and not best.bom:
-        warnings.warn(f"{name}: not UTF-8, and its encoding is uncertain: read as {encoding}", stacklevel=2)
-    return encoding
+    best = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if best is None:
+        raise ValueError(f"{name}: {_UNKNOWN}")
+    if not best.bom:
+        warnings.warn(
+            f"{name}: not UTF-8: read as cp1252; if it is not that, give its encoding", stacklevel=2
+        )
+    return codecs.lookup(best.encoding).name
 
 
 class TextStream:
     """The text of a binary stream in pieces of about a megabyte, without a byte-order mark.
 
-    The first block that is not plain ASCII settles `encoding`, unless one is given.
+    Unless `encoding` is given, the first character that is not ASCII settles it.
     """
 
     def __init__(self, file: BinaryIO, *, name: str, encoding: str | None = None) -> None:
-        self._file, self.name, self._encoding = file, name, encoding
+        self._file, self.name, self.encoding = file, name, encoding or "utf-8"
+        self._given = self._settled = bool(encoding)
         try:
-            "".encode(encoding or "ascii")
+            "".encode(self.encoding)
         except (LookupError, TypeError, UnicodeError):
             raise ValueError(f"{name}: unknown encoding {encoding!r}") from None
-
-    @property
-    def encoding(self) -> str:
-        return self._encoding or "utf-8"
+        self._decoder = codecs.getincrementaldecoder(self.encoding)()
 
     def __iter__(self) -> Iterator[str]:
-        decoder, offset = None, 0
+        offset = 0
         for block, last in self._blocks():
-            if self._encoding is None and (not block.isascii() or b"\0" in block):
-                self._encoding = _detect(block, self.name, whole=last)
-            if decoder is None and self._encoding is not None:
-                decoder = codecs.getincrementaldecoder(self._encoding)()
             try:
-                text = block.decode("ascii") if decoder is None else decoder.decode(block, last)
+                text = self._decode(block, last)
             except UnicodeError as error:
-                place = offset + getattr(error, "start", 0) + 1
+                # The decoder counts from the bytes that it held back from the block before.
+                place = (
+                    offset + len(block) - len(getattr(error, "object", block)) + getattr(error, "start", 0)
+                )
                 raise ValueError(
-                    f"{self.name}: byte {place} is not valid {self.encoding}: the file is damaged, "
+                    f"{self.name}: byte {place + 1} is not valid {self.encoding}: the file is damaged, "
                     "mixes encodings, or needs another encoding to be given"
                 ) from None
+            if not offset and not self._given and "\0" in text:
+                raise ValueError(f"{self.name}: {_UNKNOWN}")
             yield text if offset else text.removeprefix("\ufeff")
             offset += len(block)
+
+    def _decode(self, block: bytes, last: bool) -> str:
+        try:
+            text = self._decoder.decode(block, last)
+        except UnicodeDecodeError as error:
+            if self._settled or not error.object[: error.start].isascii():
+                raise
+            self.encoding, self._settled = _detect(error.object, self.name), True
+            self._decoder = codecs.getincrementaldecoder(self.encoding)()
+            return self._decoder.decode(error.object, last)
+        self._settled = self._settled or not text.isascii()
+        return text
 
     def _blocks(self) -> Iterator[tuple[bytes, bool]]:
         try:
@@ -114,6 +115,19 @@ def decode(data: bytes, *, name: str, encoding: str | None = None) -> tuple[str,
 def read_text(path: StrPath, *, encoding: str | None = None) -> str:
     with open_text(path, encoding=encoding) as stream:
         return "".join(stream)
+
+
+def require_writable(path: StrPath) -> None:
+    """Refuses a file that `write_whole` could not write, so that a command can check before its work."""
+    if Path(path).is_dir():
+        raise ValueError(f"cannot write to {path}: it is a folder")
+    if Path(path).exists() and not Path(path).is_file():
+        return
+    folder = next(parent for parent in Path(path).resolve().parents if parent.exists())
+    if not folder.is_dir():
+        raise ValueError(f"cannot write to {path}: {folder} is not a folder")
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise ValueError(f"cannot write to {path}: no permission for {folder}")
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 import gzip
 import io
+import random
 import sys
 
 import pytest
@@ -13,21 +14,14 @@ FRENCH = "L’été dernier, près de la rivière, le garçon a goûté à une c
 RUSSIAN = "Вчера вечером мы с друзьями пошли к реке, чтобы посмотреть на закат и послушать птиц.\n" * 40
 
 
-@pytest.mark.filterwarnings("ignore:.*uncertain")
+@pytest.mark.filterwarnings("ignore:.*not UTF-8")
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [
-        (FRENCH, name)
-        for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-    ]
-    + [
-        (RUSSIAN, "cp1251"),
-        (RUSSIAN, "koi8-r"),
-        ("é", "utf-8"),
-        ("ÿ¤§", "utf-8"),
-        ("niño", "cp1252"),
-        ("", "utf-8"),
-    ],
+    [(FRENCH, name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")]
+    + [(text, "cp1252") for text in ("niño", "café", "it’s in bed; it’s an inn")]
+    + [(RUSSIAN, "utf-16"), ("", "utf-8")]
+    # charset_normalizer misreads each of these.
+    + [("ÿ¤§", "utf-8"), ("(S (N €5) (V b))\n", "utf-8"), ("S -> '±0.1'\n", "utf-8-sig")],
     ids=lambda value: value[:9],
 )
 @pytest.mark.parametrize("block", [1024, 1 << 20])
@@ -36,15 +30,23 @@ def test_encodings_are_found(text, encoding, block, monkeypatch):
     assert decode(text.encode(encoding), name="f") == (text, encoding.removesuffix("-sig"))
 
 
-@pytest.mark.filterwarnings("ignore:.*uncertain")
-def test_the_encoding_is_settled_by_the_first_block_that_is_not_ascii():
-    text = "plain words\n" * 200_000 + FRENCH
-    assert decode(text.encode("cp1252"), name="f") == (text, "cp1252")
+@pytest.mark.parametrize("plain", [0, 1021, 1022, 1023, 5000])
+def test_the_first_character_that_is_not_ascii_settles_the_encoding(plain, monkeypatch):
+    monkeypatch.setattr(_files, "_BLOCK", 1024)
+    text = ("plain words\n" * 500)[:plain] + FRENCH
+    with pytest.warns(UserWarning, match="f: not UTF-8: read as cp1252"):
+        assert decode(text.encode("cp1252"), name="f") == (text, "cp1252")
+    with pytest.raises(ValueError, match=f"byte {len(text.encode()) + 1} is not valid utf-8"):
+        decode(text.encode() + b"\xe9 mixed", name="f")
 
 
-def test_an_uncertain_encoding_is_named():
-    with pytest.warns(UserWarning, match="f: .*uncertain: read as cp1252"):
-        decode("Été après été, la mer.".encode("cp1252"), name="f")
+@pytest.mark.parametrize(
+    ("text", "encoding"), [(RUSSIAN, "cp1251"), (RUSSIAN, "koi8-r"), ("a b\n", "utf-16-le")], ids=range(3)
+)
+def test_other_encodings_must_be_given(text, encoding):
+    with pytest.raises(ValueError, match="give its encoding"):
+        decode(text.encode(encoding), name="f")
+    assert decode(text.encode(encoding), name="f", encoding=encoding) == (text, encoding)
 
 
 @pytest.mark.parametrize(
@@ -99,3 +101,12 @@ def test_gutenberg_wrappers_are_dropped_wherever_the_stream_is_cut(piece, words)
 def test_a_text_that_only_speaks_of_gutenberg_is_kept_whole():
     text = "On archives.\nEnd of Project Gutenberg funding would be sad.\nThe rest is kept.\n"
     assert "".join(without_gutenberg([text])) == text
+
+
+def test_broken_wrappers_lose_the_same_words_wherever_the_stream_is_cut():
+    rng = random.Random(0)
+    parts = [*book("x", "to hear about new eBooks.").splitlines(keepends=True), "*", "word " * 9000, "\r"]
+    for _ in range(60):
+        text, size = "".join(rng.choices(parts, k=20)), rng.randrange(500, 90_000)
+        kept = "".join(without_gutenberg(text[i : i + size] for i in range(0, len(text), size)))
+        assert kept.split() == "".join(without_gutenberg([text])).split()

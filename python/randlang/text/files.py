@@ -11,27 +11,35 @@ from .._files import StrPath
 
 Paths = StrPath | Iterable[StrPath]
 
+_PASSED_OVER = re.compile(r"\.|randlang-.*\.png$|(Thumbs\.db|desktop\.ini)$")
+
 # A header, or a footer with its licence, is shorter than this many characters.
 _REACH = 1 << 16
 _START = re.compile(
     r"\*\*\*\s?START\sOF\sTH(?:E|IS)\s(?:COPYRIGHTED\s)?PROJECT\sGUTENBERG[^*]{0,400}\*+"
     r"|\*END\*THE SMALL PRINT!.{0,90}?\*END\*"
 )
-_END = re.compile(
-    r"\*\*\*\s?END\sOF\sTH(?:E|IS)\s(?:COPYRIGHTED\s)?PROJECT\sGUTENBERG[^*]{0,400}\**"
-    r"|End\sof\s(?:[Tt]he\s|this\s)?Project\sGutenberg[^*]{0,400}(?=\*\*\*\s?END\sOF)"
-    r"|End of (?<![^\r\n]End of )(?:[Tt]he |this )?Project Gutenberg(?:['’]s)? E-?(?:[Tt]ext|[Bb]ook).{0,200}"
-)
+# By a word that each holds. One pattern for both would have no fixed start, and be ten times slower to find.
+_ENDS = {
+    "GUTENBERG": re.compile(
+        r"\*\*\*\s?END\sOF\sTH(?:E|IS)\s(?:COPYRIGHTED\s)?PROJECT\sGUTENBERG[^*]{0,400}\**"
+    ),
+    "Gutenberg": re.compile(
+        r"End(?:\sof\s(?:[Tt]he\s|this\s)?Project\sGutenberg[^*]{0,400}(?=\*\*\*\s?END\sOF)"
+        r"|(?<![^\r\n]End) of (?:[Tt]he |this )?Project Gutenberg(?:['’]s)? E-?(?:[Tt]ext|[Bb]ook).{0,200})"
+    ),
+}
 _LICENCE_END = re.compile(r"to\s+hear\s+about\s+new\s+eBooks\.")
 
 
 def find_files(paths: Paths, suffixes: tuple[str, ...]) -> list[str]:
     """The files named, with each folder replaced by the files under it, in order of name.
 
-    Hidden files are passed over. If a folder has files with one of `suffixes`, its others are left out.
+    Hidden files and our own figures are passed over. If a folder has files with one of `suffixes`, its
+    others are left out.
     """
     files: list[str] = []
-    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+    for path in paths if isinstance(paths, Iterable) and not isinstance(paths, str | bytes) else [paths]:
         if not isinstance(path, str | os.PathLike):
             raise ValueError(f"a file's name must be a string or a path, not {path!r}")
         files += _files_under(Path(path), suffixes) if os.path.isdir(path) else [os.fspath(path)]
@@ -61,7 +69,7 @@ def _files_under(folder: Path, suffixes: tuple[str, ...]) -> list[str]:
     files = []
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        files += [os.path.join(parent, name) for name in sorted(names) if not name.startswith(".")]
+        files += [os.path.join(parent, name) for name in sorted(names) if not _PASSED_OVER.match(name)]
     if not files:
         raise ValueError(f"{folder}: the folder holds no file")
     chosen = [file for file in files if file.lower().removesuffix(".gz").endswith(suffixes)] or files
@@ -92,7 +100,8 @@ def without_gutenberg(pieces: Iterable[str]) -> Iterator[str]:
 def _up_to_footer(text: str, *, last: bool) -> tuple[str, str, bool]:
     """The part of `text` that is known to be a book, what is left to read, and whether a footer was cut."""
     known = len(text) if last else len(text) - _REACH
-    end = _END.search(text) if "Gutenberg" in text or "GUTENBERG" in text else None
+    ends = (pattern.search(text) for word, pattern in _ENDS.items() if word in text)
+    end = min(filter(None, ends), key=re.Match.start, default=None)
     if end is None or end.start() >= known:
         return text[:known], text[known:], False
     rest = text[end.end() :]
