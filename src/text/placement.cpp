@@ -83,7 +83,8 @@ Estimate paper_y(Estimate heaps_exponent) {
   const double b = heaps_exponent.value, largest = theory::scaling_constants().beta_c;
   require(b > 0, "the vocabulary does not grow");
   require(b <= largest, "the Heaps exponent is above ", theory::Rounded{largest},
-          ", the most that the paper's frozen phase gives, so it only says that y ≥ 1/4");
+          ", the paper's peak at the transition: its formulas then need y ≥ 1/4 and fix no value, and it "
+          "reads such texts as near 1/4");
   const double alpha = 2 / b - 1, log_alpha = std::log(alpha), log_G = 1.5 * alpha / log_alpha;
   const double y = kSurfaceFreezing * std::exp(2 * (std::log(theory::min_scaling_G()) - log_G));
   const double log_slope = 6 * (log_alpha - 1) / std::pow(b * log_alpha, 2);

@@ -7,6 +7,7 @@ import pytest
 import randlang as rl
 from randlang.text import ContextCurve, language_curve, model_curve, read_curve
 from randlang.text.models import PASSAGE, Scorer, span_of
+from randlang.text.spreadsheet import read_table
 
 K = 2.0 ** np.arange(15)
 
@@ -231,3 +232,19 @@ def test_an_encoder_is_refused(tiny, tmp_path):
     transformers.AutoTokenizer.from_pretrained(tiny).save_pretrained(tmp_path)
     with pytest.raises(ValueError, match="not a causal model"):
         model_curve(tiny / "text.txt", model=tmp_path)
+
+
+def test_a_mangled_table_is_read_or_refused():
+    rng = np.random.default_rng(0)
+    marks = [*',;\t|"\n\r #.-e09\0', "loss", "context", "1e999", "٣", ""]
+    outcomes = set()
+    for _ in range(1500):
+        text = list('A title\ncontext;"bits/token";error\n1;2,5;0,1\n\n1.024;2;0,1\n')
+        for place in rng.integers(len(text), size=rng.integers(1, 4)):
+            text[place] = marks[rng.integers(len(marks))]
+        try:
+            columns = read_table("".join(text), "f").columns
+            outcomes.add(np.isfinite(list(columns.values())).all())
+        except ValueError as error:
+            outcomes.add(str(error)[0])
+    assert outcomes == {True, "f"}

@@ -13,7 +13,8 @@ from ..text.context import LOSS_UNITS
 from ..text.models import DEFAULT_MODEL
 from ..text.sources import DEFAULT_TOKENS
 from . import options
-from ._reports import add_plot, refuse_overwriting, with_error, write_figure
+from ._outputs import Outputs, add_outputs
+from ._reports import with_error
 from .progress import progress_line
 
 _FORMULAS = """
@@ -48,12 +49,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     scored.add_argument("--contexts", type=_counts, metavar="K,K,...", help="(default: powers of 2)")
     scored.add_argument("--tokens", type=options.count, help=f"tokens to score (default: {DEFAULT_TOKENS})")
     parser.add_argument("--min-context", type=float, metavar="K", help="fit every law from this context on")
-    parser.add_argument("-o", "--output", metavar="FILE", help="write the curve as CSV")
     options.add_encoding(parser)
     options.add_seed(parser)
     options.add_threads(parser)
     options.add_json(parser)
-    add_plot(parser, "randlang-context.png")
+    add_outputs(parser, "context", "curve (.csv)")
 
 
 def _counts(text: str) -> list[int]:
@@ -61,25 +61,24 @@ def _counts(text: str) -> list[int]:
 
 
 def run(args: argparse.Namespace) -> None:
-    refuse_overwriting(args.output, [args.file, args.csv])
+    outputs = Outputs(args, "context", ".csv", [args.file, args.csv])
     curve = _curve(args)
     reasons = Reasons()
     fits = reasons.attempt("fit", lambda: curve.fit(min_context=args.min_context))
-    if args.json:
-        fitted = fits.as_dict() if fits else {"best": None}
-        print(to_json({**curve.source, "rows": len(curve), **curve.columns(), **fitted, "reasons": reasons}))
-    else:
-        _print_curve(curve)
-        _print_fits(fits) if fits else print(f"\nNo fit: {reasons['fit']}.")
-    if args.output:
-        curve.write(args.output)
+    fitted = fits.as_dict() if fits else {"best": None}
+    record = {**curve.source, "rows": len(curve), **curve.columns(), **fitted, "reasons": reasons}
 
     def draw() -> Any:
         from ..plots.context import plot_context
 
         return plot_context(curve, fits)
 
-    write_figure(args, draw)
+    with outputs.written_after([record], curve.write, draw):
+        if args.json:
+            print(to_json(record))
+        else:
+            _print_curve(curve)
+            _print_fits(fits) if fits else print(f"\nNo fit: {reasons['fit']}.")
 
 
 def _curve(args: argparse.Namespace) -> ContextCurve:

@@ -1,17 +1,21 @@
 """Count the words of texts, fit Heaps' and Zipf's laws, and find the surface temperature that they imply."""
 
 import argparse
+import shutil
+import sys
 from collections.abc import Iterator
 from itertools import zip_longest
+from pathlib import Path
 from typing import Any
 
-from .._tables import print_table, printable, to_json
+from .._tables import print_table, printable, to_json, write_csv
 from ..text import Match, Text
 from ..text.books import SUFFIXES
 from ..text.files import find_files, short_names
 from ..text.segmentation import UNITS
 from . import options
-from ._reports import add_plot, with_error, write_figure
+from ._outputs import Outputs, add_outputs
+from ._reports import with_error
 from .progress import progress_line
 
 _LAWS = {
@@ -27,6 +31,8 @@ _TITLES = {name: title for name, (title, _) in _LAWS.items()} | {
     "y_quenched": "y, quenched, T → ∞",
     "match": "y, quenched, best match",
 }
+_POOR_MATCH = 0.15
+_PAPER_Y = "y, paper's relation: it holds only up to the unknown N; the exponent's peak is put at y = 1/4."
 _LIMITS = (
     "A text does not determine x: word counts do not show the hidden rules. It is a line on the phase\n"
     "diagram, frozen at the surface if y < 1/4. Nor does it determine T; a smaller T needs a larger y."
@@ -54,27 +60,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_encoding(parser)
     options.add_seed(parser)
     options.add_json(parser)
-    add_plot(parser, "randlang-text.png")
+    add_outputs(parser, "text", "table (.csv)")
 
 
 def run(args: argparse.Namespace) -> None:
     files = find_files(args.files, SUFFIXES)
+    outputs = Outputs(args, "text", ".csv", files)
+    # A reader that stops early would end the command before its files are written.
+    streaming = args.json and not (args.out or args.plot)
     results = []
     for paths in [files] if args.together else files:
         results.append(_measure(paths, args))
-        if args.json:
+        if streaming:
             print(to_json(results[-1][2]), flush=True)
     texts, matches, summaries = zip(*results, strict=True)
-    if not args.json:
-        _print(summaries)
 
     def draw() -> Any:
         from ..plots.texts import plot_texts
 
         return plot_texts(texts, matches, summaries)
 
-    if any(text.tokens for text in texts):
-        write_figure(args, draw)
+    if not any(text.tokens for text in texts):
+        outputs.default_figure = None
+    with outputs.written_after(summaries, lambda path: _write_table(path, summaries), draw):
+        if not args.json:
+            _print(summaries)
+        elif not streaming:
+            print(*map(to_json, summaries), sep="\n")
 
 
 def _measure(paths: Any, args: argparse.Namespace) -> tuple[Text, Match | None, dict[str, Any]]:
@@ -88,6 +100,24 @@ def _measure(paths: Any, args: argparse.Namespace) -> tuple[Text, Match | None, 
         return text, None, summary | {"match": None}
     match = text.best_match(N=args.N, T=args.T, tokens=args.heaps_range, seed=args.seed)
     return text, match, summary | {"match": match.as_dict()}
+
+
+def _write_table(path: Path, summaries: tuple[dict[str, Any], ...]) -> None:
+    """A row for each file."""
+    rows = [dict(_columns(summary)) for summary in summaries]
+    write_csv(path, list(rows[0]), (list(row.values()) for row in rows))
+
+
+def _columns(summary: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    yield from ((name, summary[name]) for name in ("file", "encoding", "unit", "tokens", "types"))
+    for law in _LAWS:
+        yield from ((name, summary[name]) for name in (f"{law}_exponent", f"{law}_error"))
+        yield from zip((f"{law}_from", f"{law}_to"), summary[f"{law}_range"] or (None, None), strict=True)
+    for y in ("y_paper", "y_quenched"):
+        yield from ((name, summary[name]) for name in (y, f"{y}_error"))
+    for key in ("y", "N", "T", "misfit", "at_limit"):
+        yield f"match_{key}", summary["match"] and summary["match"][key]
+    yield "reasons", "; ".join(f"{name}: {reason}" for name, reason in summary["reasons"].items())
 
 
 def _cells(summary: dict[str, Any], lengths: int) -> Iterator[tuple[str, str | None]]:
@@ -106,20 +136,31 @@ def _cells(summary: dict[str, Any], lengths: int) -> Iterator[tuple[str, str | N
         yield "  on tokens", f"1–{summary['block_tokens']:,}" if summary["tokens"] else None
     for name in ("y_paper", "y_quenched"):
         above = "y ≥ 1/4" in summary["reasons"].get(name, "")
-        yield _TITLES[name], "≥ 0.25" if above else with_error(summary[name], summary[f"{name}_error"])
+        yield (
+            _TITLES[name],
+            "near or above 0.25" if above else with_error(summary[name], summary[f"{name}_error"]),
+        )
     match = summary["match"]
     yield _TITLES["match"], match and f"{match['y']:.3f}" + (" (at a limit)" if match["at_limit"] else "")
     yield "  with N, T", match and f"{match['N']}, {match['T']:.3g}"
-    yield "  gap to the Heaps curve", match and f"{match['misfit']:.1%}"
+    yield (
+        "  gap to the Heaps curve",
+        match and f"{match['misfit']:.1%}" + (" (poor)" if match["misfit"] > _POOR_MATCH else ""),
+    )
 
 
 def _print(summaries: tuple[dict[str, Any], ...]) -> None:
     lengths = max(len(summary["observed_block_entropies"]) for summary in summaries)
     columns = [list(_cells(summary, lengths)) for summary in summaries]
-    rows = [[cells[0][0], *(cell for _, cell in cells)] for cells in zip(*columns, strict=True)]
     names = short_names([summary["file"] for summary in summaries])
-    print_table(["", *names], rows)
-    print()
+    # On a terminal, the files that do not fit side by side go on in another table.
+    room = shutil.get_terminal_size().columns - 26 if sys.stdout.isatty() else sys.maxsize
+    step = max(room // (max(18, *map(len, names)) + 3), 1)
+    for first in range(0, len(names), step):
+        lines = zip(*columns[first : first + step], strict=True)
+        rows = [[cells[0][0], *(cell for _, cell in cells)] for cells in lines]
+        print_table(["", *names[first : first + step]], rows)
+        print()
     notes: dict[str, list[str]] = {}
     for file, summary in zip(names, summaries, strict=True):
         for reason in dict.fromkeys(summary["reasons"].values()):
@@ -127,5 +168,7 @@ def _print(summaries: tuple[dict[str, Any], ...]) -> None:
             notes.setdefault(f"{'; '.join(titles)}: {reason}", []).append(file)
     for note, files in notes.items():
         print(printable(f"{note}." if len(files) == len(names) else f"{note} ({', '.join(files)})."))
+    if any(summary["y_paper"] for summary in summaries):
+        print(_PAPER_Y)
     print(f"Counted by {summaries[0]['unit']} (ICU {summaries[0]['icu']}). Errors are standard errors.")
     print(_LIMITS)

@@ -9,7 +9,8 @@ from ..text import Treebank
 from ..text.files import find_files
 from ..text.treebanks import SUFFIXES
 from . import options
-from ._reports import add_plot, refuse_overwriting, with_error, write_figure
+from ._outputs import Outputs, add_outputs
+from ._reports import with_error
 
 _COUNTS = {
     "trees": "trees",
@@ -39,34 +40,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--strip-tags", action="store_true", help="read NP-SBJ-1 as NP")
     parser.add_argument("-N", type=options.count, help="hidden symbols (default: those seen)")
     parser.add_argument("-T", type=options.count, help="words, seen or not (default: estimated)")
-    parser.add_argument("-o", "--output", metavar="FILE", help="write the induced grammar")
     options.add_encoding(parser)
     options.add_seed(parser)
     options.add_threads(parser)
     options.add_json(parser)
-    add_plot(parser, "randlang-treebank.png")
+    add_outputs(parser, "treebank", "induced grammar (.pcfg)")
 
 
 def run(args: argparse.Namespace) -> None:
     files = find_files(args.files, SUFFIXES)
-    refuse_overwriting(args.output, files)
+    outputs = Outputs(args, "treebank", ".pcfg", files)
     bank = Treebank.read(files, strip_tags=args.strip_tags, encoding=args.encoding)
     summary = bank.summary(N=args.N, T=args.T, seed=args.seed, threads=args.threads)
-    if args.json:
-        print(to_json(summary))
-    else:
-        print_table(["measure", "value"], _rows(summary), title=bank.name)
-        for name, reason in summary["reasons"].items():
-            print(f"No {name}: {reason}.")
-    if args.output:
-        bank.language().write(args.output)
 
     def draw() -> Any:
         from ..plots.treebanks import plot_treebank
 
         return plot_treebank(summary)
 
-    write_figure(args, draw)
+    with outputs.written_after([summary], lambda path: bank.language().write(path), draw):
+        if args.json:
+            print(to_json(summary))
+        else:
+            print_table(["measure", "value"], _rows(summary), title=bank.name)
+            for name, reason in summary["reasons"].items():
+                print(f"No {name}: {reason}.")
 
 
 def _rows(summary: dict[str, Any]) -> Iterator[tuple[str, str | None]]:

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import NullLocator
 from numpy.typing import NDArray
 
 from ..text import Match, Text
@@ -16,6 +17,7 @@ from .placement import X_RANGE, Y_RANGE, draw_plane, label
 from .style import COLOURS, new_figure
 
 _MOST_NAMES = 16
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def plot_texts(
@@ -30,7 +32,13 @@ def plot_texts(
     matches = matches or [None] * len(texts)
     summaries = summaries or [text.summary() for text in texts]
     with new_figure(11, 7) as figure:
-        panels = list(figure.subplots(2, 3).flat)
+        key = _key(texts, any(matches))
+        columns = min(len(key), max(1, 190 // (10 + max(len(str(line.get_label())) for line in key))))
+        # Fixed margins: finding them would double the time of drawing.
+        figure.set_layout_engine("none")
+        top = 0.955 - 0.024 * -(-len(key) // columns)
+        margins = {"left": 0.06, "right": 0.98, "bottom": 0.065, "top": top, "wspace": 0.24, "hspace": 0.3}
+        panels = list(figure.subplots(2, 3, gridspec_kw=margins).flat)
         _label_panels(panels)
         for i, (text, match, summary, colour) in enumerate(zip(texts, matches, summaries, cycle(COLOURS))):
             _draw_counts(panels, text, color=colour)
@@ -41,9 +49,9 @@ def plot_texts(
             _place(panels[5], summary, match, colour, across[i :: len(texts)])
         if len(texts) == 1:
             _draw_fits(panels, summaries[0])
-        figure.legend(
-            handles=_key(texts, any(matches)), loc="outside upper center", ncols=min(len(texts) + 1, 6)
-        )
+        for axes in panels[:4]:
+            _plain_decades(axes)
+        figure.legend(handles=key, loc="upper center", ncols=columns)
     return figure
 
 
@@ -57,14 +65,22 @@ def _label_panels(panels: list[Axes]) -> None:
     blocks.set(title="Block entropy (▲: a lower bound)", xlabel="block length", ylabel="nats per token")
     blocks.locator_params(axis="x", integer=True)
     draw_plane(plane)
-    plane.set_title("Phase diagram: a text does not determine x")
+    plane.set_title("Phase diagram: x is not determined")
     marks = [
         Line2D([], [], color="0.3", label="quenched, T → ∞"),
         Line2D([], [], color="0.3", linestyle="--", linewidth=0.9, label="quenched, best match"),
         Line2D([], [], color="0.3", linestyle="", marker="o", markersize=5, label="paper"),
-        Line2D([], [], color="0.3", linestyle="", marker="^", markersize=6, label="paper: y ≥ 1/4"),
+        Line2D([], [], color="0.3", linestyle="", marker="^", markersize=6, label="paper: near or above 1/4"),
     ]
     plane.legend(handles=marks, loc="lower left")
+
+
+def _plain_decades(axes: Axes) -> None:
+    """Minor ticks and typeset exponents cost as much as all the rest of the figure."""
+    for axis, (low, high) in ((axes.xaxis, axes.get_xlim()), (axes.yaxis, axes.get_ylim())):
+        if axis.get_scale() == "log" and high > 100 * low:
+            axis.set_minor_locator(NullLocator())
+            axis.set_major_formatter(lambda tick, _: "10" + f"{np.log10(tick):z.0f}".translate(_RAISED))
 
 
 def _draw_counts(panels: list[Axes], text: Text, **style: Any) -> None:
@@ -103,7 +119,7 @@ def _draw_fits(panels: list[Axes], summary: dict[str, Any]) -> None:
             )
             note = f"{exponent:.3f} ± {summary[f'{name}_error']:.3f} on {ends[0]:,.0f}–{ends[1]:,.0f}"
             axes.plot(ends, line, color=colour, label=note)
-            axes.legend()
+            axes.legend(loc="upper left" if sign > 0 else "lower left")
 
 
 def _place(

@@ -1,0 +1,123 @@
+"""The files that the commands on real language write."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .._files import require_writable, write_whole
+from .._tables import printable, to_json
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FIGURES = (".png", ".svg", ".pdf")
+
+
+def add_outputs(parser: argparse.ArgumentParser, name: str, data: str) -> None:
+    """`data` names the command's own kind of file, as in "curve (.csv)"."""
+    group = parser.add_argument_group("output")
+    group.add_argument(
+        "-o",
+        "--out",
+        metavar="PATH",
+        help=f"a file for the {data}, the numbers (.json) or the figure; or a folder for all three",
+    )
+    figure = group.add_mutually_exclusive_group()
+    figure.add_argument(
+        "--plot",
+        metavar="FILE",
+        help=f"the figure: .png, .svg or .pdf (default: a new randlang-{name}.png; none with --json)",
+    )
+    figure.add_argument("--no-plot", action="store_true", help="draw no figure")
+
+
+class Outputs:
+    """The files that `add_outputs` asks for. One that cannot be written is refused here, before the work."""
+
+    def __init__(
+        self, args: argparse.Namespace, name: str, data_suffix: str, inputs: Iterable[str | None]
+    ) -> None:
+        if args.plot is not None and Path(args.plot).suffix.lower() not in _FIGURES:
+            raise ValueError(f"{args.plot}: a figure's name must end in .png, .svg or .pdf")
+        if args.out in ("", "-"):
+            raise ValueError("--out needs the name of a file or a folder; --json prints the numbers")
+        self._paths = [] if args.out is None else [Path(args.out)]
+        if args.out is not None and _is_folder(args.out):
+            suffixes = [data_suffix, ".json"] + ([] if args.no_plot or args.plot else [".png"])
+            self._paths = [Path(args.out, name + suffix) for suffix in suffixes]
+        self._paths += [Path(args.plot)] if args.plot else []
+        sources = [source for source in inputs if source and os.path.isfile(source)]
+        for path in self._paths:
+            require_writable(path)
+            if path.is_file() and any(map(path.samefile, sources)):
+                raise ValueError(f"{path} is an input: give the output another name")
+        drawn = any(path.suffix.lower() in _FIGURES for path in self._paths)
+        self.default_figure = None if drawn or args.no_plot or args.json else f"randlang-{name}"
+
+    @contextmanager
+    def written_after(
+        self, records: Iterable[Any], write_data: Callable[[Path], None], draw: Callable[[], "Figure"]
+    ) -> Iterator[None]:
+        """Writes the files after the block that prints the result, even if nobody reads that."""
+        try:
+            yield
+            sys.stdout.flush()
+        except BrokenPipeError:
+            self._write(records, write_data, draw)
+            raise
+        self._write(records, write_data, draw)
+
+    def _write(
+        self, records: Iterable[Any], write_data: Callable[[Path], None], draw: Callable[[], "Figure"]
+    ) -> None:
+        for path in self._paths:
+            if path.suffix.lower() in _FIGURES:
+                _save(draw(), path)
+            elif path.suffix.lower() == ".json":
+                with write_whole(path) as file:
+                    file.writelines(to_json(record).encode() + b"\n" for record in records)
+            else:
+                write_data(path)
+            _announce(path)
+        if self.default_figure:
+            try:
+                _announce(_save_as_new(draw(), self.default_figure))
+            except OSError as error:
+                warnings.warn(f"no figure in this folder: {error.strerror}; give --plot FILE", stacklevel=1)
+
+
+def _is_folder(out: str) -> bool:
+    return os.path.isdir(out) or out.endswith(os.sep) or not (Path(out).suffix or os.path.exists(out))
+
+
+def _announce(path: Path) -> None:
+    print(f"wrote {printable(str(path))}", file=sys.stderr)
+
+
+def _save(figure: "Figure", path: Path) -> None:
+    from ..plots.style import save_figure
+
+    save_figure(figure, path)
+
+
+def _save_as_new(figure: "Figure", stem: str) -> Path:
+    """Under the first of stem.png, stem-2.png, ... that is free. Runs side by side get different names."""
+    for number in count(1):
+        path = Path(f"{stem}.png" if number == 1 else f"{stem}-{number}.png")
+        try:
+            path.touch(exist_ok=False)
+            break
+        except FileExistsError:
+            continue
+    try:
+        _save(figure, path)
+    except BaseException:
+        path.unlink()
+        raise
+    return path
