@@ -18,20 +18,20 @@ StrPath = str | os.PathLike[str]
 _BLOCK = 1 << 20
 # With more code pages to choose from, the library takes French for Czech and Hebrew for Russian.
 _ENCODINGS = ["utf_16", "utf_32", "cp1252"]
-_UNKNOWN = (
-    "not text in UTF-8, cp1252, or UTF-16 with a byte-order mark; "
-    "if it is text, give its encoding, such as cp1251 or utf-16-le"
-)
 
 
 def _detect(data: bytes, name: str) -> str:
-    """The encoding of bytes that are not UTF-8. The library is not asked about those that are: it misreads
-    short ones, even after a byte-order mark."""
+    """The encoding of bytes that are not UTF-8.
+
+    Valid UTF-8 is kept from the library, which misreads short files of it, even after a byte-order mark.
+    """
     from charset_normalizer import from_bytes
 
     best = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if best is None:
-        raise ValueError(f"{name}: {_UNKNOWN}")
+        raise ValueError(
+            f"{name}: not text in UTF-8, UTF-16 or cp1252; if it is text, give its encoding, such as cp1251"
+        )
     if not best.bom:
         warnings.warn(
             f"{name}: not UTF-8: read as cp1252; if it is not that, give its encoding", stacklevel=2
@@ -69,7 +69,10 @@ class TextStream:
                     "mixes encodings, or needs another encoding to be given"
                 ) from None
             if not offset and not self._given and "\0" in text:
-                raise ValueError(f"{self.name}: {_UNKNOWN}")
+                raise ValueError(
+                    f"{self.name}: holds a zero byte, so it is not text, or is UTF-16 without a byte-order "
+                    "mark; if it is text, give its encoding, such as utf-16-le or utf-8"
+                )
             yield text if offset else text.removeprefix("\ufeff")
             offset += len(block)
 
@@ -113,6 +116,7 @@ def decode(data: bytes, *, name: str, encoding: str | None = None) -> tuple[str,
 
 
 def read_text(path: StrPath, *, encoding: str | None = None) -> str:
+    """All the text of `open_text`."""
     with open_text(path, encoding=encoding) as stream:
         return "".join(stream)
 

@@ -173,6 +173,9 @@ def test_the_command_compares_files_and_draws(zipf_ids, cli, tmp_path, monkeypat
         lambda text: Text.from_string("a", unit="lines"),
         lambda text: Text.from_string("a", block_length=1000),
         lambda text: Text.read([]),
+        lambda text: Text.read(None),
+        lambda text: rl.text.tokenize(5),
+        lambda text: text.counts.fill(0),
     ],
 )
 def test_bad_arguments_are_refused(zipf_ids, call):

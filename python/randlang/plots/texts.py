@@ -29,6 +29,8 @@ def plot_texts(
 
     `summaries` gives fits other than the default ones.
     """
+    if isinstance(texts, Text) or not texts or any(g and len(g) != len(texts) for g in (matches, summaries)):
+        raise ValueError("give a list of texts, and as many matches and summaries if there are any")
     matches = matches or [None] * len(texts)
     summaries = summaries or [text.summary() for text in texts]
     with new_figure(11, 7) as figure:

@@ -17,7 +17,7 @@ from ..grammar import Grammar
 from ..language import Language
 from ._reasons import Reasons
 from .files import Paths, describe, find_files, without_gutenberg
-from .segmentation import check_unit, icu_version, segment
+from .segmentation import check_unit, icu_version, require_string, segment
 
 SUFFIXES = (".txt",)
 # The number of distinct blocks grows with the text, so they are counted among this many tokens alone.
@@ -62,6 +62,7 @@ class Match:
         return self._count()
 
     def as_dict(self) -> dict[str, Any]:
+        """The parameters of the grammar, with `misfit` and `at_limit`."""
         return self.language.grammar.parameters() | {"misfit": self.misfit, "at_limit": self.at_limit}
 
 
@@ -116,24 +117,28 @@ class Text:
     def from_string(
         cls, text: str, *, unit: str = "words", block_length: int = 3, name: str = "text"
     ) -> Self:
-        if not isinstance(text, str):
-            raise ValueError(f"text must be a string, not {type(text).__name__}")
+        """Like `read`, for a text in memory."""
+        require_string(text)
         pieces = without_gutenberg(text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
         core = _count((piece.encode(errors="replace") for piece in pieces), name, unit, block_length)
         return cls(core, name, unit, None, block_length)
 
     @property
     def tokens(self) -> int:
+        """The length of the text."""
         return self._core.tokens
 
     @property
     def types(self) -> int:
+        """The number of distinct tokens."""
         return self._core.types
 
     @cached_property
     def counts(self) -> NDArray[np.uint64]:
         """The count of each type, in falling order."""
-        return self._core.ranked_counts()
+        counts = self._core.ranked_counts()
+        counts.flags.writeable = False
+        return counts
 
     def most_common(self, n: int | None = None) -> list[tuple[str, int]]:
         """The n commonest types, or all, with their counts. Empty for a sample, whose words have no names."""
@@ -176,7 +181,7 @@ class Text:
         return [PowerLaw._from_core(law) for law in self._core.fit_two_zipf()]
 
     def paper_y(self, *, tokens: Range | None = None) -> _core.Estimate:
-        """y from the Heaps exponent by the paper's relation, which ends at an exponent of 0.538."""
+        """y from the Heaps exponent by the paper's relation, which peaks at 0.538 for y = 1/4."""
         return _core.paper_y(self._core.fit_heaps(_range("tokens", tokens)).exponent)
 
     def quenched_y(self, *, tokens: Range | None = None) -> _core.Estimate:
@@ -242,7 +247,7 @@ class Text:
 def _count(pieces: Iterable[bytes], name: str, unit: str, block_length: int) -> _core.CountedText:
     length = count("block_length", block_length, least=1, bits=31)
     return _core.count_text(
-        pieces, printable(name), check_unit(unit), partial(segment, unit=unit), length, BLOCK_TOKENS
+        pieces, printable(str(name)), check_unit(unit), partial(segment, unit=unit), length, BLOCK_TOKENS
     )
 
 

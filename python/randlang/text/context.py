@@ -33,6 +33,7 @@ class LawFit:
         return self._fit.at(contexts).reshape(contexts.shape)[()]
 
     def as_dict(self) -> dict[str, Any]:
+        """The fields, for JSON."""
         parameters = {name: {"value": p.value, "error": p.error} for name, p in self.parameters.items()}
         return {name: value for name, value in vars(self).items() if name != "_fit"} | {
             "parameters": parameters
@@ -48,9 +49,11 @@ class ContextFits:
 
     @property
     def best(self) -> str:
+        """The name of the first of `laws`."""
         return next(iter(self.laws))
 
     def as_dict(self) -> dict[str, Any]:
+        """`best` and both groups of fits, for JSON."""
         groups = {name: [fit.as_dict() for fit in fits.values()] for name, fits in vars(self).items()}
         return {"best": self.best, **groups}
 
@@ -86,10 +89,12 @@ class ContextCurve:
 
     @property
     def context(self) -> NDArray[np.float64]:
+        """The context lengths."""
         return self._core.context
 
     @property
     def nats_per_token(self) -> NDArray[np.float64]:
+        """The code length at each context."""
         return self._core.loss
 
     @property
@@ -99,6 +104,7 @@ class ContextCurve:
 
     @property
     def step_error(self) -> NDArray[np.float64] | None:
+        """The error of the step to the next context, in nats per token."""
         return self._core.step_error if self._core.step_error.size else None
 
     @property

@@ -33,6 +33,11 @@ def check_unit(unit: str) -> _core.TextUnit:
     return UNITS[unit]
 
 
+def require_string(text: object) -> None:
+    if not isinstance(text, str):
+        raise ValueError(f"text must be a string, not {type(text).__name__}")
+
+
 def normalise(text: str) -> str:
     """NFC, case folded, with one kind of apostrophe and no underscores or invisible marks."""
     for mark in _APOSTROPHES:
@@ -56,6 +61,7 @@ def segment(runs: bytes, unit: str) -> bytes:
 
 
 def tokenize(text: str, *, unit: str = "words") -> list[str]:
-    """The tokens of a string, as `measure` counts them."""
+    """The tokens of a string, as `Text` counts them."""
+    require_string(text)
     check_unit(unit)
-    return segment(text.encode(), unit).decode().split()
+    return segment(text.encode(errors="replace"), unit).decode().split()

@@ -13,6 +13,7 @@ from ..corpus import Corpus
 from ..language import Language
 from ._reasons import Reasons
 from .files import Paths, describe, find_files
+from .segmentation import require_string
 
 SUFFIXES = (".mrg", ".ptb", ".psd", ".penn", ".parse", ".tree", ".trees")
 
@@ -36,7 +37,7 @@ class Temperature:
 
 def _source(text: str, name: str) -> tuple[str, str]:
     """Trees copied from a web page are spaced with no-break spaces."""
-    return text.replace("\u00a0", " ") if "\u00a0" in text else text, printable(name)
+    return text.replace("\u00a0", " ") if "\u00a0" in text else text, printable(str(name))
 
 
 class Treebank:
@@ -64,8 +65,8 @@ class Treebank:
 
     @classmethod
     def from_string(cls, text: str, *, strip_tags: bool = False, name: str = "trees") -> Self:
-        if not isinstance(text, str):
-            raise ValueError(f"text must be a string, not {type(text).__name__}")
+        """Like `read`, for trees in memory."""
+        require_string(text)
         return cls(_core.Treebank.read([_source(text.encode().decode(), name)], bool(strip_tags)), name, None)
 
     def __len__(self) -> int:
@@ -73,6 +74,7 @@ class Treebank:
 
     @property
     def leaves(self) -> int:
+        """The number of words in all the trees."""
         return self._core.leaves
 
     @cached_property
@@ -82,6 +84,7 @@ class Treebank:
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
+        """The distinct labels, before binarisation."""
         return tuple(self._core.labels())
 
     @cached_property
