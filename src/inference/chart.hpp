@@ -43,6 +43,9 @@ std::size_t pick(std::span<const Wide> weights, Stream* random);
 /// One thread's store of vectors over symbols, with a way to apply the rules to them. Every algorithm is
 /// written once, against this class. A chart whose numbers can underflow marks each sentence for which
 /// underflow may have changed an entry by more than a few units of rounding.
+///
+/// The dense chart and the sparse one each add these three groups of methods in turn, in the files
+/// `*_inside`, `*_prefixes` and `*_outside`.
 class Chart {
  public:
   virtual ~Chart() = default;

@@ -1,8 +1,8 @@
 #pragma once
 
-// The inside half of the chart of a dense grammar. For a tile of cells it forms the pairs
+// The inside weights of a dense grammar. For a tile of cells it forms the pairs
 // P[b][c] = Σ left[b] right[c] over the splits, and multiplies the tile by the (N², N) matrix of rules.
-// Both steps are matrix products.
+// Both steps are matrix products. DensePrefixes and then DenseOutside complete the chart.
 
 #include <algorithm>
 
@@ -19,6 +19,16 @@ inline constexpr std::size_t kTile = 48;  ///< cells that meet the rules togethe
 inline constexpr std::size_t kRunBytes = 8 << 10, kBlockBytes = 256 << 10;
 /// Pairs that the counts will need are kept up to this size, and past it are formed again.
 inline constexpr std::size_t kKeptPairBytes = 24 << 20;
+
+/// Calls visit(tile) on runs of at most `size` items, with subnormal numbers counted as 0.
+template <class Item, class Visit>
+void each_tile(std::span<const Item> items, std::size_t size, const Visit& visit) {
+  for (std::size_t first = 0; first < items.size(); first += size) {
+    poll_interrupt();
+    const FlushSubnormals flush;
+    visit(items.subspan(first, std::min(size, items.size() - first)));
+  }
+}
 
 template <class T>
 class DenseInside : public Chart {
@@ -226,14 +236,12 @@ class DenseInside : public Chart {
     return last - first + 1 == tile.size() ? &kept_pairs_[first * pair_row_] : nullptr;
   }
 
+  /// Makes cells from their splits, by the rules or the turned rules.
   void combine(std::span<const Cell> cells, const Matrix<T>& rules) {
     const std::size_t size = N_ * width_;
     const std::size_t tail = mode_.semiring == Semiring::sum ? rules.tail.size() / size : 0;
     const std::size_t columns = tail > 0 ? N_ - tail : width_;
-    for (std::size_t first = 0; first < cells.size(); first += kTile) {
-      poll_interrupt();
-      const FlushSubnormals flush;
-      const auto tile = cells.subspan(first, std::min(kTile, cells.size() - first));
+    each_tile(cells, kTile, [&](std::span<const Cell> tile) {
       T* const all_pairs = keeps_pairs_ ? &kept_pairs_[kept_count_ * pair_row_] : pairs_.data();
       for (std::size_t i = 0; i < tile.size(); ++i) {
         if (keeps_pairs_) kept_rows_[tile[i].as_left] = kept_count_++;
@@ -252,7 +260,7 @@ class DenseInside : public Chart {
       for (std::size_t i = 0; i < tile.size(); ++i) {
         settle(tile[i], &results_[i * width_], tops_[i] + rules.power, rules.floor * tile[i].splits);
       }
-    }
+    });
   }
 
   const Tables& tables_;
@@ -266,7 +274,6 @@ class DenseInside : public Chart {
   Buffer<T> values_;
   Buffer<double> powers_;
   Buffer<T> pairs_, results_;
-  Buffer<double> weights_;
 
  private:
   void keep(const Cell& cell, const T* values, T root, double power) {
@@ -280,10 +287,7 @@ class DenseInside : public Chart {
     const Matrix<T>& rules = dense_.rules();
     const T* const table = dense_.word_rules().data();
     const auto rules_for = [&](const Cell& cell) { return table + words_[cell.left] * N_ * width_; };
-    for (std::size_t first = 0; first < cells.size(); first += kTile) {
-      poll_interrupt();
-      const FlushSubnormals flush;
-      const auto tile = cells.subspan(first, std::min(kTile, cells.size() - first));
+    each_tile(cells, kTile, [&](std::span<const Cell> tile) {
       for (std::size_t i = 0; i < tile.size(); ++i) {
         multiply(
             {1, width_, N_, at(tile[i].right), 0, 1, rules_for(tile[i]), width_, &results_[i * width_], 0});
@@ -292,12 +296,12 @@ class DenseInside : public Chart {
         const double power = powers_[tile[i].left] + powers_[tile[i].right] + rules.power;
         settle(tile[i], &results_[i * width_], power, rules.floor);
       }
-    }
+    });
   }
 
   Buffer<T> scaled_, roots_, turned_;
   Buffer<T> real_;  // 1 for a symbol and 0 for padding
-  Buffer<double> tops_;
+  Buffer<double> tops_, weights_;
   Buffer<Symbol> words_;  // of the leaves of fixed trees, by slot
 
   bool keeps_pairs_ = false;

@@ -67,8 +67,6 @@ std::vector<Wide> word_totals(const Model& model) {
   return totals;
 }
 
-bool close(Wide low, Wide high, double tolerance) { return !(low * Wide(1 + tolerance) < high); }
-
 // On Bernoulli trees these are 1, unless some symbol has no branching rule or no word.
 std::vector<Wide> ending_probabilities(const Model& model) {
   const auto step = [&](const std::vector<Wide>& below) {

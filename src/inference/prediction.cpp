@@ -121,7 +121,7 @@ std::size_t first_row(const Sentences& sentences, std::size_t i) { return senten
 
 constexpr double kAgreement = 1e-10;
 
-bool agree(Wide low, Wide high) { return !(low * Wide(1 + kAgreement) < high); }
+bool agree(Wide low, Wide high) { return close(low, high, kAgreement); }
 
 // Clears each sentence in doubt whose prefixes weigh the same by their upper bounds, if it passes
 // same_results(upper prefixes, upper chart, owner) too.

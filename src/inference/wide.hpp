@@ -73,4 +73,7 @@ class Wide {
   double digits_ = 0, scale_ = -kInfinity;
 };
 
+/// Whether `high` exceeds `low` by at most a relative tolerance. Two zeros are close.
+inline bool close(Wide low, Wide high, double tolerance) { return !(low * Wide(1 + tolerance) < high); }
+
 }  // namespace randlang::inference

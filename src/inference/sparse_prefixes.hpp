@@ -1,0 +1,61 @@
+#pragma once
+
+// The symbols that are due after each prefix, as lists, and the next-token rows that they give.
+
+#include "inference/sparse_inside.hpp"
+
+namespace randlang::inference {
+
+class SparsePrefixes : public SparseInside {
+ public:
+  explicit SparsePrefixes(const Tables& tables) : SparseInside(tables), dense_(model_.symbols) {}
+
+  void begin(Slot slot) override {
+    slots_[slot] = {entries_.size(), model_.root.size()};
+    entries_.insert(entries_.end(), model_.root.begin(), model_.root.end());
+  }
+
+  void advance(std::span<const Cell> cells) override {
+    for (const Cell& cell : cells) {
+      apply(cell, tables_.turned_pairs());
+      keep(cell);
+    }
+  }
+
+  void descend(std::span<const Cell> cells, std::size_t map) override {
+    for (const Cell& cell : cells) {
+      expand(cell.left);
+      tables_.descents().maps[map].apply(dense_);
+      const std::size_t first = entries_.size();
+      for (Symbol a = 0; a < model_.symbols; ++a) {
+        if (dense_[a]) entries_.push_back({a, dense_[a]});
+      }
+      slots_[cell.as_left] = {first, entries_.size() - first};
+    }
+  }
+
+  void emit(std::span<const Forecast> forecasts, bool logs) override {
+    std::vector<Wide> row(model_.words + 1);
+    for (const Forecast& forecast : forecasts) {
+      poll_interrupt();
+      expand(forecast.due);
+      for (Symbol word = 0; word < model_.words; ++word) row[word] = model_.emission(dense_, word);
+      row.back() = forecast.end;
+      const Wide sum = std::accumulate(row.begin(), row.end(), Wide());
+      const Wide factor = sum ? forecast.mass / sum : Wide();
+      std::ranges::transform(row, forecast.row, [&](Wide weight) {
+        return logs ? (weight * factor).log() : (weight * factor).value();
+      });
+    }
+  }
+
+ private:
+  void expand(Slot slot) {
+    std::ranges::fill(dense_, Wide());
+    for (const Entry& entry : entries(slot)) dense_[entry.symbol] = entry.value;
+  }
+
+  std::vector<Wide> dense_;  // one slot, with its zeros
+};
+
+}  // namespace randlang::inference
