@@ -20,6 +20,7 @@ import randlang as rl
 from baselines import Inside
 
 LENGTH, WORDS = 32, 100
+BATCH_SIZES = 4, 8, 16, 32, 64, 256  # at which NumPy is tried
 
 
 def language(N, x, trees=None):
@@ -56,13 +57,15 @@ def in_batches(method, sentences, size):
 
 
 def compare(name, ours, theirs, sentences, target):
-    """Reports two ratios, since NumPy is faster on batches that fit in cache; returns our time."""
-    sizes = [len(sentences), *(size for size in (8, 16, 32, 64) if size < len(sentences))]
+    """Judges us against the baseline at its best batch size, one that fits in cache; returns our time."""
+    count = len(sentences)
+    sizes = [*(size for size in BATCH_SIZES if size < count), count]
     jobs = [in_batches(theirs, sentences, size) for size in sizes]
     mine, *others = best_times(in_one_thread(ours, sentences), *jobs, repeats=2)
-    detail = f"{len(sentences) / mine:.0f} sentences/s"
-    report(f"{name}, batch of {len(sentences)}", others[0] / mine, at_least=target, detail=detail)
-    report("    the baseline at its best batch size", min(others) / mine, at_least=target)
+    best, size = min(zip(others, sizes, strict=True))
+    detail = f"{count / mine:.0f} sentences/s; NumPy in batches of {size}"
+    report(name, best / mine, at_least=target, detail=detail)
+    report(f"    against NumPy in one batch of {count}", others[-1] / mine)
     return mine
 
 
