@@ -148,3 +148,38 @@ def test_bad_input(cli, file, hush, tmp_path):
         assert (result.status, result.out) == (2, "")
         assert cause in result.err
     assert sorted(path.name for path in tmp_path.iterdir()) == ["blank", "text.txt"]
+
+
+@pytest.mark.parametrize("source", ["S -> 'a b' S | 'c' |", None])
+def test_a_bin_corpus_is_scored_with_its_ends(cli, tmp_path, source):
+    random = rl.Language(rl.Grammar.random(N=4, x=0.1, T=70_000), trees=rl.Balanced(depth=1))
+    language = rl.Language.from_text(source) if source else random
+    language.save(tmp_path / "g.rlg")
+    about = rl.write_corpus(language, tmp_path / "c.bin", sentences=50)
+    result = cli("score", tmp_path / "g.rlg", tmp_path / "c.bin", "--summary", "--json")
+    size = len(np.fromfile(tmp_path / "c.bin", about["dtype"]))
+    assert objects(result)[0]["loss"] == pytest.approx(-language.log_prob(language.sample(50)).sum() / size)
+    assert not result.err
+
+
+def test_a_bin_corpus_must_suit_the_grammar(cli, file, tmp_path):
+    grammar, path = file("S -> 'a' S | 'b'", "g.pcfg"), tmp_path / "c.bin"
+    for text, end_token, status, cause in [
+        ("S -> 'a' S [1] | 'b' [2]", True, 0, "from another language"),
+        ("S -> 'b' | 'a' S", True, 2, "numbers its words differently"),
+        ("S -> 'a' S | 'b'", False, 2, "marks no ends"),
+    ]:
+        rl.write_corpus(rl.Language.from_text(text), path, sentences=3, end_token=end_token)
+        result = cli("score", grammar, path)
+        assert (result.status, cause in result.err) == (status, True)
+    for description in "", "[]", '{"format_version": 1, "end_token": 2, "language": 3}':
+        file(description, "c.bin.json")
+        assert "does not describe" in cli("score", grammar, path).err
+    (tmp_path / "c.bin.json").unlink()
+    for text, cause in [
+        ("", "0 bytes"),
+        ("\1", "1 bytes"),
+        ("\1\0", "lacks the end"),
+        ("\7\0\2\0", "holds 7"),
+    ]:
+        assert cause in cli("score", grammar, file(text, "c.bin")).err

@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -43,6 +44,7 @@ def test_best_loss_is_the_mean_loss_at_each_position():
         sample = [one[k] for one in losses if len(one) > k]
         expected = np.mean(sample), np.std(sample, ddof=1) / np.sqrt(len(sample)), len(sample)
         assert (curve.loss[k], curve.error[k], curve.count[k]) == pytest.approx(expected, rel=1e-5)
+    assert curve.mean == pytest.approx(np.concatenate([one[:6] for one in losses]).mean(), rel=1e-5)
     first = LANGUAGE.next_token([])[0, :-1]
     assert abs(curve.loss[0] + first @ np.log(first)) < 4 * curve.error[0]
     assert rl.inference.best_loss(rl.Language(GRAMMAR, trees=rl.Balanced(2))).loss[4:] == pytest.approx(
@@ -106,6 +108,7 @@ def test_bad_sentences_are_refused(bad):
         LANGUAGE.log_prob(bad)
 
 
+@pytest.mark.filterwarnings("ignore:these sentences have up to")
 def test_what_has_no_exact_algorithm_or_does_not_fit_says_so():
     with pytest.raises(ValueError, match="no exact algorithm"):
         rl.Language(GRAMMAR, measure="global").log_prob([[1]])
@@ -144,3 +147,21 @@ def test_an_interrupt_stops_a_long_sentence_and_leaves_the_language_usable():
     with pytest.raises(KeyboardInterrupt):
         language.log_prob(np.zeros((1000, 200), int))
     assert language.log_prob([[1, 2, 3]]) == expected
+
+
+def test_a_corpus_goes_by_its_words_and_not_by_their_numbers():
+    first = rl.Language.from_text("S -> 'New York' [3] | 'b' S [1]")
+    second = rl.Language.from_text("S -> 'b' S [1] | 'New York' [3]")
+    corpus = first.sample(20)
+    for sentences in corpus, corpus.lines():
+        np.testing.assert_allclose(second.log_prob(sentences), first.log_prob(corpus))
+    assert second.parse(corpus).trees.lines() == corpus.lines()
+
+
+def test_long_sentences_are_announced_before_the_work():
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for language in LANGUAGE, rl.Language.from_text("S -> S S | 'a'"):
+            with pytest.raises(UserWarning, match=r"up to 5,000 words .* processor time"):
+                language.log_prob(np.zeros((1, 5000), int))
+        rl.Language(GRAMMAR, trees=rl.Balanced(13)).log_prob(np.zeros((1, 8192), int))

@@ -108,3 +108,14 @@ def test_the_example_learns_and_stays_above_the_floor(tmp_path, monkeypatch, cap
     *steps, last = capsys.readouterr().out.splitlines()
     assert float(steps[0].split()[-1]) > float(steps[-1].split()[-1]) > float(last.split()[2]) > 0
     assert (tmp_path / "loss.png").stat().st_size > 10_000
+
+
+def test_kl_divergence_takes_a_models_own_tensors():
+    language = rl.Language(rl.Grammar.random(N=4, x=0.1))
+    batch, logits = (
+        torch.tensor([[1, 2], [3, 0]]),
+        torch.zeros(2, 3, 5, dtype=torch.bfloat16, requires_grad=True),
+    )
+    expected = rl.inference.kl_divergence(language, batch.numpy(), np.zeros((2, 3, 5)))
+    assert np.array_equal(rl.inference.kl_divergence(language, batch, logits), expected)
+    assert np.array_equal(rl.inference.kl_divergence(language, list(batch), list(logits)), expected)

@@ -16,6 +16,7 @@ from typing import Any
 from .. import inference
 from .._files import write_whole
 from .._tables import to_json
+from ..inference.token_files import is_token_file
 from ..language import Language
 from ..language.storage import BINARY_SUFFIX
 from ..trees import Balanced
@@ -55,6 +56,8 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError("-T and --depth go with -N; a GRAMMAR brings its own words and trees")
     if args.grammar is None and args.start is not None:
         raise ValueError("--start goes with a GRAMMAR")
+    if args.grammar is None and is_token_file(args.file):
+        raise ValueError(f"{args.file} needs a GRAMMAR to be read; -N learns from a text file")
     if args.out and Path(args.out).exists() and Path(args.out).resolve() == Path(args.file).resolve():
         raise ValueError(f"{args.out} holds the sentences: the grammar would overwrite them")
     binary = Path(args.out or "").suffix.lower() == BINARY_SUFFIX

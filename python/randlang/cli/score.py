@@ -35,13 +35,17 @@ class Totals:
         ends = self.sentences - self.impossible
         return asdict(self) | {
             "bits": abs(self.log_prob) / np.log(2),
+            "loss": self._loss(self.words + ends),
             "perplexity_per_word": self._perplexity(self.words),
             "perplexity_with_ends": self._perplexity(self.words + ends),
         }
 
+    def _loss(self, tokens: int) -> float:
+        return abs(self.log_prob) / tokens if tokens else np.nan
+
     def _perplexity(self, tokens: int) -> float:
         with np.errstate(over="ignore"):
-            return np.exp(-self.log_prob / tokens) if tokens else np.nan
+            return float(np.exp(self._loss(tokens)))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -80,6 +84,7 @@ def _describe(summary: dict[str, Any]) -> str:
         lines += [
             "words: {words}",
             "log probability: {log_prob:.10g} ({bits:.10g} bits)",
+            "loss per token, ends counted: {loss:.5f} nats",
             "perplexity per word, ends not counted: {perplexity_per_word:.5g}",
             "perplexity per token, ends counted: {perplexity_with_ends:.5g}",
         ]

@@ -4,9 +4,8 @@ import argparse
 import io
 import os
 import re
-import unicodedata
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
@@ -15,10 +14,10 @@ import numpy as np
 
 from .._files import open_text
 from .._tables import printable
+from ..inference.token_files import is_token_file, read_token_sentences
 from ..language import Language
-from ..language.sentences import numerals
 from . import options
-from .progress import progress_line
+from .progress import Progress, progress_line
 
 # The warning that `Language` gives. `Input.unknown` gives one with a line number in its place.
 UNKNOWN_WORDS = ".*words that the grammar lacks"
@@ -39,7 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser, *, needs_grammar: bool = True
         help="rules in NLTK's text format, or a .rlg file",
     )
     parser.add_argument(
-        "file", metavar="FILE", help="one sentence a line, with spaces between words; - for stdin"
+        "file",
+        metavar="FILE",
+        help="one sentence a line, with spaces between words; - for stdin; or a .bin corpus",
     )
     parser.add_argument("--start", metavar="SYMBOL", help="the start symbol (default: the grammar's)")
     options.add_encoding(parser)
@@ -50,9 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser, *, needs_grammar: bool = True
     options.add_json(parser)
 
 
-def read_lines(
-    path: str, encoding: str | None, progress: Callable[[float, float], None] | None = None
-) -> Iterator[Line]:
+def read_lines(path: str, encoding: str | None, progress: Progress | None = None) -> Iterator[Line]:
     """Every line, blank ones too. Lines end with LF, CRLF or CR."""
     size = os.path.getsize(path) if os.path.isfile(path) and not path.endswith(".gz") else 0
     done = 0
@@ -82,29 +81,31 @@ class Input:
             raise ValueError("GRAMMAR and FILE cannot both be standard input")
         self.language = Language.read(args.grammar, start=args.start, encoding=args.grammar_encoding)
         self._path, self._encoding = args.file, args.encoding
-        names = self.language.word_names
-        self._look_up = dict.fromkeys(names, 0).get if names else numerals(self.language.vocabulary_size)
-        self._aliases = _aliases(names or ())
-        self._phrases = _phrases(names or ())
+        self._phrases = _phrases(self.language.word_names or ())
         self._named: set[str] = set()
         self._warnings = 0
 
     def batches(self, label: str) -> Iterator[list[Line]]:
-        """A blank line is the empty sentence if the language has one, and is otherwise skipped."""
-        keeps_blank = self.language.word_names is not None and self.language.log_prob([[]])[0] > -np.inf
         with progress_line(label) as progress:
-            lines = (
-                line for line in read_lines(self._path, self._encoding, progress) if line.words or keeps_blank
-            )
+            lines = (self._token_lines if is_token_file(self._path) else self._text_lines)(progress)
             while batch := list(islice(lines, _BATCH_LINES)):
-                if self._aliases:
-                    batch = [Line(number, self._respell(words)) for number, words in batch]
                 yield batch
 
-    def _respell(self, words: list[str]) -> list[str]:
-        if self._phrases:
-            words = self._phrases.sub(lambda found: found[0].replace(" ", "_"), " ".join(words)).split()
-        return list(map(self._aliases.get, words, words))
+    def _text_lines(self, progress: Progress) -> Iterator[Line]:
+        """A blank line is the empty sentence if the language has one, and is otherwise skipped."""
+        keeps_blank = self.language.word_names is not None and self.language.log_prob([[]])[0] > -np.inf
+        for number, words in read_lines(self._path, self._encoding, progress):
+            if self._phrases:
+                words = self._phrases.sub(lambda found: found[0].replace(" ", "_"), " ".join(words)).split()
+            if words or keeps_blank:
+                yield Line(number, words)
+
+    def _token_lines(self, progress: Progress) -> Iterator[Line]:
+        names, size, done = self.language.word_names, os.path.getsize(self._path), 0
+        for number, tokens in enumerate(read_token_sentences(self.language, self._path), start=1):
+            yield Line(number, list(map(names.__getitem__ if names else str, tokens.tolist())))
+            done += tokens.nbytes + tokens.itemsize
+            progress(done, size)
 
     @contextmanager
     def working_on(self, batch: list[Line]) -> Iterator[list[list[str]]]:
@@ -120,7 +121,7 @@ class Input:
 
     def unknown(self, line: Line) -> list[str]:
         """The words of a line that the grammar lacks. A warning names each the first time."""
-        words = [word for word in dict.fromkeys(line.words) if self._look_up(word) is None]
+        words = [word for word in dict.fromkeys(line.words) if self.language._look_up(word) is None]
         new = [word for word in words if word not in self._named]
         if new and self._warnings <= _MOST_WARNINGS:
             self._named.update(new)
@@ -144,17 +145,3 @@ def _phrases(names: tuple[str, ...]) -> re.Pattern[str] | None:
     ]
     choices = "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
     return re.compile(rf"(?<!\S)(?:{choices})(?!\S)") if phrases else None
-
-
-def _aliases(names: tuple[str, ...]) -> dict[str, str]:
-    """Other spellings of words: _ for a space, -LRB- for a bracket, either apostrophe, NFC and NFD."""
-    aliases: dict[str, str] = {}
-    for name in names:
-        joined = re.sub(r"[\s\x00-\x1f]", "_", name)
-        spellings = [unicodedata.normalize(form, joined) for form in ("NFC", "NFD")]
-        spellings += [joined.replace("’", "'"), joined.replace("'", "’")]
-        spellings += [joined, joined.replace("(", "-LRB-").replace(")", "-RRB-")]
-        aliases |= dict.fromkeys(spellings, name)
-    for name in names:
-        aliases.pop(name, None)
-    return aliases

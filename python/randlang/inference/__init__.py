@@ -78,14 +78,21 @@ def kl_divergence(language: Language, sentences: Any, logits: Any, *, threads: i
     read = language._read([sentences] if is_one_sentence(sentences, words_too=True) else sentences)
     truth = language._scorer.next_token(read, True, thread_count(threads))
     expected = shaped_like(sentences, read, truth)
+    logits = list(map(_plain, logits)) if isinstance(logits, list | tuple) else _plain(logits)
     if isinstance(expected, list):
-        if [np.shape(one) for one in logits] != [one.shape for one in expected]:
+        shapes = list(map(np.shape, logits)) if np.iterable(logits) else None
+        if shapes != [one.shape for one in expected]:
             raise ValueError(f"logits must hold an array (length + 1, {truth.shape[1]}) for each sentence")
         logits = np.concatenate([truth[:0], *logits])
     elif np.shape(logits) != expected.shape:
         raise ValueError(f"logits must have shape {expected.shape}, not {tuple(np.shape(logits))}")
     rows = _core.kl_divergence(truth, reals("logits", logits), truth.shape[1], thread_count(threads))
     return shaped_like(sentences, read, rows)
+
+
+def _plain(values: Any) -> Any:
+    """A PyTorch tensor as an array, whatever its device, precision and gradient."""
+    return values.detach().cpu().double().numpy() if hasattr(values, "detach") else values
 
 
 def _require_language(language: object) -> None:

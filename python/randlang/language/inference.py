@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import count, real, seed_value, thread_count
 from ..corpus import Corpus
+from ..trees import Bernoulli
 from .base import LanguageBase
 from .results import Counts, Fit, Parses, Posterior, Reals
-from .sentences import LookUp, is_one_sentence, numerals, read_sentences
+from .sentences import LookUp, is_one_sentence, numerals, read_sentences, spellings, warn_if_slow
 
 
 class Inference(LanguageBase):
@@ -123,18 +124,36 @@ class Inference(LanguageBase):
 
     @cached_property
     def _look_up(self) -> LookUp:
-        if self.word_names is None:
-            return numerals(self.vocabulary_size)
-        return {word: number for number, word in enumerate(self.word_names)}.get
+        return numerals(self.vocabulary_size) if self.word_names is None else spellings(self.word_names)
+
+    @cached_property
+    def _chart_symbols(self) -> int:
+        """The fewest symbols in a cell of the chart; 0 where the tree law bounds the work."""
+        if isinstance(self._source, _core.RuleLanguage):
+            return 1
+        return self._source.symbols if isinstance(self.trees, Bernoulli) and self.measure == "local" else 0
 
     def _read(self, sentences: Any, *, masks: bool = False, given_trees: bool = False) -> _core.Sentences:
-        return read_sentences(
+        if isinstance(sentences, Corpus) and self.word_names and not given_trees:
+            sentences = _by_name(sentences, self.word_names)
+        read = read_sentences(
             sentences, self._look_up, self.vocabulary_size, masks=masks, given_trees=bool(given_trees)
         )
+        if self._chart_symbols and not given_trees:
+            warn_if_slow(read, self._chart_symbols)
+        return read
 
     def _parses(self, trees: _core.Corpus, log_prob: Reals, derivations: list[list[int]]) -> Parses:
         own = derivations if isinstance(self._source, _core.RuleLanguage) else None
-        return Parses(Corpus(trees), log_prob, own, self._source)
+        return Parses(self._corpus(trees), log_prob, own, self._source)
+
+
+def _by_name(corpus: Corpus, names: tuple[str, ...]) -> Any:
+    """The corpus as words, if its own grammar numbers them differently from `names`."""
+    own = corpus._names[1]
+    if not own or own is names or own == names:
+        return corpus
+    return map(np.array(own, dtype=object).__getitem__, corpus)
 
 
 def shaped_like(sentences: Any, read: _core.Sentences, rows: NDArray[np.float64]) -> Any:

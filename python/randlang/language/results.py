@@ -98,3 +98,8 @@ class LossCurve:
     """The standard error; NaN where `count` is 1."""
     count: NDArray[np.int64]
     """The sampled sentences that reach so far."""
+
+    @property
+    def mean(self) -> float:
+        """Over all the tokens in the curve: the floor for a model that sees each sentence from its start."""
+        return float(np.average(self.loss, weights=self.count))

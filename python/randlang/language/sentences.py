@@ -1,8 +1,10 @@
 """Turns the ways that users write sentences into the one that the core reads."""
 
 import numbers
+import re
+import unicodedata
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,8 @@ from ..corpus import Corpus
 
 LookUp = Callable[[str], int | None]
 _NAMED_IN_WARNING = 20
+# A call warns first if the sentences with more words than this will take more seconds than that.
+_USUAL_WORDS, _PATIENCE = 200, 10
 
 
 def numerals(vocabulary_size: int) -> LookUp:
@@ -22,6 +26,20 @@ def numerals(vocabulary_size: int) -> LookUp:
         return int(word) if is_number and int(word) < vocabulary_size else None
 
     return look_up
+
+
+def spellings(names: Sequence[str]) -> LookUp:
+    """The look-up for named words. It also takes _ for a space, -LRB-, either apostrophe, NFC and NFD."""
+    found: dict[str, int] = {}
+    for number, name in enumerate(names):
+        if name.isascii() and name.isalnum():
+            continue
+        joined = re.sub(r"[\s\x00-\x1f]", "_", name)
+        others = [unicodedata.normalize(form, joined) for form in ("NFC", "NFD")]
+        others += [joined.replace("’", "'"), joined.replace("'", "’")]
+        others += [joined, joined.replace("(", "-LRB-").replace(")", "-RRB-")]
+        found |= dict.fromkeys(others, number)
+    return (found | {name: number for number, name in enumerate(names)}).get
 
 
 def is_one_sentence(value: Any, *, words_too: bool) -> bool:
@@ -64,3 +82,15 @@ def read_sentences(
             f"sentences with words that the grammar lacks are impossible: {names}{more}", stacklevel=4
         )
     return read
+
+
+def warn_if_slow(sentences: _core.Sentences, symbols: int) -> None:
+    """For sentences that each need a chart, with `symbols` in every cell."""
+    longest, seconds = sentences.long_charts(_USUAL_WORDS, symbols)
+    if seconds > _PATIENCE:
+        time = f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
+        warnings.warn(
+            f"these sentences have up to {longest:,} words and may take {time} of processor time, since work "
+            "grows as the cube of length; a context, a smaller mean length or balanced trees cost far less",
+            stacklevel=4,
+        )
