@@ -1,6 +1,7 @@
 """EM, losses, the forms of input, and what is refused."""
 
 import os
+import pickle
 import signal
 import threading
 import warnings
@@ -155,7 +156,19 @@ def test_a_corpus_goes_by_its_words_and_not_by_their_numbers():
     corpus = first.sample(20)
     for sentences in corpus, corpus.lines():
         np.testing.assert_allclose(second.log_prob(sentences), first.log_prob(corpus))
-    assert second.parse(corpus).trees.lines() == corpus.lines()
+    parses = pickle.loads(pickle.dumps(second.parse(corpus)))
+    assert (parses.trees.lines(), parses.brackets()) == (corpus.lines(), first.parse(corpus).brackets())
+
+
+def test_a_grammar_learned_from_words_knows_them_by_name():
+    fit = rl.inference.fit(CORPUS.lines(), N=2, iterations=2)
+    assert fit.language.word_names != tuple("01234567")
+    assert fit.language.log_prob(CORPUS).sum() == pytest.approx(fit.log_likelihood[-1])
+    drawn = fit.language.sample(20)
+    np.testing.assert_array_equal(LANGUAGE.log_prob(drawn), LANGUAGE.log_prob(drawn.lines()))
+    assert rl.inference.fit(["owls hoot", "owls"], N=2).language.word_names == ("owls", "hoot")
+    with pytest.raises(ValueError, match="2 different words"):
+        rl.inference.fit(["owls owls"], N=2)
 
 
 def test_long_sentences_are_announced_before_the_work():

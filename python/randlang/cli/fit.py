@@ -6,10 +6,8 @@ Given GRAMMAR, it learns new weights for its rules. Given -N, it starts from ran
 import argparse
 import sys
 import warnings
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import nullcontext
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -66,16 +64,14 @@ def run(args: argparse.Namespace) -> None:
         with progress_line("fitting") as progress:
             settings = {name: getattr(args, name) for name in ("iterations", "tolerance", "threads")}
             settings["progress"] = progress
-            fit, language = (
-                _from_grammar(args, binary, settings) if args.grammar else _from_scratch(args, settings)
-            )
-        file.write(language.to_bytes() if binary else language.to_text().encode())
+            fit = _from_grammar(args, binary, settings) if args.grammar else _from_scratch(args, settings)
+        file.write(fit.language.to_bytes() if binary else fit.language.to_text().encode())
     _report(fit, args)
 
 
 def _from_grammar(
     args: argparse.Namespace, binary: bool, settings: dict[str, Any]
-) -> tuple[inference.Fit[Language], Language]:
+) -> inference.Fit[Language]:
     given = sentences.Input(args)
     if not binary:
         given.language.to_text()  # A language that has no text form is refused before the run.
@@ -88,19 +84,13 @@ def _from_grammar(
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", sentences.UNKNOWN_WORDS)
-        fit = given.language.fit(checked_sentences(), **settings)
-    return fit, fit.language
+        return given.language.fit(checked_sentences(), **settings)
 
 
-def _from_scratch(
-    args: argparse.Namespace, settings: dict[str, Any]
-) -> tuple[inference.Fit[Language], Language]:
-    numbers: dict[str, int] = defaultdict(count().__next__)
+def _from_scratch(args: argparse.Namespace, settings: dict[str, Any]) -> inference.Fit[Language]:
     lines = (line.words for line in sentences.read_lines(args.file, args.encoding) if line.words)
-    text = lines if args.T else (list(map(numbers.__getitem__, words)) for words in lines)
     trees = None if args.depth is None else Balanced(args.depth)
-    fit = inference.fit(text, N=args.N, T=args.T, trees=trees, seed=args.seed, **settings)
-    return fit, fit.language if args.T else fit.language.as_rules(word_names=list(numbers))
+    return inference.fit(lines, N=args.N, T=args.T, trees=trees, seed=args.seed, **settings)
 
 
 def _report(fit: inference.Fit[Language], args: argparse.Namespace) -> None:

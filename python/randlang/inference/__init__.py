@@ -1,6 +1,7 @@
 """Learning from text, and the best possible loss. Scores, posteriors and parses are methods of `Language`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,20 +32,26 @@ def fit(
     threads: int | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Fit[Language]:
-    """Learn a grammar of N hidden symbols from sentences of word ids, by EM from random weights.
+    """Learn a grammar of N hidden symbols by EM from random weights.
 
-    T defaults to the largest id plus 1, and `trees` to the Bernoulli law of the sentences' mean length.
-    EM finds a local maximum, which depends on `seed`.
+    Without T, strings are names of words, and the result is a list of rules; with T, they are numerals.
+    For ids, T defaults to the largest plus 1. `trees` defaults to the Bernoulli law of the sentences'
+    mean length. EM finds a local maximum, which depends on `seed`.
     """
     if trees is not None and not isinstance(trees, TreeLaw):
         raise ValueError(f"trees must be Bernoulli(), Balanced() or FixedLength(), not {trees!r}")
     words = 0 if T is None else count("T", T, least=2, bits=30)
-    read = read_sentences(sentences, numerals(words or _MOST_WORDS), words or _MOST_WORDS)
+    names: dict[str, int] = {}
+    look_up = numerals(words) if words else lambda word: names.setdefault(word, len(names))
+    read = read_sentences(sentences, look_up, words or _MOST_WORDS)
+    if len(names) == 1:
+        raise ValueError("the sentences need at least 2 different words")
     law = None if trees is None else trees._core
     start = Language._from_source(
         _core.random_start(read, count("N", N, least=2), words, law, seed_value(seed))
     )
-    return start.fit(read, iterations=iterations, tolerance=tolerance, threads=threads, progress=progress)
+    found = start.fit(read, iterations=iterations, tolerance=tolerance, threads=threads, progress=progress)
+    return replace(found, language=found.language.as_rules(word_names=list(names))) if names else found
 
 
 def best_loss(

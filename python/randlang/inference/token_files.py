@@ -16,6 +16,7 @@ from .._files import StrPath, read_text
 from .._tables import to_json
 from ..corpus_files import FORMAT_VERSION, FORMATS
 from ..language import Language
+from ..language.sentences import numbered_alike
 
 _PIECE = 1 << 20
 
@@ -54,14 +55,14 @@ def _check_description(language: Language, name: str) -> None:
     try:
         about = json.loads(read_text(f"{name}.json"))
         version, end, source = about["format_version"], about["end_token"], about["language"]
-        words = source.get("words")
+        words = list(map(str, source.get("words") or ()))
     except (json.JSONDecodeError, RecursionError, KeyError, TypeError, AttributeError):
         raise ValueError(f"{name}.json does not describe a .bin corpus") from None
     if version != FORMAT_VERSION:
         raise ValueError(f"{name} has format version {version!r}, and this randlang reads {FORMAT_VERSION}")
     if end is None:
         raise ValueError(f"{name} marks no ends of sentences: sample it without --no-end-token")
-    if end != language.vocabulary_size or (words and own.get("words") and words != own["words"]):
+    if end != language.vocabulary_size or not numbered_alike(words, language.word_names or ()):
         raise ValueError(f"{name} numbers its words differently from this language")
     digest = hashlib.sha256(language.to_bytes()).hexdigest()
     if source != own or about.get("language_sha256", digest) != digest:

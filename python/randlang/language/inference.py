@@ -14,7 +14,7 @@ from ..corpus import Corpus
 from ..trees import Bernoulli
 from .base import LanguageBase
 from .results import Counts, Fit, Parses, Posterior, Reals
-from .sentences import LookUp, is_one_sentence, numerals, read_sentences, spellings, warn_if_slow
+from .sentences import LookUp, by_name, is_one_sentence, numerals, read_sentences, spellings, warn_if_slow
 
 
 class Inference(LanguageBase):
@@ -134,8 +134,8 @@ class Inference(LanguageBase):
         return self._source.symbols if isinstance(self.trees, Bernoulli) and self.measure == "local" else 0
 
     def _read(self, sentences: Any, *, masks: bool = False, given_trees: bool = False) -> _core.Sentences:
-        if isinstance(sentences, Corpus) and self.word_names and not given_trees:
-            sentences = _by_name(sentences, self.word_names)
+        if isinstance(sentences, Corpus) and not given_trees:
+            sentences = by_name(sentences, self.word_names or ())
         read = read_sentences(
             sentences, self._look_up, self.vocabulary_size, masks=masks, given_trees=bool(given_trees)
         )
@@ -145,15 +145,7 @@ class Inference(LanguageBase):
 
     def _parses(self, trees: _core.Corpus, log_prob: Reals, derivations: list[list[int]]) -> Parses:
         own = derivations if isinstance(self._source, _core.RuleLanguage) else None
-        return Parses(self._corpus(trees), log_prob, own, self._source)
-
-
-def _by_name(corpus: Corpus, names: tuple[str, ...]) -> Any:
-    """The corpus as words, if its own grammar numbers them differently from `names`."""
-    own = corpus._names[1]
-    if not own or own is names or own == names:
-        return corpus
-    return map(np.array(own, dtype=object).__getitem__, corpus)
+        return Parses(self._corpus(trees), log_prob, own, self)
 
 
 def shaped_like(sentences: Any, read: _core.Sentences, rows: NDArray[np.float64]) -> Any:

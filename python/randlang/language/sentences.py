@@ -42,6 +42,22 @@ def spellings(names: Sequence[str]) -> LookUp:
     return (found | {name: number for number, name in enumerate(names)}).get
 
 
+def numbered_alike(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Whether an id means the same under two lists of names. An empty list stands for the numerals."""
+    if first and second:
+        return first is second or tuple(first) == tuple(second)
+    names = first or second
+    return not all(map(str.isdecimal, names)) or all(name == str(i) for i, name in enumerate(names))
+
+
+def by_name(corpus: Corpus, names: Sequence[str]) -> Any:
+    """The corpus as words, if its own grammar numbers them differently from `names`."""
+    own = corpus._names[1]
+    if not corpus._core.symbols or numbered_alike(own, names):  # A corpus from arrays has no grammar.
+        return corpus
+    return (map(own.__getitem__ if own else str, sentence.tolist()) for sentence in corpus)
+
+
 def is_one_sentence(value: Any, *, words_too: bool) -> bool:
     """Whether `value` is a sentence and not a batch. With `words_too`, so is a list of single words."""
     if isinstance(value, str):
