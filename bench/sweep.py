@@ -5,7 +5,6 @@ from harness import best_times, report
 # isort: on
 
 import itertools
-import shutil
 import tempfile
 import time
 from functools import partial
@@ -62,25 +61,24 @@ def by_hand(branchings, grammars, out):
         np.geomspace(1, branchings, 10 * int(np.log10(branchings)) + 1).round().astype(np.int64)
     )
     rng, rows = np.random.default_rng(0), []
-    for N, x, replica in itertools.product(*PAPER.values(), range(grammars)):
-        X = rng.standard_normal((N, N * N)) * np.sqrt(np.log(N) / (2 * x))
-        X -= X.max(1, keepdims=True)
-        M = np.exp(np.maximum(X, -700))
-        sums = M.sum(1, keepdims=True)
-        growth, uses = numba_growth(alias_table(M / sums), branchings, marks, rng.integers(2**62))
-        uses = uses.reshape(N, -1)
-        entropy = (uses.sum(1) @ np.log(sums[:, 0]) - np.vdot(uses, X)) / (2 * branchings)
-        rows.append([N, x, replica, entropy, *growth])
+    for N, replica in itertools.product(PAPER["N"], range(grammars)):
+        # As in a sweep, one set of normals serves every temperature.
+        Z = rng.standard_normal((N, N * N))
+        Z -= Z.max(1, keepdims=True)
+        for x in PAPER["x"]:
+            X = Z * np.sqrt(np.log(N) / (2 * x))
+            M = np.exp(np.maximum(X, -700))
+            sums = M.sum(1, keepdims=True)
+            growth, uses = numba_growth(alias_table(M / sums), branchings, marks, rng.integers(2**62))
+            uses = uses.reshape(N, -1)
+            entropy = (uses.sum(1) @ np.log(sums[:, 0]) - np.vdot(uses, X)) / (2 * branchings)
+            rows.append([N, x, replica, entropy, *growth])
+    rows.sort()
     np.save(out, rows)
     return np.array(rows)[:, [3, -1]].reshape(-1, grammars, 2)
 
 
-def main(scratch):
-    folders = (scratch / str(i) for i in itertools.count())
-
-    def fresh(**options):
-        return rl.sweep(**options, out=next(folders))
-
+def own_costs(fresh, scratch):
     fresh(**SMALL, grammars=1)
     for name, grid in {
         "100 points of 100 grammars": SMALL | {"grammars": 100},
@@ -115,28 +113,28 @@ def main(scratch):
             detail=f"{large:.3f} s, {small:.3f} s",
         )
 
-    for branchings, grammars in ((850, 40), (10_000, 30), (100_000, 10)):
-        ours = partial(
-            fresh,
-            **PAPER,
-            branchings=branchings,
-            grammars=grammars,
-            what="entropy",
-            curves="rule_growth",
-            workers=1,
-        )
+
+def against_numba(fresh, scratch):
+    for branchings, grammars in ((850, 60), (10_000, 60), (100_000, 20)):
+        grid = PAPER | {
+            "branchings": branchings,
+            "grammars": grammars,
+            "what": "entropy",
+            "curves": "rule_growth",
+        }
+        ours = [partial(fresh, **grid, workers=1, method=method) for method in ("fast", "sampled")]
         theirs = partial(by_hand, branchings, grammars, scratch / "by_hand.npy")
-        a, b = ours()[["hidden_entropy", "distinct_rules"]].to_numpy().reshape(-1, grammars, 2), theirs()
-        gap = np.abs(a.mean(1) - b.mean(1)) / np.sqrt((a.var(1, ddof=1) + b.var(1, ddof=1)) / grammars)
-        assert gap.max() < 6, "the two sweeps disagree"
-        fast, slow = best_times(ours, theirs, repeats=2)
-        name = f"N = 10 to 40, n = {branchings}, one core, against Numba"
-        report(name, slow / fast, at_least=2, detail=f"{fast:.2f} s, {slow:.2f} s")
+        a, b = ours[0]()[["hidden_entropy", "distinct_rules"]].to_numpy().reshape(-1, grammars, 2), theirs()
+        error = np.sqrt((a.var(1, ddof=1) + b.var(1, ddof=1)) / grammars)
+        assert np.all(np.abs(a.mean(1) - b.mean(1)) <= 6 * error), "the two sweeps disagree"
+        *times, slow = best_times(*ours, theirs, repeats=2)
+        for method, time_taken in zip(("fast", "sampled"), times, strict=True):
+            name = f"N = 10 to 40, n = {branchings}, {method}, against Numba"
+            report(name, slow / time_taken, at_least=2, detail=f"{time_taken:.2f} s, {slow:.2f} s")
 
 
 if __name__ == "__main__":
-    folder = Path(tempfile.mkdtemp())
-    try:
-        main(folder)
-    finally:
-        shutil.rmtree(folder)
+    with tempfile.TemporaryDirectory() as name:
+        folders = (Path(name) / str(i) for i in itertools.count())
+        for part in (own_costs, against_numba):
+            part(lambda **options: rl.sweep(**options, out=next(folders)), Path(name))

@@ -29,11 +29,17 @@ nb::dict to_dict(Batch batch) {
 }  // namespace
 
 void bind_sweep(nb::module_& m) {
+  nb::enum_<Method>(m, "Method")
+      .value("SAMPLED", Method::sampled)
+      .value("EXACT", Method::exact)
+      .value("FAST", Method::fast);
   nb::class_<Job>(m, "Job").def(
       "__init__", [](Job* self, const Language& language, const Request& request, const Plan& plan,
-                     bool exact, std::vector<std::string> curves, const Input<std::uint64_t>& replicas) {
+                     Method method, std::vector<std::string> curves, const Input<std::uint64_t>& replicas) {
         const auto numbers = as_span(replicas);
-        new (self) Job{language, request, plan, exact, std::move(curves), {numbers.begin(), numbers.end()}};
+        Job job{language, request, plan, method, std::move(curves), {numbers.begin(), numbers.end()}};
+        check_job(job);
+        new (self) Job(std::move(job));
       });
   m.def("run_jobs", [](const std::vector<Job>& jobs, int threads, const nb::callable& deliver) {
     const nb::gil_scoped_release release;

@@ -6,8 +6,10 @@
 #include <cmath>
 #include <mutex>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
+#include "measure/rule_counter.hpp"
 #include "randlang/measure/averages.hpp"
 #include "randlang/measure/exact.hpp"
 #include "randlang/numeric/error.hpp"
@@ -20,11 +22,16 @@ constexpr double kBatchSeconds = 0.1;
 constexpr std::array<std::string_view, 3> kShortCurves{"hidden_block_entropy", "word_block_entropy",
                                                        "word_information"};
 
-Measurements run_task(const Job& job, Ensemble ensemble, int threads) {
+Measurements run_task(const Job& job, const Ensemble& ensemble, int threads,
+                      std::optional<RuleCounter>& counter) {
   const Language& like = job.language;
+  if (job.method == Method::fast) {
+    if (!counter) counter.emplace(like.symbols(), ensemble.seed);
+    return counter->measure(like, job.plan);
+  }
   const Language language(Grammar::random(ensemble), like.trees(), like.root(), like.measure());
   const Request& size = job.request;
-  if (!job.exact) {
+  if (job.method == Method::sampled) {
     return measure(
         language,
         {.sentences = size.sentences, .tokens = size.tokens, .seed = ensemble.seed, .threads = threads},
@@ -89,8 +96,32 @@ class Collector {
   Batch batch_;
 };
 
+// A replica and the jobs that run on it in turn. Fast jobs of one N and seed share their grammar's normals.
+struct Unit {
+  std::uint64_t replica;
+  std::vector<std::size_t> jobs;
+};
+
+std::vector<Unit> units_of(std::span<const Job> jobs) {
+  std::vector<Unit> units;
+  std::map<std::tuple<std::int64_t, std::uint64_t, std::uint64_t>, std::size_t> shared;
+  for (std::size_t number = 0; number < jobs.size(); ++number) {
+    const Job& job = jobs[number];
+    check_job(job);
+    const Ensemble& ensemble = job.language.grammar().ensemble().value();
+    for (const std::uint64_t replica : job.replicas) {
+      std::size_t unit = units.size();
+      if (job.method == Method::fast)
+        unit = shared.try_emplace({ensemble.N, ensemble.seed, replica}, unit).first->second;
+      if (unit == units.size()) units.push_back({replica, {}});
+      units[unit].jobs.push_back(number);
+    }
+  }
+  return units;
+}
+
 void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, int threads,
-                    Collector& collector) {
+                    std::optional<RuleCounter>& counter, Collector& collector) {
   const auto start = std::chrono::steady_clock::now();
   Ensemble ensemble = job.language.grammar().ensemble().value();
   ensemble.seed = replica_seed(ensemble.seed, replica);
@@ -98,7 +129,7 @@ void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, i
   std::optional<std::string> cause;
   // An interrupt is none of these three, and passes.
   try {
-    results = run_task(job, ensemble, threads);
+    results = run_task(job, ensemble, threads, counter);
   } catch (const std::logic_error& error) {
     cause = error.what();
   } catch (const std::runtime_error& error) {
@@ -106,6 +137,7 @@ void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, i
   } catch (const std::bad_alloc&) {
     cause = "out of memory";
   }
+  if (cause) counter.reset();
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
   collector.record(taken.count(), [&](Batch& batch) {
     if (cause) {
@@ -121,21 +153,23 @@ void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, i
 
 }  // namespace
 
+void check_job(const Job& job) {
+  require(job.language.grammar().ensemble().has_value(), "a sweep needs random grammars");
+  if (job.method == Method::fast) RuleCounter::check(job.language, job.plan);
+}
+
 void run_jobs(std::span<const Job> jobs, int threads, const std::function<void(Batch)>& deliver) {
-  std::vector<std::size_t> starts{0};
-  for (const Job& job : jobs) {
-    require(job.language.grammar().ensemble().has_value(), "a sweep needs random grammars");
-    starts.push_back(starts.back() + job.replicas.size());
-  }
-  const std::size_t tasks = starts.back();
-  const int cores = thread_count(threads),
-            workers = static_cast<int>(std::clamp<std::size_t>(tasks, 1, cores));
+  const std::vector<Unit> units = units_of(jobs);
+  const int cores = thread_count(threads);
+  const int workers = static_cast<int>(std::clamp<std::size_t>(units.size(), 1, cores));
   Collector collector(workers, deliver);
   try {
-    parallel_for(tasks, workers, [&](std::size_t task, int /*worker*/) {
-      const std::size_t number = std::ranges::upper_bound(starts, task) - starts.begin() - 1;
-      const Job& job = jobs[number];
-      run_and_record(job, number, job.replicas[task - starts[number]], cores / workers, collector);
+    parallel_for(units.size(), workers, [&](std::size_t unit, int /*worker*/) {
+      std::optional<RuleCounter> counter;
+      for (const std::size_t number : units[unit].jobs) {
+        poll_interrupt();
+        run_and_record(jobs[number], number, units[unit].replica, cores / workers, counter, collector);
+      }
     });
   } catch (...) {
     collector.flush();

@@ -14,7 +14,7 @@ Language language_of(std::uint64_t seed) {
 }
 
 Job job_of(std::uint64_t tokens) {
-  return {language_of(3), {.tokens = tokens}, {}, false, {"heaps"}, {0, 4, 5, 9}};
+  return {language_of(3), {.tokens = tokens}, {}, Method::sampled, {"heaps"}, {0, 4, 5, 9}};
 }
 
 }  // namespace
@@ -40,6 +40,20 @@ BOOST_AUTO_TEST_CASE(rows_are_those_of_single_measurements) {
   }
   BOOST_TEST(rows == 4U);
   BOOST_TEST(failures == 4U);
+}
+
+BOOST_AUTO_TEST_CASE(the_fast_method_agrees_with_exact_values) {
+  for (const std::int64_t N : {2, 3, 9, 23}) {
+    const Language language(Grammar::random({.N = N, .x = 0.2}), Bernoulli{0.6}, UniformRoot{});
+    const Plan plan{.words = false, .branchings = 100'000};
+    const std::vector<Job> jobs{{language, {}, plan, Method::fast, {}, {1}},
+                                {language, {}, plan, Method::exact, {}, {1}}};
+    std::vector<double> entropies;
+    run_jobs(jobs, 2, [&](Batch batch) {
+      for (const double entropy : batch.numbers["hidden_entropy"]) entropies.push_back(entropy);
+    });
+    BOOST_TEST(std::abs(entropies.at(0) - entropies.at(1)) < 0.02);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_failed_delivery_stops_the_work) {

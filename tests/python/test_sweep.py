@@ -38,11 +38,33 @@ def test_rows_are_the_grammars_of_simulate(tmp_path):
 
 
 def test_exact_rows(tmp_path):
-    frame = rl.sweep(8, x=0.1, out=tmp_path, exact=True, branchings=100, grammars=2, what="entropy,rules")
+    frame = rl.sweep(8, x=0.1, out=tmp_path, method="exact", branchings=100, grammars=2, what="entropy,rules")
     language = rl.Language(rl.Grammar.random(8, x=0.1, seed=rl.measure.replica_seed(0, 1)))
     exact = rl.measure.exact(language, branchings=100)
     assert frame["hidden_entropy"][1] == exact["hidden_entropy"]
     assert frame["distinct_rules"][1] == exact["distinct_rules"]
+
+
+@pytest.mark.parametrize("setting", [{}, {"depth": 2, "root": "uniform"}, {"length": 7, "root": 1}])
+def test_the_fast_method_has_the_law_of_the_sampled_one(tmp_path, setting):
+    grid = {"N": [2, 9], "x": [1e-4, 0.02, 2], "branchings": [7, 400], "grammars": 100, **setting}
+    options = {"what": "rules,entropy,energy", "curves": "rule_growth,rule_spectrum"}
+    fast = rl.sweep(**grid, **options, method="fast", out=tmp_path / "fast")
+    sampled = rl.sweep(**grid, **options, out=tmp_path / "sampled")
+    points = [fast["N"], fast["x"], fast["branchings"]]
+    for name in ("distinct_rules", "rule_growth_slope", "hidden_entropy", "participation", "energy"):
+        # The sampled method averages over whole sentences, which at 7 branchings are many more.
+        kept = (fast["branchings"] > 7) | (name == "distinct_rules")
+        gaps = (fast[name] - sampled[name])[kept].groupby(points)
+        assert (gaps.mean().abs() <= 4.5 * gaps.sem() + 1e-9).all(), name
+    spectra = rl.read_sweep(tmp_path / "fast", curve="rule_spectrum").eval("uses = at * value")
+    totals = spectra.groupby(["N", "x", "branchings", "replica"])[["value", "uses"]].sum()
+    assert np.array_equal(totals, fast[["distinct_rules", "branchings"]])
+    curves = [rl.read_sweep(tmp_path / name, curve="rule_growth")["at"] for name in ("fast", "sampled")]
+    assert np.array_equal(*curves)
+    # A task does not depend on those that share its normals.
+    alone = rl.sweep(**grid | {"x": 2, "branchings": 400}, **options, method="fast", out=tmp_path / "alone")
+    same(alone, fast.query("x == 2 and branchings == 400").reset_index(drop=True))
 
 
 def test_every_axis_makes_points(tmp_path):
@@ -95,14 +117,14 @@ def test_a_new_sentence_stream_replaces_the_old(tmp_path, monkeypatch):
 
 
 def test_a_failed_task_is_reported_and_the_others_go_on(tmp_path, cli):
-    result = cli("sweep", "-N", "1e6,5", "-x", 0.1, "--exact", "--grammars", 3, "--out", tmp_path)
+    result = cli("sweep", "-N", "1e6,5", "-x", 0.1, "--method", "exact", "--grammars", 3, "--out", tmp_path)
     assert result.status == 1 and "3 of 6 tasks failed" in result.err
     assert list(rl.read_sweep(tmp_path)["N"]) == [5] * 3
     failures = pd.read_csv(tmp_path / "failures.csv")
     assert list(failures["replica"]) == [0, 1, 2] and "memory" in failures["cause"][0]
     with pytest.warns(UserWarning, match="3 of 3 tasks failed"):
-        assert rl.sweep(1e6, x=0.1, exact=True, grammars=3, out=tmp_path).empty
-    rl.sweep(5, x=0.1, exact=True, grammars=3, out=tmp_path)
+        assert rl.sweep(1e6, x=0.1, method="exact", grammars=3, out=tmp_path).empty
+    rl.sweep(5, x=0.1, method="exact", grammars=3, out=tmp_path)
     assert not (tmp_path / "failures.csv").exists()
 
 
@@ -168,7 +190,12 @@ def test_ranges():
         ({"what": "entropies"}, "no measurement"),
         ({"what": ()}, "nothing to measure"),
         ({"curves": "growth"}, "no curve"),
-        ({"exact": "no"}, "true or false"),
+        ({"method": "slow"}, "method must be"),
+        ({"method": "fast"}, "in branchings"),
+        ({"method": "fast", "N": 129}, "up to 128"),
+        ({"method": "fast", "T": 5}, "without T"),
+        ({"method": "fast", "measure": "global"}, "local measure"),
+        ({"method": "fast", "tokens": None, "branchings": 9, "curves": "zipf"}, "only rules"),
         ({"workers": 0}, "workers must"),
         ({"workers": 2, "scheduler": "x"}, "not both"),
     ],

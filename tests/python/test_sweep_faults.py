@@ -120,7 +120,7 @@ def test_a_dask_worker_dies_in_mid_run(tmp_path, undisturbed, cluster):
 
 def test_dask_reports_failed_tasks(tmp_path, cluster, monkeypatch):
     with pytest.warns(UserWarning, match="2 of 4 tasks failed.*N = 1000000.*memory"):
-        frame = rl.sweep([5, 1e6], x=0.1, exact=True, grammars=2, out=tmp_path, scheduler=cluster)
+        frame = rl.sweep([5, 1e6], x=0.1, method="exact", grammars=2, out=tmp_path, scheduler=cluster)
     assert list(frame["N"]) == [5, 5]
     monkeypatch.setattr(rl._core, "version", "0.0.0")
     with pytest.warns(UserWarning, match="differs from the client's 0.0.0"):

@@ -12,13 +12,17 @@
 
 namespace randlang {
 
+/// `sampled` is measure(), and `exact` is exact(). `fast` gives the rules, entropy and energy of small
+/// grammars without sampling errors, from corpora of the same law as measure()'s but of other random numbers.
+enum class Method { sampled, exact, fast };
+
 /// The same measurements on several replicas of a random language. Replica i takes the seed
 /// replica_seed(seed of the language's grammar, i), for its grammar and for its corpus.
 struct Job {
   Language language;
   Request request;  ///< only its size is used
   Plan plan;
-  bool exact = false;               ///< compute from the grammar instead of sampling
+  Method method = Method::sampled;
   std::vector<std::string> curves;  ///< the curves to keep
   std::vector<std::uint64_t> replicas;
 };
@@ -44,6 +48,9 @@ struct Batch {
   std::vector<Failure> failures;  ///< these have no row
   double seconds = 0;             ///< spent in the tasks, summed over threads
 };
+
+/// Refuses a job that its method cannot do.
+void check_job(const Job& job);
 
 /// Runs every task; one that is refused or runs out of memory is a Failure, and the rest go on. `deliver`
 /// gets the results about ten times a second, from any thread but one call at a time, and may throw to stop

@@ -46,6 +46,12 @@ _SHOWN = ("hidden_entropy", "energy", "participation", "distinct_rules", "distin
 _MOST_LINES = 200
 
 
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    where = parser.add_argument_group("workers").add_mutually_exclusive_group()
+    where.add_argument("--workers", "--threads", type=options.count, metavar="K", help="default: every core")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, such as tcp://HOST:8786")
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file", nargs="?", metavar="FILE.toml", help="options; the command line overrides them"
@@ -61,7 +67,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--curves", metavar="A,B", help="also keep curves, such as rule_growth,zipf, or all")
     group.add_argument(
-        "--exact", action="store_true", default=None, help="compute from the grammar; do not sample"
+        "--method",
+        choices=("sampled", "exact", "fast"),
+        help="exact: without sampling; fast: rules, entropy and energy for N up to 128 (default: sampled)",
     )
     group.add_argument(
         "--block-length", type=options.count, metavar="K", help="the longest block (default: 3)"
@@ -70,9 +78,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--distance", type=options.count, metavar="D", help="the furthest word pair (default: 16)"
     )
     group.add_argument("--rows", type=options.count, help="the most heads to normalise for an entropy")
-    where = parser.add_argument_group("workers").add_mutually_exclusive_group()
-    where.add_argument("--workers", "--threads", type=options.count, metavar="K", help="default: every core")
-    where.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, such as tcp://HOST:8786")
+    add_workers(parser)
     parser.add_argument(
         "--csv", metavar="FILE", help="export a row for each grammar; without a grid, all of DIR"
     )

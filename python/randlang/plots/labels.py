@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullFormatter
 
 from .style import COLOURS, literal
 
@@ -30,6 +30,7 @@ NAMES = {
     "tokens": ("corpus length", r"\ell"),
     "sentences": ("sentences", "m"),
     "branchings": ("branchings", "n"),
+    "Na": ("scale", "Na"),
     "uses": ("uses", "k"),
     "rank": ("rank", "r"),
     "block": ("block length", "k"),
@@ -94,7 +95,7 @@ def shades(count: int) -> list[Any]:
 
 def tidy_log_axis(axis: Axis) -> None:
     """Plain numbers where they are short, and 1, 2, 5 where there are few decades. Call it after drawing."""
-    if axis.get_scale() != "log":
+    if axis.get_scale() != "log" or isinstance(axis.get_major_locator(), FixedLocator):
         return
     low, high = sorted(axis.get_view_interval())
     if high / low < 40:

@@ -22,6 +22,7 @@ from ..trees import Balanced, Bernoulli, FixedLength, TreeLaw
 from .axes import items, numbers
 
 SIZES = ("tokens", "sentences", "branchings")
+METHODS = {name.lower(): method for name, method in _core.Method.__members__.items()}
 DEFAULT_TOKENS = 100_000
 # Each curve, with the group of measurements that gives it.
 CURVES = {
@@ -52,7 +53,7 @@ class Point(NamedTuple):
     measure: str
     unit: str
     size: int
-    exact: bool
+    method: str
     rows: int | None
     seed: int
 
@@ -73,7 +74,7 @@ class Point(NamedTuple):
             "root": str(self.root),
             "measure": self.measure,
             self.unit: self.size,
-            "method": "exact" if self.exact else "sampled",
+            "method": self.method,
             "rows": self.rows,
             "seed": self.seed,
         }
@@ -129,7 +130,7 @@ class Work(NamedTuple):
         plan = make_plan(wanted.groups, branchings, wanted.block_length, wanted.distance, point.rows)
         request = _request(sentences, tokens, 0, 0, False, None)
         language = point.language()._dense("a sweep")
-        return _core.Job(language, request, plan, point.exact, list(wanted.curves), self.replicas)
+        return _core.Job(language, request, plan, METHODS[point.method], list(wanted.curves), self.replicas)
 
 
 def tree_laws(trees: Any, mean_length: Any, p_emit: Any, depth: Any, length: Any) -> list[TreeLaw]:
@@ -154,7 +155,7 @@ def grid(
     *,
     root: Any,
     measure: Any,
-    exact: bool,
+    method: str,
     rows: float | None,
     seed: Any,
 ) -> list[Point]:
@@ -178,8 +179,8 @@ def grid(
     ]
     if not all(others):
         raise ValueError("root, measure and seed each need a value")
-    if not isinstance(exact, bool | np.bool_):
-        raise ValueError(f"exact must be true or false, not {exact!r}")
+    if not isinstance(method, str) or method not in METHODS:
+        raise ValueError(f"method must be sampled, exact or fast, not {method!r}")
     size = math.prod(map(len, [*axes.values(), *others]))
     _core.require_memory(float(size) * _BYTES_PER_POINT, f"a grid of {size} points")
     budget = None if rows is None else count("rows", rows, least=1)
@@ -190,7 +191,7 @@ def grid(
         N, x, T, y, _ = grammar.parameters().values()
         for law, top, weighing, (unit, length), own_seed in itertools.product(*others):
             Language(grammar, trees=law, root=top, measure=weighing)  # Refuses what no replica could be.
-            points.append(Point(N, x, T, y, law, top, weighing, unit, length, bool(exact), budget, own_seed))
+            points.append(Point(N, x, T, y, law, top, weighing, unit, length, method, budget, own_seed))
     return points
 
 

@@ -43,9 +43,9 @@ def sweep(
     branchings: Any = None,
     seed: Any = 0,
     grammars: int = 20,
-    what: What = DEFAULT,
+    what: What | None = None,
     curves: What = (),
-    exact: bool = False,
+    method: str = "sampled",
     block_length: int = 3,
     distance: int = 16,
     rows: float | None = None,
@@ -66,9 +66,10 @@ def sweep(
     ensemble = {"N": N, "x": x, "eps_d": eps_d, "T": T, "y": y, "eps_s": eps_s}
     sizes = {"tokens": tokens, "sentences": sentences, "branchings": branchings}
     laws = tree_laws(trees, mean_length, p_emit, depth, length)
-    points = grid(ensemble, laws, sizes, root=root, measure=measure, exact=exact, rows=rows, seed=seed)
+    points = grid(ensemble, laws, sizes, root=root, measure=measure, method=method, rows=rows, seed=seed)
     named = {columns["point"]: (point, columns) for point in points for columns in [point.columns()]}
-    wanted = Wanted.of(what, curves, block_length, distance)
+    usual = [name for name in DEFAULT if method != "fast" or name != "words"]
+    wanted = Wanted.of(usual if what is None else what, curves, block_length, distance)
     grammars = count("grammars", grammars, least=1)
     tasks = len(named) * grammars
     _core.require_memory(float(tasks) * _BYTES_PER_TASK, f"the table of {tasks} tasks")
@@ -78,9 +79,13 @@ def sweep(
     if not isinstance(out, str | os.PathLike) or not os.fspath(out):
         raise ValueError(f"out must name a folder, not {out!r}")
 
+    replicas = np.arange(grammars, dtype=np.uint64)
+    for point in points if method == "fast" else ():
+        Work(point, wanted, replicas[:0]).job()  # Refuses what the method does not cover.
+
     store = Store(out)
     store.prepare()
-    done, replicas = store.done(wanted.label()), np.arange(grammars, dtype=np.uint64)
+    done = store.done(wanted.label())
     work = [Work(point, wanted, _missing(replicas, done.get(name))) for name, (point, _) in named.items()]
     described = pa.Table.from_pylist([columns for _, columns in named.values()], POINT_SCHEMA)
     recorder = _Recorder(store, described, wanted.label(), sum(len(one.replicas) for one in work), progress)
