@@ -1,0 +1,42 @@
+"""Redo the papers' figures, test their claims and go on to N = 1e9, in one HTML report."""
+
+import argparse
+import sys
+
+from .._tables import print_table, to_json
+from . import options
+from .progress import progress_line
+from .simulate import _with_error
+from .sweep import add_workers
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", metavar="DIR", required=True, help="the folder of the report")
+    parser.add_argument(
+        "--quick", action="store_true", help="fewer grammars: under a minute, with larger errors"
+    )
+    parser.add_argument(
+        "--curve", metavar="FILE.csv", help="a model's code length, as `randlang context -o` writes"
+    )
+    add_workers(parser)
+    options.add_seed(parser)
+    options.add_json(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..report import reproduce
+
+    given = {name: getattr(args, name) for name in ("quick", "curve", "seed", "workers", "scheduler")}
+    with progress_line("reproducing") as progress:
+        report = reproduce(args.out, **given, progress=progress)
+    claims = report.claims.to_dict("records")
+    if args.json:
+        print(to_json(claims))
+    else:
+        rows = [
+            [one["claim"], one["predicted"], _with_error(one["measured"], one["error"]), one["verdict"]]
+            for one in claims
+        ]
+        print_table(["claim", "predicted", "measured", "verdict"], rows)
+    sys.stdout.flush()
+    print(f"wrote {report.path}", file=sys.stderr)
