@@ -137,14 +137,15 @@ RuleCounter::RuleCounter(Symbol N, std::uint64_t seed)
   }
 }
 
-Measurements RuleCounter::measure(const Language& like, const Plan& plan) {
-  const std::uint64_t n = plan.branchings.value();
+Measurements RuleCounter::measure(double x, const Language& like, const Plan& plan) {
+  const std::uint64_t n = plan.branchings.value_or(0);
   const auto* fixed = std::get_if<Symbol>(&like.root());
   const std::array<double, 4> name{1.0 * n, 1.0 * like.trees().index(), like.mean_length(),
                                    fixed ? *fixed : -1.0};
-  if (!skeleton_ || name != skeleton_name_) skeleton_.emplace(like, n, mix(seed_key(seed_) + 2));
+  if (!skeleton_ || name != skeleton_name_)
+    skeleton_ = std::make_unique<Skeleton>(like, n, mix(seed_key(seed_) + 2));
   skeleton_name_ = name;
-  const double sigma = RandomRows(seed_, N_, N_, true, like.grammar().ensemble().value().x).law().sigma;
+  const double sigma = RandomRows(seed_, N_, N_, true, x).law().sigma;
   weigh(sigma);
   rules_.resize(n);
   RANDLANG_DISPATCH(draw_ranks_kernel)(tree_, children_.data(), width_, *skeleton_, rules_.data());

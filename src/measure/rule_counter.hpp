@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <optional>
+#include <memory>
 
 #include "numeric/dispatch.hpp"
 #include "randlang/language/language.hpp"
@@ -47,8 +47,8 @@ class RuleCounter {
 
   RuleCounter(Symbol N, std::uint64_t seed);
 
-  /// `like` gives the temperature, the tree law and the root.
-  Measurements measure(const Language& like, const Plan& plan);
+  /// `like` gives the tree law and the root.
+  Measurements measure(double x, const Language& like, const Plan& plan);
 
  private:
   void weigh(double sigma);
@@ -58,7 +58,7 @@ class RuleCounter {
   std::uint64_t seed_;
   Buffer<double> normals_;
   Buffer<std::uint8_t> children_;
-  std::optional<Skeleton> skeleton_;
+  std::unique_ptr<Skeleton> skeleton_;
   std::array<double, 4> skeleton_name_{};
   SumTree tree_;
   Buffer<std::uint32_t> rules_, uses_;

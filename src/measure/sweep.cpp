@@ -22,12 +22,18 @@ constexpr double kBatchSeconds = 0.1;
 constexpr std::array<std::string_view, 3> kShortCurves{"hidden_block_entropy", "word_block_entropy",
                                                        "word_information"};
 
+Ensemble ensemble_of(const Job& job) {
+  const std::optional<Ensemble>& ensemble = job.language.grammar().ensemble();
+  if (!ensemble) refuse("a sweep needs random grammars");
+  return *ensemble;
+}
+
 Measurements run_task(const Job& job, const Ensemble& ensemble, int threads,
                       std::optional<RuleCounter>& counter) {
   const Language& like = job.language;
   if (job.method == Method::fast) {
     if (!counter) counter.emplace(like.symbols(), ensemble.seed);
-    return counter->measure(like, job.plan);
+    return counter->measure(ensemble.x, like, job.plan);
   }
   const Language language(Grammar::random(ensemble), like.trees(), like.root(), like.measure());
   const Request& size = job.request;
@@ -108,7 +114,7 @@ std::vector<Unit> units_of(std::span<const Job> jobs) {
   for (std::size_t number = 0; number < jobs.size(); ++number) {
     const Job& job = jobs[number];
     check_job(job);
-    const Ensemble& ensemble = job.language.grammar().ensemble().value();
+    const Ensemble ensemble = ensemble_of(job);
     for (const std::uint64_t replica : job.replicas) {
       std::size_t unit = units.size();
       if (job.method == Method::fast)
@@ -123,7 +129,7 @@ std::vector<Unit> units_of(std::span<const Job> jobs) {
 void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, int threads,
                     std::optional<RuleCounter>& counter, Collector& collector) {
   const auto start = std::chrono::steady_clock::now();
-  Ensemble ensemble = job.language.grammar().ensemble().value();
+  Ensemble ensemble = ensemble_of(job);
   ensemble.seed = replica_seed(ensemble.seed, replica);
   Measurements results;
   std::optional<std::string> cause;
@@ -154,7 +160,7 @@ void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, i
 }  // namespace
 
 void check_job(const Job& job) {
-  require(job.language.grammar().ensemble().has_value(), "a sweep needs random grammars");
+  ensemble_of(job);
   if (job.method == Method::fast) RuleCounter::check(job.language, job.plan);
 }
 

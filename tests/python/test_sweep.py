@@ -184,6 +184,7 @@ def test_ranges():
         ({"root": 10}, "root"),
         ({"measure": "both"}, "local"),
         ({"trees": "balanced"}, "trees must be"),
+        ({"tokens": "10,000"}, "commas separate values"),
         ({"tokens": 0}, "at least 1"),
         ({"grammars": 1e15}, "memory"),
         ({"N": "2:1e9:1e5", "x": "0.1:1:1e5"}, "memory"),

@@ -93,6 +93,8 @@ def test_command(folder, cli, tmp_path, kind, start):
         ("--where N", "NAME=VALUES"),
         ("--theory exact", "no theory"),
         ("--scale-y N+1", "cannot read the scale"),
+        ("--scale-y N^999", "from -10 to 10"),
+        ("--what energy --log y", "not always positive"),
         ("-o figure.jpg", "must end in"),
     ],
 )

@@ -91,7 +91,7 @@ def run(args: argparse.Namespace) -> int:
     given = _options(args)
     if "out" not in given:
         raise ValueError("give --out, the folder of results")
-    if given.keys() == {"out"}:
+    if args.file is None and given.keys() == {"out"}:
         frame = read_sweep(given["out"])
     else:
         with progress_line("sweeping") as progress:

@@ -12,6 +12,7 @@ from .. import theory
 from .labels import axis_label, number, symbol
 
 _FACTOR = re.compile(r"([*/])(log)?\(?(N|T|x|y|a)\)?(?:\^\(?(-?\d*\.?\d+(?:/[1-9]\d*)?)\)?)?")
+_MOST_POWER = 10
 # What makes a quantity of order 1 as N grows at fixed x and n/N.
 COLLAPSE = {
     **dict.fromkeys(("hidden_entropy", "energy", "mean_log_weight", "hidden_block_entropy"), "1/logN"),
@@ -48,6 +49,8 @@ class Scaling:
                 f"cannot read the scale {text!r}: write powers of N, T, x, y, a, logN or logT, "
                 "as in 1/N/a or logN^0.5"
             ) from None
+        if any(abs(power) > _MOST_POWER for *_, power in factors):
+            raise ValueError(f"the powers in the scale {text!r} must be from -{_MOST_POWER} to {_MOST_POWER}")
         return cls(factors, shift)
 
     def factor(self, row: Mapping[Any, Any]) -> float:

@@ -111,13 +111,16 @@ def _draw(
         overlays += [(method, line, colour) for method, line in lines.items()]
 
     x, y = (np.concatenate([np.asarray(one[i]) for one in drawn]) for i in (0, 1))
+    for letter, values, name in (("x", x, panel.axis), ("y", y, panel.name)):
+        if letter in (log or "") and (values.dtype.kind not in "iuf" or values.min() <= 0):
+            raise ValueError(f"{name} is not always positive here, so it cannot have a logarithmic axis")
     counted = panel.name.startswith(_COUNTS) or panel.name in ("rule_growth", "heaps", "zipf")
     if "x" in log if log else x.dtype.kind in "iuf" and x.min() > 0 and x.max() >= 8 * x.min():
         axes.set_xscale("log")
     if "y" in log if log else counted and y.min() > 0 and y.max() >= 8 * y.min():
         axes.set_yscale("log")
         # A bar that reaches down to 0 would stretch the axis.
-        if y.min() > 0 and axes.get_ylim()[0] < y.min() / 10:
+        if axes.get_ylim()[0] < y.min() / 10:
             axes.set_ylim(y.min() / 2, y.max() * 2)
     axes.margins(0.06)
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())

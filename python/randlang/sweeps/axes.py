@@ -1,6 +1,7 @@
 """The values along one axis of a grid: a number, a list, or text such as "10,20" or "0.001:1:13"."""
 
 import math
+import re
 from collections.abc import Iterable
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -39,6 +40,10 @@ def numbers(name: str, given: Any, *, whole: bool = False) -> list[Any]:
 
 def number(name: str, text: str) -> float:
     """A whole number keeps every digit, as a seed must."""
+    if re.fullmatch(r"0\d\d", text):
+        raise ValueError(
+            f"{name}: {text!r} is ambiguous: commas separate values, so write 1,000 as 1000 or 1e3"
+        )
     try:
         value = Decimal(text)
         if value.is_finite() and value.adjusted() < 300:
