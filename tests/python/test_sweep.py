@@ -222,6 +222,7 @@ def test_command_with_a_file_and_csv(tmp_path, cli):
     exported = pd.read_csv(tmp_path / "all.csv", engine="pyarrow")
     same(exported[["N", "x", "replica", "energy"]], frame[["N", "x", "replica", "energy"]])
     assert "holds no results" in cli("sweep", "--out", tmp_path / "nothing").err
+    assert "takes commas" in cli("sweep", "-N", 5, 6, "-x", 1, "--out", tmp_path).err
     assert "is a file" in cli("sweep", "-N", 5, "-x", 1, "--out", config).err
 
 

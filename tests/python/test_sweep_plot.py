@@ -48,7 +48,7 @@ def test_theory_against_N_keeps_the_temperature_that_was_set(tmp_path):
 def test_overlays_are_those_of_predict():
     layers = {"N": 20, "x": 0.7, "T": 100, "y": 0.02}
     expected = rl.theory.predict(n=5000, **layers)
-    names = {"surface_entropy": "word_entropy", "surface_energy": "word_energy"}
+    names = "surface_entropy", "surface_energy"
     for name in (
         "hidden_entropy",
         "energy",
@@ -59,7 +59,7 @@ def test_overlays_are_those_of_predict():
         *names,
     ):
         for method in METHODS:
-            value = expected[names.get(name, name)][method]
+            value = expected[name][method]
             found = predicted(name, method, layers | {"branchings": 5000})
             assert np.isnan(found) if value is None else found == pytest.approx(value), (name, method)
     assert np.isnan(predicted("energy", "quenched", layers | {"measure": "global"}))

@@ -5,8 +5,8 @@ import sys
 
 from .._tables import print_table, to_json
 from . import options
+from ._reports import with_error
 from .progress import progress_line
-from .simulate import _with_error
 from .sweep import add_workers
 
 
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
         print(to_json(claims))
     else:
         rows = [
-            [one["claim"], one["predicted"], _with_error(one["measured"], one["error"]), one["verdict"]]
+            [one["claim"], one["predicted"], with_error(one["measured"], one["error"]), one["verdict"]]
             for one in claims
         ]
         print_table(["claim", "predicted", "measured", "verdict"], rows)

@@ -6,11 +6,13 @@ range (0.1:0.15:6:linear), or several of these joined by commas.
 
 import argparse
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._tables import print_table, to_json
 from ..measure import DEFAULT, GROUPS
 from . import options
+from ._reports import with_error
 from .progress import progress_line
 
 if TYPE_CHECKING:
@@ -111,6 +113,8 @@ def run(args: argparse.Namespace) -> int:
 def _options(args: argparse.Namespace) -> dict[str, Any]:
     from ..sweeps.config import OPTIONS, read_config
 
+    if args.file is not None and args.file[:1].isdigit() and not Path(args.file).exists():
+        raise ValueError(f"there is no file {args.file}: a list takes commas and no spaces, as in -N 10,40")
     typed = {name: value for name in OPTIONS if (value := getattr(args, name)) is not None}
     typed = {name: ",".join(value) if isinstance(value, list) else value for name, value in typed.items()}
     replaced = {name for names in _ALTERNATIVES if names & typed.keys() for name in names}
@@ -121,13 +125,12 @@ def _options(args: argparse.Namespace) -> dict[str, Any]:
 def _print_means(means: "pd.DataFrame") -> None:
     from ..sweeps.averages import varied
     from ..sweeps.store import measurements
-    from .simulate import _with_error
 
     axes = list(dict.fromkeys(["N", "x", *varied(means), "grammars"]))
     shown = [name for name in _SHOWN if name in means] or measurements(means)[:4]
     rows = [
         [None if row[name] != row[name] else row[name] for name in axes]
-        + [None if row[name] != row[name] else _with_error(row[name], row[f"{name}_error"]) for name in shown]
+        + [with_error(row[name], row[f"{name}_error"]) for name in shown]
         for row in means.to_dict("records")
     ]
     print_table([*axes, *shown], rows)

@@ -85,6 +85,8 @@ def setting_label(name: str, value: Any) -> str:
         return literal(
             f"root {value}" if name == "root" else f"{value} {name}".replace("bernoulli", "Bernoulli")
         )
+    if name in ("tokens", "sentences", "branchings") and value == value:
+        return f"${number(value)}$ {name}"
     return f"no ${symbol(name)}$" if value != value else f"${symbol(name)} = {number(value)}$"
 
 
@@ -107,8 +109,8 @@ def tidy_log_axis(axis: Axis) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def mark_transition(axes: Axes, at: float = 0.125) -> None:
-    axes.axvline(at, color="0.6", linewidth=0.7, linestyle=(0, (5, 3)), zorder=0)
+def mark_transition(axes: Axes, at: float = 0.125) -> Any:
+    return axes.axvline(at, color="0.75", linewidth=0.6, zorder=0)
 
 
 def draw_points(axes: Axes, points: Any, colour: Any, index: int = 0, **style: Any) -> Any:

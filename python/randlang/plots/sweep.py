@@ -29,6 +29,7 @@ _ALONG = {
     "frequencies": "symbol",
 }
 _COUNTS = ("distinct_", "Q2", "q0", "q1", "rule_spectrum", "word_rule_", "word_spectrum", "word_information")
+_TRANSITIONS = {"x": (0.125, "$x_c = 1/8$"), "y": (0.25, "$y_c = 1/4$")}
 _SMOOTH = {"x": 60, "eps_d": 60, "y": 60, "eps_s": 60, "N": 20, "T": 20}
 
 
@@ -80,9 +81,7 @@ def sweep_figure(panels: list[Panel], methods: list[str], log: str | None) -> Fi
         handles: dict[str, Any] = {}
         for i, panel in enumerate(panels):
             handles |= _draw(figure.add_subplot(lines, columns, i + 1), panel, methods, looks, log)
-        shown = [
-            label for label in (*labels, *(look["label"] for look in LINES.values())) if label in handles
-        ]
+        shown = labels + sorted(handles.keys() - set(labels), reverse=True)
         figure.legend(
             [handles[label] for label in shown], shown, loc="outside right center", ncols=legend_columns
         )
@@ -127,8 +126,10 @@ def _draw(
     for method, line, colour in overlays:
         axes.plot(*line, color=colour, linewidth=1, linestyle=LINES[method]["linestyle"])
         handles[LINES[method]["label"]] = Line2D([], [], color="0.2", linewidth=1, **LINES[method])
-    if panel.axis in ("x", "y") and panel.across == Scaling():
-        mark_transition(axes, 0.125 if panel.axis == "x" else 0.25)
+    if panel.axis in _TRANSITIONS and panel.across == Scaling():
+        at, label = _TRANSITIONS[panel.axis]
+        if axes.get_xlim()[0] < at < axes.get_xlim()[1]:
+            handles[label] = mark_transition(axes, at)
     axes.set(xlabel=panel.across.label(panel.axis), ylabel=panel.up.label(panel.name))
     tidy_log_axis(axes.xaxis)
     tidy_log_axis(axes.yaxis)

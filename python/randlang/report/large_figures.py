@@ -143,11 +143,11 @@ def binder(study: Study) -> Exhibit:
     caption = (
         "(a) U = 1 − ⟨D⁴⟩/3⟨D²⟩², where D is the frequency of a hidden symbol less 1/N; it is 0 for "
         "Gaussian fluctuations. At N = 10 much of ⟨D⁴⟩ comes from the few grammars in which one symbol "
-        "takes over. (b) The larger sizes. In the frozen phase U changes little with N, and above the "
-        "transition it falls as N grows. (c) The variance of the frequencies stays finite when frozen, and "
-        "falls with N above. Frequencies are exact up to N = 100 and sampled beyond. Points whose error "
-        f"exceeds half of the greater of 1 and |U| are left out ({(~known).sum()} of {len(known)}). The "
-        "estimate needs several uses of every symbol, which rules out N = 10⁹, and we know no exact "
-        "average for it."
+        "takes over. (b) The larger sizes, whose curves cross close to the transition. In the frozen phase "
+        "U changes little with N, and above the transition it falls as N grows. (c) The variance of the "
+        "frequencies stays finite when frozen, and falls with N above. Frequencies are exact up to N = 100 "
+        "and sampled beyond. Points whose error exceeds half of the greater of 1 and |U| are left out "
+        f"({(~known).sum()} of {len(known)}). The estimate needs several uses of every symbol, which rules "
+        "out N = 10⁹, and we know no exact average for it."
     )
     return sheet.exhibit("binder", "The Binder parameter", caption)

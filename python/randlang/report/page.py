@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from .. import _core
-from ..cli.simulate import _with_error
+from ..cli._reports import with_error
 from .claims import RULE
 from .sheet import Exhibit
 from .study import Study
@@ -23,7 +23,8 @@ _ABOUT = (
     "description, and a claim that differs does so as we read the main text, at the setting shown. "
     "Grammars are sampled from the root down with normalised rules (the local measure), on Bernoulli trees "
     "of mean length 15 unless a caption says otherwise. The quenched theory is randlang's own average over "
-    "this ensemble. Bars are standard errors over grammars, and are often smaller than the markers.",
+    "this ensemble. Bars are standard errors over grammars, and are often smaller than the markers. A thin "
+    "vertical line marks x = 1/8.",
 )
 _NOTES = (
     "The text names the frozen exponents 0.15 and 0.5 without their temperatures. We chose x where they "
@@ -51,7 +52,7 @@ def _download(path: Path, label: str) -> str:
 
 def _claims(claims: pd.DataFrame, numbers: dict[str, int]) -> str:
     def row(one: dict[Any, Any]) -> str:
-        values = f"{one['predicted']:.4g}", _with_error(one["measured"], one["error"]) or ""
+        values = f"{one['predicted']:.4g}", with_error(one["measured"], one["error"]) or ""
         return (
             f"<tr><td>{_text(one['claim'])}<small>{_text(one['setting'])}</small></td>"
             + "".join(f'<td class="number">{value.replace("-", "−")}</td>' for value in values)

@@ -58,12 +58,15 @@ def plot(
 
     panels = []
     for name in names:
-        if _choice("measurement", name, [*measurements(means), *CURVES]) in CURVES:
+        if name in CURVES:
             rows = _select(read_sweep(folder, curve=name), where or {})
             table = average_curves(rows, pad=name.endswith(("spectrum", "frequencies")))
             table = table.merge(means.filter(regex=f"^({'|'.join(PARAMETERS)}|sampled_.*)$"))
             axis, series = along(name), varied(table)
         else:
+            _choice(
+                "measurement", name, measurements(means), "; sweep again with --what or --curves for others"
+            )
             table = means.dropna(subset=[name, against])
             table = table.assign(at=table[against], value=table[name], value_error=table[f"{name}_error"])
             axis, series = against, varied(table, [against])
@@ -80,12 +83,12 @@ def plot(
     return figure
 
 
-def _choice(kind: str, name: Any, known: list[str]) -> str:
+def _choice(kind: str, name: Any, known: list[str], advice: str = "") -> str:
     if name in known:
         return str(name)
     close = difflib.get_close_matches(str(name), known, 1)
     hint = f"did you mean {close[0]}?" if close else f"choose from {', '.join(known)}"
-    raise ValueError(f"there is no {kind} {name!r} here: {hint}")
+    raise ValueError(f"there is no {kind} {name!r} here: {hint}{advice}")
 
 
 def _select(frame: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:

@@ -194,9 +194,7 @@ def read_rows(store: Store, curve: str | None = None, only: Any = None) -> pd.Da
 def _points_of_curve(table: pa.Table, curve: str, first: list[str], folder: Path) -> pd.DataFrame:
     at, value = f"{curve}.at", f"{curve}.value"
     if at not in table.column_names:
-        raise ValueError(
-            f"{folder} does not hold the curve {curve}: run the sweep again with it among the curves"
-        )
+        raise ValueError(f"{folder} does not hold the curve {curve}: sweep again with --curves {curve}")
     frame = table.drop_columns([at, value]).to_pandas()
     frame["points"] = pc.list_value_length(table[at]).fill_null(0).to_numpy()
     frame = frame[frame["stream_version"] == frame.groupby(KEY)["stream_version"].transform("max")]
