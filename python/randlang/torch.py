@@ -139,15 +139,15 @@ class SentenceDataset(IterableDataset):  # type: ignore[misc]
             out[targets != IGNORE] = np.concatenate([row[:width] for row in rows])
             return out
 
-        truth = {}
-        if self.next_token:
-            truth["next_token"] = padded(self.language.next_token(prefixes, threads=threads))
-        if self.log_probs:
+        if not self.next_token:
             ends = np.cumsum([len(prefix) + 1 for prefix in prefixes])
-            truth["log_probs"] = padded(
-                np.split(self.language.token_log_probs(prefixes, threads=threads), ends[:-1])
-            )
-        return truth
+            logs = self.language.token_log_probs(prefixes, threads=threads)
+            return {"log_probs": padded(np.split(logs, ends[:-1]))}
+        laws = padded(self.language.next_token(prefixes, threads=threads))
+        if not self.log_probs:
+            return {"next_token": laws}
+        taken = np.take_along_axis(laws, np.maximum(targets, 0)[..., None], axis=2)[..., 0]
+        return {"next_token": laws, "log_probs": np.log(np.where(targets == IGNORE, np.float32(1), taken))}
 
     def _place(self) -> tuple[int, int]:
         return self._given or _process_group() or self._inherited or _launcher() or (0, 1)

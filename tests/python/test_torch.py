@@ -72,6 +72,9 @@ def test_a_batch_holds_the_truth(language, context):
     width, branchings = batch["inputs"].shape[1], 0
     assert width == (context or max(map(len, corpus)) + 1)
 
+    alone = SentenceDataset(language, batch_size=30, context=context, seed=1, log_probs=True).batch(0)
+    assert np.allclose(alone["log_probs"], batch["log_probs"], atol=1e-4)
+
     def padded(values, padding):
         return [*values, *[padding] * width][:width]
 
