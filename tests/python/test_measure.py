@@ -197,7 +197,10 @@ def test_sampled_rules_match_the_row_averages(N, x):
         for seed in range(50)
     ]
     mean, expected = measure.average(runs), rl.theory.row_average(N=N, x=x)
-    for name in ("mean_log_weight", "participation", "hidden_entropy"):
+    # Long rows at x = 1/2 owe their mean participation to ones too rare to draw, so a plain mean falls short
+    # by many errors. tests/cpp/theory_test.cpp checks those with the heaviest weight integrated out.
+    rare = N >= 1e3 and x == 0.5
+    for name in ("mean_log_weight", "hidden_entropy", *(() if rare else ("participation",))):
         assert abs(mean[name] - getattr(expected, name)) < 4 * mean[f"{name}_error"], name
 
 
