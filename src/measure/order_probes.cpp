@@ -93,10 +93,12 @@ class OverlapProbe : public Probe {
         if (rules_.sizes[g] > 0) without_one[name].push_back(value);
       }
     }
+    // If no rule is met twice the jackknife sees no noise, so an error is at least what one such pair adds.
+    const auto one_more = overlaps(N_, rules.back() + 1 / products(rules_.sizes)[2], heads.back());
     for (const auto& [name, value] : overlaps(N_, rules.back(), heads.back())) {
       const auto& values = without_one[name];
-      put(out, name,
-          {value, values.size() > 2 ? (values.size() - 1) * mean_over_grammars(values).error : NAN});
+      const double error = values.size() > 2 ? (values.size() - 1) * mean_over_grammars(values).error : NAN;
+      put(out, name, {value, std::max(error, std::abs(one_more.at(name) - value))});
     }
   }
 

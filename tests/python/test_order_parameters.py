@@ -181,3 +181,11 @@ def test_bad_arguments():
     ]:
         with pytest.raises(ValueError, match=cause):
             call()
+
+
+def test_an_overlap_without_a_repeated_rule_has_a_wide_error():
+    language = rl.Language(rl.Grammar.random(1e9, x=1), trees=rl.Balanced(3))
+    found = measure.sampled(language, sentences=100, what="rules,overlap")
+    assert found["distinct_rules"] == found["branchings"]
+    truth = rl.theory.quenched_q2(N=1e9, x=1, trees=rl.Balanced(3))
+    assert abs(found["Q2"] - truth) < found["Q2_error"]
