@@ -78,7 +78,10 @@ void bind_quenched(nb::module_& m) {
       .def_ro("tokens", &QuenchedCounts::tokens, "The words of the corpus, l")
       .def_ro("word_rules", &QuenchedCounts::word_rules, "q; None without T")
       .def_prop_ro("word_counts", viewer(&QuenchedCounts::word_counts), "q_1, q_2, ...; empty without T")
-      .def_ro("words", &QuenchedCounts::words, "Distinct words");
+      .def_ro("words", &QuenchedCounts::words, "Distinct words")
+      .def_ro("distinct_slope", &QuenchedCounts::distinct_slope,
+              "d log p / d log n from n/10 to n; None if n < 10")
+      .def_ro("words_slope", &QuenchedCounts::words_slope, "The same for distinct words: Heaps' exponent");
   m.def("theory_quenched_q2", &quenched_q2, ReleaseGil());
   m.def("theory_quenched_counts", &quenched_counts, ReleaseGil());
   record<QuenchedGrowth>(m, "QuenchedGrowth", "Counts under the local measure, at each corpus length.")

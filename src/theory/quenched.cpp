@@ -14,6 +14,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "numeric/product.hpp"
 #include "randlang/numeric/parallel.hpp"
 #include "randlang/theory/row_average.hpp"
 #include "theory/rule_law.hpp"
@@ -37,17 +38,19 @@ double fraction_at(std::size_t point) { return std::exp(-kStep * point); }
 class Curve {
  public:
   Curve(double uses, std::size_t width)
-      : uses_(uses), points_(points_for(uses)), width_(width), values_((points_ + 1) * width) {
+      : uses_(uses), points_(points_for(uses)), width_(width), values_((points_ + 1) * stride()) {
     std::fill_n((*this)[points_], 2, uses);
   }
 
   double uses() const { return uses_; }
   std::size_t points() const { return points_; }
   std::size_t width() const { return width_; }
+  /// The width, padded to whole vectors.
+  std::size_t stride() const { return (width_ + 7) / 8 * 8; }
 
   /// From g = points() on, nothing repeats.
-  double* operator[](std::size_t g) { return &values_[std::min(g, points_) * width_]; }
-  const double* operator[](std::size_t g) const { return &values_[std::min(g, points_) * width_]; }
+  double* operator[](std::size_t g) { return &values_[std::min(g, points_) * stride()]; }
+  const double* operator[](std::size_t g) const { return &values_[std::min(g, points_) * stride()]; }
 
   /// The items seen in a fraction of the corpus.
   double seen(double fraction) const {
@@ -64,19 +67,43 @@ class Curve {
   std::vector<double> values_;
 };
 
+/// rules[g] += Σ_i law[i] symbols[g + i], over the points of the grid. Each block of g is a matrix product.
+void add_thinned(const Curve& symbols, std::span<const double> law, Curve& rules) {
+  constexpr std::size_t kBlock = 24;
+  const std::size_t points = symbols.points(), stride = symbols.stride();
+  const auto matters = [](double mass) { return mass > 1e-18; };
+  const auto first = static_cast<std::size_t>(std::ranges::find_if(law, matters) - law.begin());
+  if (first >= points) return;
+  const std::size_t depth = points - first;
+  std::vector<double> shifted(kBlock * depth);
+  for (std::size_t row = 0; row < kBlock; ++row) {
+    for (std::size_t i = row; i < depth; ++i) {
+      if (matters(law[first + i - row])) shifted[row * depth + i] = law[first + i - row];
+    }
+  }
+  for (std::size_t g = 0; g < depth; g += kBlock) {
+    multiply<double>({.rows = std::min(kBlock, depth - g),
+                      .columns = stride,
+                      .depth = depth - g,
+                      .a = shifted.data(),
+                      .a_row = depth,
+                      .a_step = 1,
+                      .b = symbols[first + g],
+                      .b_row = stride,
+                      .c = rules[g],
+                      .c_row = stride,
+                      .add = true});
+  }
+}
+
 Curve rules_of(const Curve& symbols, const std::vector<double>& law) {
   Curve rules(symbols.uses(), symbols.width());
-  const std::size_t points = symbols.points(), width = symbols.width();
+  add_thinned(symbols, law, rules);
+  // A rule so light that it falls off the grid is used once at most.
   double beyond = 1;
-  for (std::size_t i = 0; i < points; ++i) {
-    // The points g that this P maps onto the grid are the first points − i, and they are contiguous.
-    double* const to = rules[0];
-    const double* const from = symbols[i];
-    const double mass = law[i];
-    const std::size_t size = mass > 1e-18 ? (points - i) * width : 0;
-    for (std::size_t j = 0; j < size; ++j) to[j] += mass * from[j];
-    beyond = std::max(beyond - mass, 0.0);
-    for (const int j : {0, 1}) rules[points - 1 - i][j] += beyond * symbols.uses();
+  for (std::size_t i = 0; i < symbols.points(); ++i) {
+    beyond = std::max(beyond - law[i], 0.0);
+    for (const int j : {0, 1}) rules[symbols.points() - 1 - i][j] += beyond * symbols.uses();
   }
   return rules;
 }
@@ -162,6 +189,8 @@ QuenchedCounts quenched_counts(const Setting& setting, double n, int largest) {
   result.heads = curves.heads.seen(1);
   result.tokens = setting.trees.words_for(n);
   result.words = curves.words(1);
+  if (n >= 10) result.distinct_slope = std::log10(result.distinct / curves.rules.seen(0.1));
+  if (result.tokens >= 10) result.words_slope = std::log10(result.words / curves.words(0.1));
   if (curves.word_rules) {
     result.word_rules = curves.word_rules->seen(1);
     result.word_counts = curves.word_rules->spectrum();

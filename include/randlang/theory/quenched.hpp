@@ -32,6 +32,8 @@ struct QuenchedCounts {
   std::optional<double> word_rules;  ///< q
   std::vector<double> word_counts;   ///< q_1 to q_largest; empty without a surface
   double words = 0;                  ///< Distinct words
+  /// d log p / d log n, and the same for distinct words, over the last factor of ten, if there is one.
+  std::optional<double> distinct_slope, words_slope;
 };
 
 /// For a corpus of n branchings.

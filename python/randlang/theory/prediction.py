@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Unpack
 
+import numpy as np
+
 from .._arguments import count, real
 from .._core import OutOfRange
 from ..language.base import MEASURES
@@ -12,6 +14,8 @@ from . import closed_forms, counts, gaussian, lengths, rows
 from ._layers import Layer, both_rows, depth_profile, or_none
 
 METHODS = ("quenched", "frozen_limit", "semi_annealed", "paper")
+
+_LONGEST = 1e18
 
 # The field of a layer's results that each quantity is.
 _HIDDEN = {"hidden_entropy": "hidden_entropy", "energy": "energy", "participation": "participation"}
@@ -42,6 +46,8 @@ def predict(
     trees = Bernoulli() if trees is None else trees
     hidden_row, surface_row = both_rows(**layers)
     n, tokens = _corpus(n, tokens, trees)
+    if surface_row and n is not None and tokens is not None and n <= _LONGEST < tokens:
+        raise ValueError(f"with T, a corpus has at most 1e18 words, and this one has {tokens:.3g}")
     N, T, x = layers.get("N"), layers.get("T"), hidden_row.temperature
     y, eps_s = (surface_row.temperature, surface_row.eps) if surface_row else (None, None)
     hidden: Layer = {"N": N, "x": x}
@@ -59,7 +65,9 @@ def predict(
         table.add_averages(_SURFACE, surface, tokens)
     if n is not None and tokens is not None:
         fields = {"distinct_rules": "distinct", "rule_spectrum": "counts", "distinct_words": "words"}
+        fields |= {"rule_growth_slope": "distinct_slope", "heaps_slope": "words_slope"}
         table.add_counts("distinct_rules", "rule_spectrum", hidden, n)
+        table.add("paper", partial(_scaling_exponent, hidden, n), rule_growth_slope=None)
         if T is not None:
             fields |= {"distinct_word_rules": "word_rules", "word_rule_spectrum": "word_counts"}
             table.add_counts("distinct_word_rules", "word_rule_spectrum", surface, tokens)
@@ -84,6 +92,12 @@ def predict(
 
 def _uniform(root: Any) -> bool:
     return isinstance(root, str)
+
+
+def _scaling_exponent(hidden: Layer, n: float) -> float:
+    if closed_forms.regime(n=n, **hidden) != "scaling":
+        raise OutOfRange("the exponent β(G) is that of the scaling regime")
+    return closed_forms.scaling_regime(G=rows.scaled_length(n=n, asymptotic=True, **hidden)).beta
 
 
 def _corpus(n: float | None, tokens: float | None, trees: TreeLaw) -> tuple[float | None, float | None]:
@@ -135,7 +149,7 @@ class _Table:
             self._note(method, list(fields), counts.CROWDED)
         for quantity, field in fields.items():
             value = getattr(result, field) if field else result
-            self.values[quantity][method] = value if isinstance(value, float) else value[: self._largest]
+            self.values[quantity][method] = value[: self._largest] if np.ndim(value) else value
 
     def add_averages(self, fields: dict[str, str], layer: Layer, n: float | None) -> None:
         entropy, energy, participation = fields
@@ -157,11 +171,14 @@ class _Table:
         for method, q in self.values["distinct_word_rules"].items():
             if q is not None:
                 self.add(method, partial(closed_forms.heaps_words, q, T=T), distinct_words=None)
+        for note in self.notes:
+            if "distinct_word_rules" in note["quantities"]:
+                note["quantities"].append("distinct_words")
 
     def _note(self, method: str, quantities: list[str], text: str) -> None:
         for note in self.notes:
             if (note["method"], note["text"]) == (method, text):
-                note["quantities"] += quantities
+                note["quantities"] += [name for name in quantities if name not in note["quantities"]]
                 return
         self.notes.append({"method": method, "quantities": quantities, "text": text})
 
