@@ -8,6 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import randlang as rl
+from randlang.cli._reports import with_error
 from randlang.plots.derivation import plot_derivation
 
 SMALL = ("simulate", "-N", 10, "-x", 0.03, "--tokens", "2e3", "--grammars", 3)
@@ -18,7 +19,7 @@ def test_json_agrees_with_theory(cli):
     assert run.status == 0
     result = json.loads(run.out)
     assert (result["phase"], result["parameters"]["seed"]) == ("frozen", 1)
-    for name in ("hidden_entropy", "energy", "distinct_rules", "participation"):
+    for name in ("hidden_entropy", "energy", "distinct_rules", "participation", "rule_growth_slope"):
         row = result[name]
         assert {"measured", "error", "quenched", "paper"} <= row.keys()
         assert abs(row["measured"] - row["quenched"]) < 4 * row["error"], name
@@ -138,3 +139,80 @@ def test_a_long_run_shows_progress_and_stops_on_ctrl_c(tmp_path):
             process.kill()
     assert process.returncode == 130
     assert not (tmp_path / "out").exists()
+
+
+def test_the_table_marks_a_theory_beyond_its_range(cli):
+    """The semi-annealed p here exceeds the N³ rules that exist."""
+    rows = {line[:18].strip(): line.split() for line in cli(*SMALL, "--tokens", "2e4").out.splitlines()}
+    assert float(rows["distinct rules p"][-1].removeprefix("*")) > 1000
+    assert rows["distinct rules p"][-1].startswith("*")
+    assert "*" not in cli(*SMALL, "-N", 1000).out
+
+
+def test_results_do_not_depend_on_the_threads():
+    """With one thread, or more than there are grammars, they are measured in turn; otherwise side by side."""
+    calls = []
+    runs = [
+        rl.simulate(
+            12, x=0.1, T=9, tokens=500, grammars=4, threads=threads, progress=lambda *a: calls.append(a)
+        )
+        for threads in (1, 5, 2)
+    ]
+    assert runs[0].per_grammar == runs[1].per_grammar == runs[2].per_grammar
+    assert calls[-4:] == [(1, 4), (2, 4), (3, 4), (4, 4)]
+
+
+def test_the_predicted_lines_pass_through_the_predicted_numbers():
+    result = rl.simulate(10, x=0.03, T=30, branchings=500, grammars=2)
+    lines = result.predicted_curves
+    x, entropy = lines["hidden_entropy"]["quenched"]
+    assert entropy[x == 0.03] == result["hidden_entropy"]["quenched"]
+    assert lines["rule_growth"]["quenched"][1, -1] == pytest.approx(
+        result["distinct_rules"]["quenched"], rel=1e-4
+    )
+    within, beyond = (lines["rule_growth"][name][1] for name in ("semi_annealed", "semi_annealed_crowded"))
+    assert np.nanmax(within) <= 100 < np.nanmin(beyond)
+    assert beyond[-1] == pytest.approx(result["distinct_rules"]["semi_annealed"])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"x": 1e-6, "N": 2, "T": 2},
+        {"x": 1e6, "tokens": 2},
+        {"x": 0.2, "measure": "global", "root": [0.5, 0.5, 0]},
+    ],
+)
+def test_the_figure_at_the_edges(options):
+    result = rl.simulate(**{"N": 3, "tokens": 50, "grammars": 2, "trees": rl.FixedLength(2)} | options)
+    assert len(result.figure().axes) == 6
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: rl.simulate(5, x=1, progress=True),
+        lambda: rl.measure.average({"energy": 1.0}),
+        lambda: rl.measure.average(None),
+        lambda: rl.measure.mean_curve(3),
+        lambda: rl.theory.predict(N=5, x=1, T=5, n=1e18),
+    ],
+)
+def test_a_wrong_kind_of_argument_is_named(call):
+    with pytest.raises(ValueError, match=r"progress must|a list of|1e18 words"):
+        call()
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "shown"),
+    [
+        (0.50097, 0.01047, "0.501 ± 0.010"),
+        (2.34567, 0.09971, "2.35 ± 0.10"),
+        (78980.4, 311.2, "78980 ± 311"),
+        (6.8713e-8, 6.7e-9, "6.87e-08 ± 6.7e-09"),
+        (40.0, 0.0, "40"),
+        (np.nan, 1.0, None),
+    ],
+)
+def test_a_value_is_rounded_by_its_error(value, error, shown):
+    assert with_error(value, error) == shown

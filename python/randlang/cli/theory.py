@@ -12,27 +12,7 @@ from typing import Any
 from .. import theory
 from .._tables import print_table, to_json
 from . import options
-
-_METHODS = {
-    "quenched": "quenched",
-    "frozen_limit": "frozen limit",
-    "semi_annealed": "semi-annealed",
-    "paper": "paper",
-}
-_QUANTITIES = {
-    "hidden_entropy": "hidden entropy H_d",
-    "energy": "energy E_d",
-    "participation": "participation ratio",
-    "Q2": "order parameter Q2",
-    "distinct_rules": "distinct rules p",
-    "rule_spectrum": "p_k",
-    "surface_entropy": "surface entropy H_s|d",
-    "surface_energy": "surface energy",
-    "surface_participation": "surface participation ratio",
-    "distinct_word_rules": "distinct word rules q",
-    "word_rule_spectrum": "q_k",
-    "distinct_words": "distinct words",
-}
+from ._quantities import METHODS, QUANTITIES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     given = {name: result["parameters"][name] for name in ("N", "x", "T", "y", "n", "tokens")}
     print(", ".join(f"{name} = {value:.6g}" for name, value in given.items() if value is not None), end="")
     print(f": {result['phase']} phase\n")
-    print_table(["", *_METHODS.values()], _quantities(result))
+    print_table(["", *METHODS.values()], _quantities(result))
     print()
     layers = [name for name in ("hidden", "surface") if result[name]]
     columns = [_layer(result[name]) for name in layers]
@@ -68,15 +48,15 @@ def run(args: argparse.Namespace) -> None:
     if result["notes"]:
         print()
     for note in result["notes"]:
-        names = ", ".join(_QUANTITIES[quantity] for quantity in note["quantities"])
-        print(f"{_METHODS[note['method']]} ({names}): {note['text']}")
+        names = ", ".join(QUANTITIES[quantity] for quantity in note["quantities"])
+        print(f"{METHODS[note['method']]} ({names}): {note['text']}")
 
 
 def _quantities(result: dict[str, Any]) -> Iterator[list[Any]]:
-    for quantity, label in _QUANTITIES.items():
+    for quantity, label in QUANTITIES.items():
         if quantity not in result:
             continue
-        values = [result[quantity][method] for method in _METHODS]
+        values = [result[quantity][method] for method in METHODS]
         if not quantity.endswith("spectrum"):
             yield [label, *values]
             continue

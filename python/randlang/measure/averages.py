@@ -1,6 +1,6 @@
 """Averages over grammars."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,6 +27,8 @@ def binder(second_moments: ArrayLike, fourth_moments: ArrayLike) -> _core.Estima
 
 def mean_curve(curves: Iterable[ArrayLike], *, pad: bool = False) -> NDArray[np.float64]:
     """The rows x, mean y and error. A point that some curves lack is 0 in them with `pad`, else dropped."""
+    if not isinstance(curves, Iterable):
+        raise ValueError(f"curves must be a list of curves, not {type(curves).__name__}")
     return _core.mean_curve([reals("a curve", curve) for curve in curves], bool(pad))
 
 
@@ -35,10 +37,11 @@ def log_binned(spectrum: ArrayLike) -> NDArray[np.float64]:
     return _core.log_binned(reals("spectrum", spectrum))
 
 
-def average(results: Sequence[Results]) -> Results:
+def average(results: Iterable[Results]) -> Results:
     """The mean of the results of several grammars, under the same names. Curves gain a row of errors."""
-    if not results or any(one.keys() != results[0].keys() for one in results):
-        raise ValueError("give one or more results, all of the same measurements")
+    results = list(results) if isinstance(results, Iterable) else []
+    if not results or any(not isinstance(one, dict) or one.keys() != results[0].keys() for one in results):
+        raise ValueError("give a list of one or more results, all of the same measurements")
 
     def column(name: str) -> list[float]:
         return [one[name] for one in results if name in one]

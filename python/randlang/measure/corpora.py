@@ -1,13 +1,11 @@
 """What is counted in corpora."""
 
-from collections.abc import Callable
-
 from .. import _core
 from .._arguments import count, seed_value, thread_count
 from ..corpus import Corpus
 from ..language import Language
 from ..language.base import _request
-from .plan import DEFAULT, Results, What, checked, make_plan
+from .plan import DEFAULT, Progress, Results, What, checked, checked_progress, make_plan
 
 
 def sampled(
@@ -22,7 +20,7 @@ def sampled(
     distance: int = 16,
     rows: float | None = None,
     threads: int | None = None,
-    progress: Callable[[float, float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Results:
     """Measure the corpus of `language.sample` as it is drawn. Errors are for this one grammar.
 
@@ -34,7 +32,7 @@ def sampled(
         checked("language", language, Language)._source,
         _request(sentences, tokens, seed, 0, True, threads),
         make_plan(what, branchings, block_length, distance, rows),
-        progress,
+        checked_progress(progress),
     )
 
 

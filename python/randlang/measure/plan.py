@@ -1,6 +1,6 @@
 """Which measurements to take, and checks of what they are taken on."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from .. import _core
@@ -12,6 +12,7 @@ DEFAULT = GROUPS[:4]
 
 What = str | Iterable[str]
 Results = dict[str, Any]
+Progress = Callable[[float, float], None]
 Kind = TypeVar("Kind")
 
 
@@ -43,3 +44,9 @@ def checked(name: str, value: Any, kind: type[Kind]) -> Kind:
     if not isinstance(value, kind):
         raise ValueError(f"{name} must be a {kind.__name__}, not {type(value).__name__}")
     return value
+
+
+def checked_progress(progress: Progress | None) -> Progress | None:
+    if progress is not None and not callable(progress):
+        raise ValueError(f"progress must be a function of (done, total), not {type(progress).__name__}")
+    return progress

@@ -16,10 +16,24 @@ Predictions = Mapping[str, Curve] | None
 
 METHODS: dict[str, dict[str, Any]] = {
     "quenched": {"label": "quenched theory", "color": COLOURS[1]},
-    "semi_annealed": {"label": "semi-annealed (paper)", "color": COLOURS[2], "linestyle": "--"},
-    "paper": {"label": "closed form (paper)", "color": COLOURS[3], "linestyle": ":"},
+    "semi_annealed": {"label": "paper: semi-annealed", "color": COLOURS[2], "linestyle": "--"},
+    "semi_annealed_crowded": {
+        "label": "semi-annealed, beyond its range",
+        "color": COLOURS[2],
+        "linestyle": "--",
+        "alpha": 0.4,
+    },
+    "paper": {"label": "paper: closed form", "color": COLOURS[3], "linestyle": ":", "linewidth": 1.8},
 }
-_POINTS: dict[str, Any] = {"fmt": "o", "label": "measured", "elinewidth": 0.8, "zorder": 1.5}
+POINTS: dict[str, Any] = {
+    "fmt": "o",
+    "label": "measured",
+    "elinewidth": 0.8,
+    "markerfacecolor": "none",
+    "markeredgewidth": 0.9,
+    "markersize": 4,
+    "zorder": 3,
+}
 
 
 def plot_rule_growth(axes: Axes, curve: Curve, predictions: Predictions = None, **style: Any) -> None:
@@ -47,7 +61,7 @@ def _draw(axes: Axes, curve: Curve, predictions: Predictions, style: dict[str, A
     """Points on logarithmic axes, and a line for each prediction. The points set the lower limit."""
     # A bar that reached zero would stretch the axis without end.
     errors = [np.minimum(curve[2], 0.9 * curve[1]), curve[2]] if len(curve) > 2 else None
-    axes.errorbar(curve[0], curve[1], errors, **(_POINTS | style))
+    axes.errorbar(curve[0], curve[1], errors, **(POINTS | style))
     axes.set(xscale="log", yscale="log")
     for method, line in (predictions or {}).items():
         shown = line[1] >= np.min(curve[1], initial=np.inf) / 2
@@ -55,8 +69,10 @@ def _draw(axes: Axes, curve: Curve, predictions: Predictions, style: dict[str, A
             axes.plot(line[0], np.where(shown, line[1], np.nan), **METHODS.get(method, {"label": method}))
     if predictions:
         axes.legend()
-    for axis in axes.xaxis, axes.yaxis:
+    for axis, set_limits in (axes.xaxis, axes.set_xlim), (axes.yaxis, axes.set_ylim):
         low, high = axis.get_view_interval()
+        if high < 3 * low:
+            low, high = set_limits(low / 2, high * 2)
         if high < 200 * low:
             axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
             axis.set_major_formatter("{x:g}")

@@ -40,11 +40,12 @@ def plot_derivation(
     def name(number: int, names: Sequence[str] | None) -> str:
         return literal(names[number]) if names else str(number)
 
-    longest = max(len(name(node.symbol, symbol_names)) for node in nodes)
+    words = ["…" if leaf.word is None else name(leaf.word, word_names) for leaf in leaves]
+    longest = max(map(len, words + [name(node.symbol, symbol_names) for node in nodes]))
     text = {
         "ha": "center",
         "va": "center",
-        "fontsize": float(np.clip(560 / (len(leaves) * (longest + 2)), 4, 8)),
+        "fontsize": float(np.clip(460 / (len(leaves) * (longest + 1.5)), 4, 8)),
     }
     box = {"boxstyle": "round,pad=0.22", "facecolor": "#E3F0F8", "edgecolor": COLOURS[0], "linewidth": 0.7}
     floor = max(leaf.depth for leaf in leaves) + 1
@@ -52,9 +53,8 @@ def plot_derivation(
         for child in node.children:
             axes.plot([node.place, child.place], [node.depth, child.depth], color="0.35", linewidth=0.9)
         axes.text(node.place, node.depth, name(node.symbol, symbol_names), text, bbox=box)
-    for leaf in leaves:
+    for leaf, word in zip(leaves, words, strict=True):
         axes.plot([leaf.place] * 2, [leaf.depth, floor - 0.35], color="0.7", linewidth=0.7, linestyle=":")
-        word = "…" if leaf.word is None else name(leaf.word, word_names)
         axes.text(leaf.place, floor, word, text, color=COLOURS[1], fontweight="bold")
     axes.set(title="One derivation: hidden symbols above, words below")
     axes.set(xlim=(-0.6, len(leaves) - 0.4), ylim=(floor + 0.4, -0.6))
