@@ -4,6 +4,7 @@
 #include "common.hpp"
 #include "randlang/inference/learning.hpp"
 #include "randlang/inference/loss.hpp"
+#include "randlang/inference/windows.hpp"
 #include "sentences.hpp"
 
 namespace randlang::python {
@@ -63,6 +64,19 @@ void bind_scorer(nb::module_& m) {
       });
 }
 
+void bind_windows(nb::module_& m) {
+  using inference::WindowScorer;
+  nb::class_<WindowScorer>(m, "WindowScorer")
+      .def(nb::init<const Language&>(), ReleaseGil())
+      .def(nb::init<const RuleLanguage&>(), ReleaseGil())
+      .def("log_probs",
+           [](const WindowScorer& scorer, const Input<std::int32_t>& rows, std::size_t width, int threads) {
+             return to_numpy(without_gil([&] { return scorer.log_probs(as_span(rows), width, threads); }));
+           });
+  m.def("mean_window_loss",
+        [](const Input<double>& losses) { return inference::mean_window_loss(as_span(losses)); });
+}
+
 template <class Kind>
 auto fit(const Kind& start, const HeldSentences& sentences, std::size_t iterations, double tolerance,
          int threads, const nb::callable& progress) {
@@ -81,6 +95,7 @@ auto fit(const Kind& start, const HeldSentences& sentences, std::size_t iteratio
 void bind_inference(nb::module_& m) {
   bind_sentences(m);
   bind_scorer(m);
+  bind_windows(m);
   m.attr("MASK") = inference::kMasked;
   m.def("fit_dense", &fit<Language>);
   m.def("fit_list", &fit<RuleLanguage>);

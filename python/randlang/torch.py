@@ -12,7 +12,7 @@ from . import _core
 from ._arguments import count, seed_value
 from ._extras import needs_extra
 from .corpus import Corpus
-from .language import Language
+from .language import Language, require_language
 
 with needs_extra("torch"):
     import torch
@@ -58,8 +58,7 @@ class SentenceDataset(IterableDataset):  # type: ignore[misc]
         world_size: int | None = None,
         threads: int | None = None,
     ) -> None:
-        if not isinstance(language, Language):
-            raise ValueError(f"language must be a Language, not {type(language).__name__}")
+        require_language(language)
         if (rank is None) != (world_size is None):
             raise ValueError("give both rank and world_size, or neither")
         self.language, self.seed, self.first = language, seed_value(seed), count("first", first)

@@ -1,6 +1,7 @@
 """Print the exact probability of each sentence of a file, as a natural logarithm.
 
 A sentence with a word that the grammar lacks gets -inf, and the word is named. Totals go to standard error.
+With --context, print the least loss that a model can have on windows of a .bin corpus.
 """
 
 import argparse
@@ -11,7 +12,10 @@ from typing import Any
 import numpy as np
 
 from .._tables import to_json
-from . import sentences
+from ..inference.token_files import is_token_file
+from ..inference.windows import DEFAULT_WINDOWS, loss_floor
+from . import options, sentences
+from .progress import progress_line
 
 
 @dataclass
@@ -51,9 +55,42 @@ class Totals:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     sentences.add_arguments(parser)
     parser.add_argument("--summary", action="store_true", help="print the totals alone, to standard output")
+    group = parser.add_argument_group("the loss floor of a .bin corpus")
+    group.add_argument("--context", type=options.count, metavar="K", help="the model's block size, in tokens")
+    group.add_argument(
+        "--windows", type=options.count, metavar="M", help=f"score at most M (default: {DEFAULT_WINDOWS})"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.context is None and args.windows is not None:
+        raise ValueError("--windows goes with --context")
+    (_score_sentences if args.context is None else _score_windows)(args)
+
+
+def _score_windows(args: argparse.Namespace) -> None:
+    if not is_token_file(args.file):
+        raise ValueError("--context needs a .bin corpus, such as `randlang sample -o valid.bin` writes")
+    language = sentences.Input(args).language
+    windows = DEFAULT_WINDOWS if args.windows is None else args.windows
+    with progress_line("scoring") as progress:
+        floor = loss_floor(
+            language,
+            args.file,
+            context=args.context,
+            windows=windows,
+            threads=args.threads,
+            progress=progress,
+        )
+    if args.json:
+        print(to_json({"context": args.context, "loss": floor.value, "error": floor.error}))
+    elif floor.value == np.inf:
+        raise ValueError(f"{args.file} holds tokens that are impossible in this language")
+    else:
+        print(f"loss floor at context {args.context}: {floor.value:.5f} +/- {floor.error:.2g} nats per token")
+
+
+def _score_sentences(args: argparse.Namespace) -> None:
     given, totals = sentences.Input(args), Totals()
     for batch in given.batches("scoring"):
         with given.working_on(batch) as words:

@@ -8,13 +8,26 @@ import numpy as np
 
 from .. import _core
 from .._arguments import count, reals, seed_value, thread_count
-from ..language import Language
+from ..language import Language, require_language
 from ..language.inference import shaped_like
 from ..language.results import Counts, Fit, LossCurve, Parses, Posterior
 from ..language.sentences import is_one_sentence, numerals, read_sentences
 from ..trees import TreeLaw
+from .windows import loss_floor, window_log_probs
 
-__all__ = ["MASK", "Counts", "Fit", "LossCurve", "Parses", "Posterior", "best_loss", "fit", "kl_divergence"]
+__all__ = [
+    "MASK",
+    "Counts",
+    "Fit",
+    "LossCurve",
+    "Parses",
+    "Posterior",
+    "best_loss",
+    "fit",
+    "kl_divergence",
+    "loss_floor",
+    "window_log_probs",
+]
 
 MASK: int = _core.MASK
 _MOST_WORDS = 10**9
@@ -66,7 +79,7 @@ def best_loss(
 
     It is the mean of the exact -log P(token | words before) over `language.sample(sentences, seed=seed)`.
     """
-    _require_language(language)
+    require_language(language)
     wanted = count("sentences", sentences, least=1)
     request = _core.Request(wanted, None, seed_value(seed), 0, False, thread_count(threads))
     loss, error, reached = _core.best_loss(
@@ -81,7 +94,7 @@ def kl_divergence(language: Language, sentences: Any, logits: Any, *, threads: i
     `logits` is shaped like `language.next_token(sentences)`, and the result lacks its last axis.
     After an impossible prefix there is no truth, and the result is NaN.
     """
-    _require_language(language)
+    require_language(language)
     read = language._read([sentences] if is_one_sentence(sentences, words_too=True) else sentences)
     truth = language._scorer.next_token(read, True, thread_count(threads))
     expected = shaped_like(sentences, read, truth)
@@ -100,8 +113,3 @@ def kl_divergence(language: Language, sentences: Any, logits: Any, *, threads: i
 def _plain(values: Any) -> Any:
     """A PyTorch tensor as an array, whatever its device, precision and gradient."""
     return values.detach().cpu().double().numpy() if hasattr(values, "detach") else values
-
-
-def _require_language(language: object) -> None:
-    if not isinstance(language, Language):
-        raise ValueError(f"language must be a Language, not {type(language).__name__}")

@@ -7,3 +7,8 @@ from .storage import Storage
 
 class Language(Inference, Partition, Storage):
     """A distribution over sentences: a grammar with a tree law, a root and a measure, or a list of rules."""
+
+
+def require_language(language: object) -> None:
+    if not isinstance(language, Language):
+        raise ValueError(f"language must be a Language, not {type(language).__name__}")

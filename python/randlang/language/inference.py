@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -118,6 +118,10 @@ class Inference(LanguageBase):
     @cached_property
     def _tree_scorer(self) -> _core.Scorer:
         return _core.Scorer.of(self._dense("given_trees"), True)
+
+    @cached_property
+    def _window_scorer(self) -> _core.WindowScorer:
+        return _core.WindowScorer(cast(_core.Language, self._source))
 
     def _scorer_for(self, given_trees: bool) -> _core.Scorer:
         return self._tree_scorer if given_trees else self._scorer
