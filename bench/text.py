@@ -30,7 +30,7 @@ with open(sys.argv[1], encoding="utf-8") as file:
         seen.update(words)
         growth.append(len(seen))
 """
-COMMAND = "import sys; from randlang.cli import main; main(['text', sys.argv[1], '--json'])"
+COMMAND = "import sys; from randlang.cli import main; assert main(['text', sys.argv[1]]) == 0"
 PEAK = "\nprint(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
 
 
@@ -57,7 +57,8 @@ def write_prose(path, megabytes, types):
 def process(code, path):
     """Seconds and peak megabytes of a new interpreter."""
     start = time.perf_counter()
-    out = subprocess.run([sys.executable, "-c", code + PEAK, path], check=True, capture_output=True).stdout
+    command = [sys.executable, "-c", code + PEAK, path]
+    out = subprocess.run(command, check=True, capture_output=True, cwd=path.parent).stdout
     return time.perf_counter() - start, int(out.split()[-1]) / 1e3
 
 
@@ -66,7 +67,7 @@ def books(folder):
     write_prose(path, 100, 500_000)
     (ours, peak), (theirs, their_peak) = process(COMMAND, path), process(BASELINE, path)
     detail = f"{ours:.2f} s and {peak:.0f} MB, against {theirs:.2f} s and {their_peak:.0f} MB"
-    report("text on 100 MB, whole command, against regex", theirs / ours, at_least=2, detail=detail)
+    report("text on 100 MB, with its figure, against regex", theirs / ours, at_least=2, detail=detail)
     with open(path, "rb") as file:
         part = file.read(20_000_000).rpartition(b"\n")[0] + b"\n"
     peaks = []

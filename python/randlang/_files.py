@@ -15,7 +15,8 @@ from typing import BinaryIO, cast
 
 StrPath = str | os.PathLike[str]
 
-_BLOCK = 1 << 20
+# Larger blocks make a small file slower to read, and a large one no faster.
+_BLOCK = 1 << 18
 # With more code pages to choose from, the library takes French for Czech and Hebrew for Russian.
 _ENCODINGS = ["utf_16", "utf_32", "cp1252"]
 
@@ -40,7 +41,7 @@ def _detect(data: bytes, name: str) -> str:
 
 
 class TextStream:
-    """The text of a binary stream in pieces of about a megabyte, without a byte-order mark.
+    """The text of a binary stream in pieces of about 256 kB, without a byte-order mark.
 
     Unless `encoding` is given, the first character that is not ASCII settles it.
     """

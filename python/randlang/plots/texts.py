@@ -38,7 +38,7 @@ def plot_texts(
         columns = min(len(key), max(1, 190 // (10 + max(len(str(line.get_label())) for line in key))))
         # Fixed margins: finding them would double the time of drawing.
         figure.set_layout_engine("none")
-        top = 0.955 - 0.024 * -(-len(key) // columns)
+        top = 0.945 - 0.024 * -(-len(key) // columns)
         margins = {"left": 0.06, "right": 0.98, "bottom": 0.065, "top": top, "wspace": 0.24, "hspace": 0.3}
         panels = list(figure.subplots(2, 3, gridspec_kw=margins).flat)
         _label_panels(panels)
@@ -114,7 +114,7 @@ def _draw_fits(panels: list[Axes], summary: dict[str, Any]) -> None:
             ends = np.array(summary[f"{name}_range"], float)
             # Raised, so that the line does not hide the data.
             line = (
-                (2.6 if name == "zipf_rare" else 1.6)
+                {"heaps": 1.6, "zipf": 2.5, "zipf_rare": 5}[name]
                 * summary[f"{name}_amplitude"]
                 / scale
                 * ends ** (sign * exponent)
