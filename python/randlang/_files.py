@@ -4,7 +4,6 @@ import codecs
 import gzip
 import io
 import os
-import secrets
 import sys
 import warnings
 import zlib
@@ -147,7 +146,7 @@ def write_whole(path: StrPath) -> Iterator[BinaryIO]:
         return
     target = Path(path).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.partial")
+    partial = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.partial")
     try:
         with open(partial, "xb") as file:
             if target.exists():
