@@ -180,12 +180,15 @@ def test_the_predicted_lines_pass_through_the_predicted_numbers():
     [
         {"x": 1e-6, "N": 2, "T": 2},
         {"x": 1e6, "tokens": 2},
+        {"x": 1, "trees": rl.Bernoulli(mean_length=1.000001)},
         {"x": 0.2, "measure": "global", "root": [0.5, 0.5, 0]},
     ],
 )
 def test_the_figure_at_the_edges(options):
     result = rl.simulate(**{"N": 3, "tokens": 50, "grammars": 2, "trees": rl.FixedLength(2)} | options)
-    assert len(result.figure().axes) == 6
+    figure = result.figure()
+    figure.draw_without_rendering()
+    assert len(figure.axes) == 6
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ POINTS: dict[str, Any] = {
 
 
 def plot_rule_growth(axes: Axes, curve: Curve, predictions: Predictions = None, **style: Any) -> None:
+    """p against n. `predictions` maps methods to curves, and `style` is for errorbar."""
     _draw(axes, curve, predictions, style)
     axes.set(title="Rule growth", xlabel="branchings $n$", ylabel="distinct rules $p$")
 
@@ -48,17 +49,23 @@ def plot_spectrum(axes: Axes, curve: Curve, predictions: Predictions = None, **s
 
 
 def plot_heaps(axes: Axes, curve: Curve, predictions: Predictions = None, **style: Any) -> None:
+    """Distinct words against the length of the corpus."""
     _draw(axes, curve, predictions, style)
     axes.set(title="Heaps' law", xlabel="words", ylabel="distinct words")
 
 
 def plot_zipf(axes: Axes, curve: Curve, predictions: Predictions = None, **style: Any) -> None:
+    """A word's count against its rank."""
     _draw(axes, curve, predictions, style)
     axes.set(title="Zipf's law", xlabel="rank", ylabel="uses of the word")
 
 
 def _draw(axes: Axes, curve: Curve, predictions: Predictions, style: dict[str, Any]) -> None:
     """Points on logarithmic axes, and a line for each prediction. The points set the lower limit."""
+    if not np.any(curve[1] > 0):
+        axes.text(0.5, 0.5, "nothing to count", ha="center", transform=axes.transAxes)
+        axes.set(xticks=[], yticks=[])
+        return
     # A bar that reached zero would stretch the axis without end.
     errors = [np.minimum(curve[2], 0.9 * curve[1]), curve[2]] if len(curve) > 2 else None
     axes.errorbar(curve[0], curve[1], errors, **(POINTS | style))

@@ -81,6 +81,7 @@ def scaling_regime(*, G: float) -> _core.ScalingRegime:
 
 
 def scaling_constants() -> _core.ScalingConstants:
+    """The numbers of the scaling regime that do not depend on G, such as beta_c and C."""
     return _core.theory_scaling_constants()
 
 
