@@ -33,7 +33,8 @@ lint: build .venv/ready-lint
 	@$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
 	$(BIN)/python tools/tidy.py
 
-format: .venv/ready-lint
+format: build .venv/ready-lint
+	$(BIN)/python -X utf8 tools/reference.py > docs/reference.md
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 	@$(BIN)/clang-format -i $(CPP_FILES)

@@ -1,7 +1,7 @@
 """Exact, fast sampling, inference and theory for the Random Language Model."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ._core import Estimate, instruction_set
 from ._core import stream_version as STREAM_VERSION
@@ -21,23 +21,44 @@ __all__ = [
     "Grammar",
     "Language",
     "__version__",
+    "gaussian",
+    "inference",
     "instruction_set",
+    "measure",
+    "read_sweep",
+    "reproduce",
+    "simulate",
+    "sweep",
+    "sweeps",
+    "text",
+    "theory",
+    "write_corpus",
 ]
 
-# Loaded on first use, so that `import randlang` stays quick.
+# These load on first use, so that `import randlang` stays quick.
 _MODULES = ("gaussian", "inference", "measure", "sweeps", "text", "theory", "torch")
 _FUNCTIONS = {
-    "write_corpus": "corpus_files",
-    "simulate": "simulation",
-    "sweep": "sweeps",
     "read_sweep": "sweeps",
     "reproduce": "report",
+    "simulate": "simulation",
+    "sweep": "sweeps",
+    "write_corpus": "corpus_files",
 }
 
+if TYPE_CHECKING:
+    from . import gaussian, inference, measure, sweeps, text, theory
+    from .corpus_files import write_corpus
+    from .report import reproduce
+    from .simulation import simulate
+    from .sweeps import read_sweep, sweep
+else:
 
-def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return import_module(f"{__name__}.{name}")
-    if name in _FUNCTIONS:
-        return getattr(import_module(f"{__name__}.{_FUNCTIONS[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        if name in _MODULES:
+            return import_module(f"{__name__}.{name}")
+        if name in _FUNCTIONS:
+            return getattr(import_module(f"{__name__}.{_FUNCTIONS[name]}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

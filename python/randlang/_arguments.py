@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import reprlib
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,11 @@ from . import _core
 
 # The surface temperature of the papers' simulations.
 DEFAULT_EPS_S = 0.01
+
+
+def brief(value: Any) -> str:
+    """A value as it fits in a message of one line."""
+    return " ".join(reprlib.repr(value).split())
 
 
 def count(name: str, value: Any, *, least: int = 0, bits: int = 63) -> int:
@@ -29,7 +35,7 @@ def real(name: str, value: Any) -> float:
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
     if not isinstance(value, numbers.Real):
-        raise ValueError(f"{name} must be a number, not {value!r}")
+        raise ValueError(f"{name} must be a number, not {brief(value)}")
     try:
         return float(value)
     except OverflowError:

@@ -13,6 +13,8 @@ from .language import Language
 from .language.partition import forest
 from .trees import TreeLaw
 
+__all__ = ["GaussianGrammar"]
+
 
 class GaussianGrammar:
     """Normal weights with the mean and variance of the lognormal ones. Make one with `random`."""

@@ -75,10 +75,12 @@ class Grammar:
 
     @property
     def y(self) -> float | None:
+        """The surface temperature; None without a word layer."""
         return ensemble.y if (ensemble := self._core.ensemble) and ensemble.T else None
 
     @property
     def seed(self) -> int | None:
+        """The seed that, with N and T, names a random grammar."""
         return ensemble.seed if (ensemble := self._core.ensemble) else None
 
     def log_weight(self, a: ArrayLike, b: ArrayLike, c: ArrayLike) -> Any:

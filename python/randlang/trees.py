@@ -15,6 +15,7 @@ class TreeLaw:
 
     @property
     def mean_length(self) -> float:
+        """The mean number of words in a sentence."""
         return _core.mean_length(self._core)
 
     def parameters(self) -> dict[str, Any]:
@@ -51,6 +52,7 @@ class Bernoulli(TreeLaw):
 
     @property
     def p_emit(self) -> float:
+        """The probability that a node is a leaf."""
         return self._core.p_emit
 
     def parameters(self) -> dict[str, Any]:
@@ -67,6 +69,7 @@ class Balanced(TreeLaw):
 
     @property
     def depth(self) -> int:
+        """The number of branchings above each word."""
         return self._core.depth
 
     def parameters(self) -> dict[str, Any]:
@@ -83,6 +86,7 @@ class FixedLength(TreeLaw):
 
     @property
     def length(self) -> int:
+        """The number of words."""
         return self._core.length
 
     def parameters(self) -> dict[str, Any]:

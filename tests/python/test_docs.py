@@ -31,3 +31,8 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
         for line in re.findall(r"^randlang .*", code.replace("\\\n", ""), re.M):
             result = subprocess.run(["bash", "-o", "pipefail", "-c", line], capture_output=True, text=True)
             assert result.returncode == 0, f"{line}\n{result.stderr}"
+
+
+def test_the_reference_is_current():
+    page = subprocess.check_output([sys.executable, "-X", "utf8", ROOT / "tools/reference.py"])
+    assert page == (ROOT / "docs/reference.md").read_bytes(), "run make format"

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._arguments import count, reals, seed_value, thread_count
+from .._arguments import brief, count, reals, seed_value, thread_count
 from ..corpus import Corpus
 from ..grammar import Grammar
 from ..trees import Bernoulli, TreeLaw, from_core
@@ -32,9 +32,9 @@ class LanguageBase:
         if not isinstance(grammar, Grammar):
             raise ValueError(f"grammar must be a Grammar, not {type(grammar).__name__}")
         if not isinstance(trees, TreeLaw):
-            raise ValueError(f"trees must be Bernoulli(), Balanced() or FixedLength(), not {trees!r}")
+            raise ValueError(f"trees must be Bernoulli(), Balanced() or FixedLength(), not {brief(trees)}")
         if not isinstance(measure, str) or measure not in MEASURES:
-            raise ValueError(f'measure must be "local" or "global", not {measure!r}')
+            raise ValueError(f'measure must be "local" or "global", not {brief(measure)}')
         self._source = _core.Language(grammar._core, trees._core, _core_root(root), MEASURES[measure])
 
     @classmethod
@@ -51,14 +51,17 @@ class LanguageBase:
 
     @property
     def grammar(self) -> Grammar:
+        """The weights. Like `trees` and `root`, it is refused for a list of rules."""
         return Grammar(self._dense("grammar").grammar)
 
     @property
     def trees(self) -> TreeLaw:
+        """The law of the trees."""
         return from_core(self._dense("trees").trees)
 
     @property
     def root(self) -> int | Literal["uniform"] | NDArray[np.float64]:
+        """A symbol, "uniform", or N probabilities."""
         root = self._dense("root").root
         if isinstance(root, _core.UniformRoot):
             return "uniform"
@@ -66,14 +69,17 @@ class LanguageBase:
 
     @property
     def measure(self) -> str:
+        """Either 'local' or 'global'."""
         return self._source.measure.name.lower() if isinstance(self._source, _core.Language) else "local"
 
     @property
     def vocabulary_size(self) -> int:
+        """The number of words: T, or N without a word layer."""
         return self._source.words
 
     @property
     def mean_length(self) -> float:
+        """The mean number of words in a sentence."""
         return self._source.mean_length
 
     @cached_property
@@ -144,7 +150,7 @@ def _core_root(root: ArrayLike) -> int | _core.UniformRoot | list[float]:
     if isinstance(root, str) and root == "uniform":
         return _core.UniformRoot()
     if isinstance(root, str) or np.ndim(root) > 1:
-        raise ValueError(f'root must be a symbol, "uniform" or N probabilities, not {root!r}')
+        raise ValueError(f'root must be a symbol, "uniform" or N probabilities, not {brief(root)}')
     return count("root", root, bits=32) if np.ndim(root) == 0 else reals("root", root).tolist()
 
 

@@ -98,6 +98,7 @@ class Storage(LanguageBase):
 
     @property
     def start(self) -> str:
+        """The start symbol of a list of rules."""
         return self._listed("start").rule_list.start
 
     @property
