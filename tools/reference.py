@@ -16,7 +16,7 @@ Every command and public Python name, in a line each. `--help`, `help()` and the
 `make format` writes this page.
 
 Python options are keyword-only, and bad arguments raise `ValueError`. A count may be written `1e6`.
-Commands print data on standard output and progress on standard error. Bad input gets one line and exit status 2.
+Commands print data on standard output and progress on standard error. Bad input gets one line and status 2.
 """
 
 
