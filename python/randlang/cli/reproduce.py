@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import textwrap
 
 from .._tables import print_table, to_json
 from . import options
@@ -24,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..report import reproduce
+    from ..report import RULE, reproduce
 
     given = {name: getattr(args, name) for name in ("quick", "curve", "seed", "workers", "scheduler")}
     with progress_line("reproducing") as progress:
@@ -38,5 +39,6 @@ def run(args: argparse.Namespace) -> None:
             for one in claims
         ]
         print_table(["claim", "predicted", "measured", "verdict"], rows)
+        print("\n" + textwrap.fill(RULE, 80))
     sys.stdout.flush()
     print(f"wrote {report.path}", file=sys.stderr)

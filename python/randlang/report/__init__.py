@@ -1,6 +1,6 @@
 """The papers' figures and claims, simulated again and carried to large N."""
 
 from .build import Report, reproduce
-from .claims import TOLERANCE, verdict
+from .claims import RULE, TOLERANCE, verdict
 
-__all__ = ["TOLERANCE", "Report", "reproduce", "verdict"]
+__all__ = ["RULE", "TOLERANCE", "Report", "reproduce", "verdict"]

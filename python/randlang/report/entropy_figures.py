@@ -106,7 +106,7 @@ def order(study: Study) -> Exhibit:
         f"T = 27 and ε_s = 0.01, over {study.grammars('order')} grammars. (a) H_d (open) and the entropy "
         "per symbol of two successive hidden symbols (filled). (b) The entropy per word of single words "
         "(open) and of pairs (filled). The entropies are at their greatest for x of about 1 and above, and "
-        "fall below it. (c) Q₂ rises from about N/2ε_d to order N³. The dashed lines are our expansion of "
+        "fall below it. (c) Q₂ rises from about N/(2 ε_d) to order N³. The dashed lines are our expansion of "
         "the Gaussian model at high temperature. Our copy of this paper lacks its displayed equations, so "
         "the definitions are our reconstruction, and its replica solution is not tested."
     )

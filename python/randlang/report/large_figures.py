@@ -85,7 +85,8 @@ def large_n(study: Study) -> Exhibit:
         "exponent of the rules of one head, between 10² and 10³ uses (open), and of a whole corpus over "
         "the same range of n/N, where it is affordable (filled). At x = 1/8 it is "
         f"{_head_exponent(1e9, 0.125):.2f} for N = 10⁹ and {_head_exponent(1e100, 0.125):.2f} for N = "
-        "10¹⁰⁰, on its way to 1. For N = 10 it falls again when hot, as the 100 rules of a head run out."
+        "10¹⁰⁰, on its way to 1. For N = 10 it falls again when hot, as the 100 rules of a head run out. "
+        "The lines of (d) let the number of uses be Poisson."
     )
     return sheet.exhibit("large-n", "From ten symbols to a billion", caption)
 
@@ -140,14 +141,18 @@ def binder(study: Study) -> Exhibit:
                 close.means(one, table[table["x"] <= 0.2], "x", "binder", **joined)
         parameter.axes.axhline(0, color="0.8", linewidth=0.7, zorder=0)
         spread.series_legend("lower left", sizes)
+    trend = (
+        "The quick report has too few grammars to tell them apart."
+        if study.quick
+        else "Their curves cross close to the transition, and above it U falls as N grows."
+    )
     caption = (
         "(a) U = 1 − ⟨D⁴⟩/3⟨D²⟩², where D is the frequency of a hidden symbol less 1/N; it is 0 for "
         "Gaussian fluctuations. At N = 10 much of ⟨D⁴⟩ comes from the few grammars in which one symbol "
-        "takes over. (b) The larger sizes, whose curves cross close to the transition. In the frozen phase "
-        "U changes little with N, and above the transition it falls as N grows. (c) The variance of the "
-        "frequencies stays finite when frozen, and falls with N above. Frequencies are exact up to N = 100 "
-        "and sampled beyond. Points whose error exceeds half of the greater of 1 and |U| are left out "
-        f"({(~known).sum()} of {len(known)}). The estimate needs several uses of every symbol, which rules "
-        "out N = 10⁹, and we know no exact average for it."
+        f"takes over. (b) The larger sizes. {trend} (c) The variance of the frequencies stays finite when "
+        "frozen, and falls with N above. Frequencies are exact up to N = 100 and sampled beyond. Points "
+        f"whose error exceeds half of the greater of 1 and |U| are left out ({(~known).sum()} of "
+        f"{len(known)}). The estimate needs several uses of every symbol, which rules out N = 10⁹, and we "
+        "know no exact average for it."
     )
     return sheet.exhibit("binder", "The Binder parameter", caption)
