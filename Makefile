@@ -41,10 +41,13 @@ format: build .venv/ready-lint
 
 sanitize: sanitize-address,undefined sanitize-thread
 
+# Threads meet in the same code on every instruction set.
+sanitize-thread: ONLY = --tests-regex avx512
+
 sanitize-%: .venv/ready
 	$(BIN)/cmake -S . -B build/$* -G Ninja -DRANDLANG_TESTS=ON -DRANDLANG_SANITIZE=$* --log-level=WARNING
 	$(BIN)/cmake --build build/$*
-	$(BIN)/ctest --test-dir build/$* --output-on-failure --parallel 2
+	$(BIN)/ctest --test-dir build/$* --output-on-failure --parallel 2 $(ONLY)
 
 # Installs the C++ library in build/prefix, and builds and runs a program against it.
 example: build
