@@ -19,6 +19,7 @@ namespace randlang {
 namespace {
 
 constexpr double kBatchSeconds = 0.1;
+constexpr std::chrono::milliseconds kHeartbeat(500);
 constexpr std::array<std::string_view, 3> kShortCurves{"hidden_block_entropy", "word_block_entropy",
                                                        "word_information"};
 
@@ -29,7 +30,7 @@ Ensemble ensemble_of(const Job& job) {
 }
 
 Measurements run_task(const Job& job, const Ensemble& ensemble, int threads,
-                      std::optional<RuleCounter>& counter) {
+                      std::optional<RuleCounter>& counter, const Progress& progress) {
   const Language& like = job.language;
   if (job.method == Method::fast) {
     if (!counter) counter.emplace(like.symbols(), ensemble.seed);
@@ -41,7 +42,7 @@ Measurements run_task(const Job& job, const Ensemble& ensemble, int threads,
     return measure(
         language,
         {.sentences = size.sentences, .tokens = size.tokens, .seed = ensemble.seed, .threads = threads},
-        job.plan);
+        job.plan, progress);
   }
   std::optional<double> tokens = size.tokens;
   if (size.sentences) tokens = static_cast<double>(*size.sentences) * language.mean_length();
@@ -84,11 +85,19 @@ class Collector {
     if (due) flush();
   }
 
+  // Called from inside tasks, so that what short ones found does not wait for long ones to end.
+  void beat() {
+    std::unique_lock lock(gathering_);
+    const bool due = std::chrono::steady_clock::now() - flushed_ >= kHeartbeat;
+    lock.unlock();
+    if (due) flush();
+  }
+
   void flush() {
     std::unique_lock lock(gathering_);
     Batch full = std::exchange(batch_, {});
+    flushed_ = std::chrono::steady_clock::now();
     lock.unlock();
-    if (full.jobs.empty() && full.failures.empty()) return;
     for (auto& [name, column] : full.numbers) column.resize(full.jobs.size(), NAN);
     for (auto& [name, column] : full.curves) column.ends.resize(full.jobs.size() + 1, std::ssize(column.x));
     const std::scoped_lock turn(delivering_);
@@ -100,6 +109,7 @@ class Collector {
   const std::function<void(Batch)>& deliver_;
   std::mutex gathering_, delivering_;
   Batch batch_;
+  std::chrono::steady_clock::time_point flushed_ = std::chrono::steady_clock::now();
 };
 
 // A replica and the jobs that run on it in turn. Fast jobs of one N and seed share their grammar's normals.
@@ -135,7 +145,7 @@ void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, i
   std::optional<std::string> cause;
   // An interrupt is none of these three, and passes.
   try {
-    results = run_task(job, ensemble, threads, counter);
+    results = run_task(job, ensemble, threads, counter, [&](double, double) { collector.beat(); });
   } catch (const std::logic_error& error) {
     cause = error.what();
   } catch (const std::runtime_error& error) {

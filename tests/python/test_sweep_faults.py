@@ -78,14 +78,14 @@ def test_an_interrupt_stops_long_tasks_and_keeps_the_finished(tmp_path):
         rl.sweep(
             10,
             x=0.1,
-            tokens=[2e7, 1e13],
+            tokens=[1e3, 1e13],
             grammars=2,
             what="words",
             out=tmp_path,
             workers=2,
             progress=interrupt,
         )
-    assert set(rl.read_sweep(tmp_path)["tokens"]) == {2e7}
+    assert set(rl.read_sweep(tmp_path)["tokens"]) == {1e3}
 
 
 @pytest.fixture(scope="module")

@@ -54,7 +54,7 @@ void check_job(const Job& job);
 
 /// Runs every task; one that is refused or runs out of memory is a Failure, and the rest go on. `deliver`
 /// gets the results about ten times a second, from any thread but one call at a time, and may throw to stop
-/// the work. What had finished before an interrupt is still delivered.
+/// the work. What had finished before an interrupt is still delivered. A batch may be empty.
 void run_jobs(std::span<const Job> jobs, int threads, const std::function<void(Batch)>& deliver);
 
 }  // namespace randlang

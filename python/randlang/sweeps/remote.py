@@ -13,8 +13,12 @@ def run_part(work: Work, job: int, versions: tuple[str, int]) -> list[dict[str, 
             f"a worker has randlang {_core.version}, which differs from the client's {versions[0]}"
         )
     batches: list[dict[str, Any]] = []
-    _core.run_jobs([work.job()], 1, batches.append)
-    for batch in batches:
+
+    def keep(batch: dict[str, Any]) -> None:
         batch["jobs"][:] = job
         batch["failures"] = [(job, replica, cause) for _, replica, cause in batch["failures"]]
+        if len(batch["jobs"]) or batch["failures"]:
+            batches.append(batch)
+
+    _core.run_jobs([work.job()], 1, keep)
     return batches

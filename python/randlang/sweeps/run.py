@@ -145,7 +145,7 @@ class _Recorder:
             or self._held_bytes > _MOST_HELD_BYTES
         ):
             self.flush()
-        if self._progress:
+        if self._progress and (rows or batch["failures"]):
             self._progress(self._finished, self.total)
 
     def flush(self) -> None:
