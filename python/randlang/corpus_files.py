@@ -16,7 +16,7 @@ from ._files import StrPath, write_whole
 from ._tables import to_json
 from ._threads import thread_pool
 from .corpus import Corpus
-from .language import Language
+from .language import Language, require_language
 
 FORMAT_VERSION = 1
 FORMATS = {
@@ -53,6 +53,7 @@ def write_corpus(
     suffix decides. Parquet holds the description, and any other file gets it beside itself, as PATH.json.
     In bin, `end_token` puts the number `language.vocabulary_size` after each sentence.
     """
+    require_language(language)
     format = _choose_format(path, format, derivations)
     derivations = bool(derivations) or format == "trees"
     parts = language.stream(

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import randlang as rl
-from randlang.cli._reports import with_error
+from randlang._tables import with_error
 from randlang.plots.derivation import plot_derivation
 
 SMALL = ("simulate", "-N", 10, "-x", 0.03, "--tokens", "2e3", "--grammars", 3)

@@ -4,9 +4,8 @@ import argparse
 import sys
 import textwrap
 
-from .._tables import print_table, to_json
+from .._tables import print_table, to_json, with_error
 from . import options
-from ._reports import with_error
 from .progress import progress_line
 from .sweep import add_workers
 

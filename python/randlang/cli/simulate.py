@@ -4,13 +4,12 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from .._tables import print_table, to_json
+from .._tables import decimal_places, print_table, to_json, with_error
 from ..measure import DEFAULT, GROUPS
 from ..simulation import Simulation, output_files, simulate
 from ..trees import Bernoulli
 from . import options
 from ._quantities import METHODS, QUANTITIES
-from ._reports import decimal_places, with_error
 from .progress import progress_line
 
 CURVE_LABELS = {

@@ -9,10 +9,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._tables import print_table, to_json
+from .._tables import print_table, to_json, with_error
 from ..measure import DEFAULT, GROUPS
 from . import options
-from ._reports import with_error
 from .progress import progress_line
 
 if TYPE_CHECKING:

@@ -8,14 +8,13 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from .._tables import print_table, printable, to_json, write_csv
+from .._tables import print_table, printable, to_json, with_error, write_csv
 from ..text import Match, Text
 from ..text.books import SUFFIXES
 from ..text.files import find_files, short_names
 from ..text.segmentation import UNITS
 from . import options
 from ._outputs import Outputs, add_outputs
-from ._reports import with_error
 from .progress import progress_line
 
 _LAWS = {

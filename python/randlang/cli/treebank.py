@@ -4,13 +4,12 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-from .._tables import print_table, to_json
+from .._tables import print_table, to_json, with_error
 from ..text import Treebank
 from ..text.files import find_files
 from ..text.treebanks import SUFFIXES
 from . import options
 from ._outputs import Outputs, add_outputs
-from ._reports import with_error
 
 _COUNTS = {
     "trees": "trees",

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from .. import _core
-from ..cli._reports import with_error
+from .._tables import with_error
 from .claims import RULE
 from .sheet import Exhibit
 from .study import Study

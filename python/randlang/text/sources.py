@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import count, thread_count
 from .._files import StrPath, open_text, read_text
-from ..language import Language
+from ..language import Language, require_language
 from .context import ContextCurve
 from .files import without_gutenberg
 from .masking import default_contexts, score_language
@@ -120,8 +120,7 @@ def language_curve(
     Every context is scored on the same `tokens` tokens: in each of that many sampled sentences, the word or
     the end that follows the longest context. Earlier words are summed over. By default K goes up to 31.
     """
-    if not isinstance(language, Language):
-        raise ValueError(f"language must be a Language, not {type(language).__name__}")
+    require_language(language)
     marks = _contexts(contexts) or default_contexts(language)
     losses = score_language(language, marks, count("tokens", tokens, least=2), seed, threads, progress)
     return _mean_curve(marks, losses, None, {"language": language.parameters(), "seed": seed})
