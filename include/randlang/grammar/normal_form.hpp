@@ -25,7 +25,8 @@ struct NormalRule {
 /// No symbol derives the empty sentence. Unary rules stay, since removing them can square the size of a
 /// grammar, but they form no cycle. The rules of each head sum to 1 and all derivations end, even if those of
 /// the list do not. Two rules may have the same symbols. The list's symbols keep their numbers, and new ones
-/// follow them; a useless symbol is in no rule. Any thread may use a normal form, and copies share their data.
+/// follow them; a useless symbol is in no rule. Any thread may use a normal form, and copies share their
+/// data.
 class NormalForm {
  public:
   explicit NormalForm(const RuleList& list);
