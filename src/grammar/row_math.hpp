@@ -146,7 +146,7 @@ inline void shuffle_cells(const RowLaw& law, const std::uint64_t* rows, std::uin
     const std::uint64_t* const source = round % 2 ? low : high;
     for (std::size_t i = 0; i < count; i += kStep) {
       const Words bits = derive(load(rows + i), load(source + i) + ((round + 1) << 32));
-      const Words shift = (multiply_halves(bits >> 32, side) + (multiply_halves(bits, side) >> 32)) >> 32;
+      const Words shift = scale_bits(bits, side[0]);
       const Words less = load(target + i) + (Forwards ? shift - side : -shift);
       store(target + i, less + (side & -(less >> 63)));
     }

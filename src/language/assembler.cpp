@@ -1,9 +1,27 @@
 #include "language/assembler.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <type_traits>
 
 namespace randlang {
+namespace {
+
+// Threads that meet on a fresh huge page would each clear one. So the piece that enters a page asks for
+// the next, before anyone needs it.
+template <class T>
+void map_ahead([[maybe_unused]] Buffer<T>& array, [[maybe_unused]] std::size_t from,
+               [[maybe_unused]] std::size_t count) {
+#ifdef MADV_POPULATE_WRITE
+  constexpr std::size_t kPage = (std::size_t{1} << 21) / sizeof(T);
+  const std::size_t page = (from + count) / kPage;
+  if (page == from / kPage || (page + 2) * kPage > array.capacity()) return;
+  madvise(array.data() + (page + 1) * kPage, kPage * sizeof(T), MADV_POPULATE_WRITE);
+#endif
+}
+
+}  // namespace
 
 std::unique_ptr<Corpus> Assembler::blank() {
   const std::lock_guard lock(order_);
@@ -60,10 +78,12 @@ void Assembler::copy(const Place& place) {
   // The last offset was set by claim().
   std::transform(piece.offsets.begin() + 1, piece.offsets.end() - 1, whole_->offsets.data() + place.sentence,
                  [shift](std::int64_t offset) { return offset + shift; });
+  map_ahead(whole_->offsets, place.sentence, piece.sentences());
   std::visit(
       [&](const auto& tokens) {
-        std::ranges::copy(tokens,
-                          std::get<std::decay_t<decltype(tokens)>>(whole_->tokens).data() + place.token);
+        auto& all = std::get<std::decay_t<decltype(tokens)>>(whole_->tokens);
+        std::ranges::copy(tokens, all.data() + place.token);
+        map_ahead(all, place.token, tokens.size());
       },
       piece.tokens);
   if (!piece.derivations) return;

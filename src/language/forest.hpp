@@ -24,7 +24,7 @@ struct Forest {
     std::size_t first_mask, first_branching;
   };
 
-  // Set by the caller.
+  // Set for the roots before the trees grow.
   Buffer<std::uint64_t> keys;   ///< of the current level; at first, of the roots
   Buffer<Symbol> symbols;       ///< likewise
   Buffer<std::uint8_t> shapes;  ///< for FixedLength: each tree's nodes in level order, 1 for a branching
@@ -42,6 +42,11 @@ struct Forest {
   };
   Buffer<Cursor> cursors;  ///< into `shapes`, for each tree that still grows
 };
+
+/// Sets the keys of the roots of `count` sentences. Unless `symbols` is 0, draws each root uniformly below
+/// it.
+RANDLANG_KERNEL(void, plant_kernel,
+                (Forest & forest, std::uint64_t key, std::uint64_t first, std::size_t count, Symbol symbols));
 
 /// Grows the first `count` roots of the forest and appends their sentences to `out`.
 RANDLANG_KERNEL(void, grow_kernel,

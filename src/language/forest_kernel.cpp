@@ -267,6 +267,24 @@ void place_nodes(Forest& forest, std::size_t leaves, Corpus& out) {
 }  // namespace
 
 template <>
+void plant_kernel<kIsa>(Forest& forest, std::uint64_t key, std::uint64_t first, std::size_t count,
+                        Symbol symbols) {
+  constexpr int kStep = kLanes<std::uint64_t>;
+  std::uint64_t* const keys = room(forest.keys, count);
+  Symbol* const roots = room(forest.symbols, count);
+  for (std::size_t i = 0; i < count; i += kStep)
+    store(keys + i, derive(splat(key), lane_numbers<Words>() + (first + i)));
+  for (std::size_t i = 0; symbols > 0 && i < count; i += kStep) {
+    // Stream::below in vectors. It may reject only where the low half of its product is below the bound.
+    const Words own = derive(load(keys + i), kRootSymbol), bits = derive(own, 0);
+    store(roots + i, __builtin_convertvector(scale_bits(bits, symbols), Vec<Symbol, kStep>));
+    if (mask_of(bits * symbols < symbols) == 0) continue;
+    for (int lane = 0; lane < kStep; ++lane)
+      roots[i + lane] = static_cast<Symbol>(Stream(own[lane]).below(symbols));
+  }
+}
+
+template <>
 void grow_kernel<kIsa>(const LocalTables& tables, Forest& forest, std::size_t count, Corpus& out) {
   const auto* balanced = std::get_if<Balanced>(&tables.trees);
   if (balanced && !out.derivations) return grow_balanced(tables, forest, count, balanced->depth, out);

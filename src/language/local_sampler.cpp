@@ -39,17 +39,15 @@ class LocalSampler final : public Sampler {
 
  private:
   void plant(std::uint64_t key, std::uint64_t first, std::size_t count) {
-    forest_.keys.resize(std::max(forest_.keys.size(), count + kSlack));
-    forest_.symbols.resize(std::max(forest_.symbols.size(), count + kSlack));
+    const bool uniform = std::holds_alternative<UniformRoot>(shared_->root);
+    RANDLANG_DISPATCH(plant_kernel)(forest_, key, first, count, uniform ? shared_->symbols : 0);
     const std::span keys(forest_.keys.data(), count);
-    for (std::size_t i = 0; i < count; ++i) keys[i] = derive(key, first + i);
     if (const auto* fixed = std::get_if<Symbol>(&shared_->root)) {
       std::fill_n(forest_.symbols.begin(), count, *fixed);
-    } else {
-      const auto* law = std::get_if<AliasTable>(&shared_->root);
-      std::ranges::transform(keys, forest_.symbols.begin(), [law, N = shared_->symbols](std::uint64_t root) {
+    } else if (const auto* law = std::get_if<AliasTable>(&shared_->root)) {
+      std::ranges::transform(keys, forest_.symbols.begin(), [law](std::uint64_t root) {
         Stream random(derive(root, kRootSymbol));
-        return law ? law->draw(random) : static_cast<Symbol>(random.below(N));
+        return law->draw(random);
       });
     }
     if (!std::holds_alternative<FixedLength>(shared_->tables.trees)) return;

@@ -91,6 +91,11 @@ template <std::size_t First>
 #endif
 }
 
+/// bits · bound / 2^64, rounded down, for a bound below 2^32.
+[[gnu::always_inline]] inline Words scale_bits(Words bits, std::uint64_t bound) {
+  return (multiply_halves(bits >> 32, splat(bound)) + (multiply_halves(bits, splat(bound)) >> 32)) >> 32;
+}
+
 /// The mask of a comparison's result.
 template <class V>
 [[gnu::always_inline]] inline unsigned mask_of(V truth) {
