@@ -139,6 +139,13 @@ def _energy(study: Study) -> Iterator[Claim]:
             "thermodynamics" if N == 40 else "large-n",
         )
         yield Claim(claim, predicted, found, f"2 − E_d/log N; N = {size}, x = {x}", figure)
+    found, predicted = (
+        mean(study.values("growth", "energy", N=40, x=0.125)),
+        theory.paper_energy(N=40, x=0.125),
+    )
+    yield Claim(
+        "energy at x_c, unscaled", predicted, found, "E_d itself; N = 40, x = 0.125", "thermodynamics"
+    )
 
 
 def _spectrum(study: Study) -> Iterator[Claim]:

@@ -30,8 +30,8 @@ _NOTES = (
     "The text names the frozen exponents 0.15 and 0.5 without their temperatures. We chose x where they "
     "occur, so those two rows show only that they are reached. At N = 40 the warmer exponents fall as n "
     "grows, so their verdicts hold for the range of n shown. The energy is compared in the paper's "
-    "variable, 2 − E_d/log N; E_d itself passes through 0 near the transition, where its relative gap is "
-    "larger. Eq 22 is solved with a digamma difference in place of the printed logarithm, which diverges "
+    "variable, 2 − E_d/log N; at x_c also as E_d itself, which is nearer 0 and so has the larger relative "
+    "gap. Eq 22 is solved with a digamma difference in place of the printed logarithm, which diverges "
     "at p = N."
 )
 _QUICK = "This is the quick report: it has fewer and shorter corpora than the full one, and larger errors."
