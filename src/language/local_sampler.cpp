@@ -6,6 +6,7 @@
 #include "language/forest.hpp"
 #include "language/node_keys.hpp"
 #include "numeric/alias.hpp"
+#include "numeric/exponentials.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
 
@@ -71,7 +72,7 @@ void require_rules(const Language& language) {
     Buffer<double> row(rows ? rows->width() : 0);
     for (Symbol a = 0; rows && a < N; ++a) {
       rows->write_row(a, row);
-      none[a] = std::ranges::max(row) == -kInfinity;
+      none[a] = largest(row) == -kInfinity;
     }
     return none;
   };
