@@ -37,6 +37,9 @@ set(private_includes ${PROJECT_SOURCE_DIR}/src)
 function(randlang_internal target)
   target_include_directories(${target} PRIVATE ${private_includes})
   target_include_directories(${target} SYSTEM PRIVATE ${third_party_includes})
+  # Parsing these once saves a third of the time of a build.
+  target_precompile_headers(${target} PRIVATE <algorithm> <array> <cmath> <functional> <map> <memory> <mutex>
+                            <numeric> <optional> <span> <sstream> <string> <variant> <vector>)
 endfunction()
 randlang_internal(randlang)
 

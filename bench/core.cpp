@@ -8,9 +8,9 @@
 #include <map>
 #include <string>
 
+#include "randlang/boltzmann/partition.hpp"
+#include "randlang/formats/corpus_text.hpp"
 #include "randlang/inference/scorer.hpp"
-#include "randlang/language/corpus_text.hpp"
-#include "randlang/language/partition.hpp"
 #include "randlang/measure/measure.hpp"
 #include "randlang/theory/row_average.hpp"
 #include "randlang/theory/spectrum.hpp"

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "common.hpp"
-#include "randlang/language/corpus_text.hpp"
+#include "randlang/formats/corpus_text.hpp"
 #include "randlang/language/source.hpp"
 
 namespace randlang::python {

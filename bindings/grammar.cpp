@@ -1,4 +1,4 @@
-#include "randlang/grammar/grammar.hpp"
+#include "randlang/weights/grammar.hpp"
 
 #include "common.hpp"
 

@@ -1,9 +1,9 @@
-#include "randlang/language/partition.hpp"
+#include "randlang/boltzmann/partition.hpp"
 
 #include <nanobind/stl/variant.h>
 
 #include "common.hpp"
-#include "randlang/language/gaussian.hpp"
+#include "randlang/boltzmann/gaussian.hpp"
 
 namespace randlang::python {
 namespace {

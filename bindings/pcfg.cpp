@@ -4,8 +4,9 @@
 #include <nanobind/stl/variant.h>
 
 #include "common.hpp"
-#include "randlang/grammar/rule_text.hpp"
-#include "randlang/language/storage.hpp"
+#include "randlang/formats/rlg.hpp"
+#include "randlang/formats/rule_text.hpp"
+#include "randlang/language/as_rule_list.hpp"
 
 namespace randlang::python {
 namespace {

@@ -36,7 +36,7 @@ void bind_rows(nb::module_& m) {
       .def_static("surface", &Row::surface)
       .def_prop_ro("temperature", &Row::temperature)
       .def_prop_ro("eps", &Row::eps);
-  nb::class_<Usage>(m, "TheoryUsage").def(nb::init<const Row&, double, double>());
+  nb::class_<RowUsage>(m, "TheoryUsage").def(nb::init<const Row&, double, double>());
 
   record<RowAverage>(m, "RowAverage", "Ensemble averages of a row with sum S and probabilities P = e^X / S.")
       .def_ro("hidden_entropy", &RowAverage::hidden_entropy, "Half the entropy: H_d, for a hidden row")

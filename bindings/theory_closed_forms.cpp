@@ -57,7 +57,7 @@ void bind_frozen_regimes(nb::module_& m) {
   m.def("theory_scaling_constants", &scaling_constants);
   m.def("theory_scaling_entropy_offset", &scaling_entropy_offset);
   m.def("theory_leading_entropy", &leading_entropy);
-  m.def("theory_saturation_onset", [](const Usage& usage) { return saturation_onset(usage.n / usage.N); });
+  m.def("theory_saturation_onset", [](const RowUsage& usage) { return saturation_onset(usage.n / usage.N); });
   m.def("theory_critical_regime", &critical_regime);
   m.def("theory_single_tree", &single_tree);
   m.def("theory_single_tree_z", &single_tree_z);
@@ -105,7 +105,7 @@ void bind_closed_forms(nb::module_& m) {
   bind_language_laws(m);
   m.def("theory_paper_energy", &paper_energy);
   m.def("theory_paper_entropy", nb::overload_cast<const Row&>(&paper_entropy));
-  m.def("theory_paper_entropy", nb::overload_cast<const Usage&>(&paper_entropy));
+  m.def("theory_paper_entropy", nb::overload_cast<const RowUsage&>(&paper_entropy));
   m.def("theory_paper_distinct", &paper_distinct);
 }
 

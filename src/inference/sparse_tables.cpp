@@ -4,7 +4,7 @@
 namespace randlang::inference {
 namespace {
 
-struct Branching {
+struct PairRule {
   Symbol second, result;
   std::uint32_t number;
 };
@@ -30,13 +30,13 @@ void each_branching(const Model& model, const Visit& visit) {
 }
 
 PairIndex index_pairs(const Model& model, Semiring semiring, bool turned) {
-  Groups<Branching> by_left(model.symbols, [&](const auto& add) {
+  Groups<PairRule> by_left(model.symbols, [&](const auto& add) {
     each_branching(model, [&](Symbol a, Symbol b, Symbol c, std::uint32_t number) {
-      add(b, turned ? Branching{a, c, number} : Branching{c, a, number});
+      add(b, turned ? PairRule{a, c, number} : PairRule{c, a, number});
     });
   });
   for (std::size_t b = 0, first = 0; b < model.symbols; first += by_left[b++].size()) {
-    std::ranges::stable_sort(by_left.items().subspan(first, by_left[b].size()), {}, &Branching::second);
+    std::ranges::stable_sort(by_left.items().subspan(first, by_left[b].size()), {}, &PairRule::second);
   }
   // Calls visit(left, rule, whether the rule opens a new pair).
   const auto each = [&](const auto& visit) {
@@ -49,13 +49,13 @@ PairIndex index_pairs(const Model& model, Semiring semiring, bool turned) {
   };
   PairIndex index;
   index.partners = Groups<Symbol>(model.symbols, [&](const auto& add) {
-    each([&](Symbol b, const Branching& rule, bool opens) {
+    each([&](Symbol b, const PairRule& rule, bool opens) {
       if (opens) add(b, rule.second);
     });
   });
   index.rules = Groups<Headed>(index.partners.items().size(), [&](const auto& add) {
     std::size_t pairs = 0;
-    each([&](Symbol /*b*/, const Branching& rule, bool opens) {
+    each([&](Symbol /*b*/, const PairRule& rule, bool opens) {
       pairs += opens;
       add(pairs - 1,
           Headed{rule.result, rule.number, Wide::from_log(model.log_weight(rule.number, semiring))});

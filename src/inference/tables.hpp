@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "inference/chart.hpp"
-#include "inference/descent.hpp"
+#include "inference/left_corners.hpp"
 
 namespace randlang::inference {
 

@@ -11,7 +11,7 @@
 #include <map>
 
 #include "inference/engine.hpp"
-#include "randlang/language/storage.hpp"
+#include "randlang/language/as_rule_list.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
 
@@ -20,21 +20,21 @@ namespace {
 
 using Vector = std::vector<Wide>;
 
-struct Branching {
+struct WindowRule {
   Symbol head, left, right;
   Wide weight;
   double rounded = weight.value();
 };
 
-std::vector<Branching> branchings_of(const Model& model) {
-  std::vector<Branching> rules;
+std::vector<WindowRule> branchings_of(const Model& model) {
+  std::vector<WindowRule> rules;
   if (model.list) {
     for (const NormalRule& rule : model.list->normal_form().binary()) {
       rules.push_back({rule.head, rule.left, rule.right, Wide::from_log(rule.log_probability)});
     }
     return rules;
   }
-  require_memory(1.0 * sizeof(Branching) * model.first_word_rule(), "the rules for windows");
+  require_memory(1.0 * sizeof(WindowRule) * model.first_word_rule(), "the rules for windows");
   rules.reserve(model.first_word_rule());
   for (Symbol i = 0, N = model.symbols; i < model.first_word_rule(); ++i) {
     rules.push_back({i / N / N, i / N % N, i % N, Wide::from_log(model.log_weights[i])});
@@ -45,9 +45,9 @@ std::vector<Branching> branchings_of(const Model& model) {
 enum class Way { down_left, down_both, up_right };
 
 // Any number of steps along unary rules and along one or both sides of branchings.
-Descent paths(const Model& model, std::span<const Branching> rules, Way way) {
+Descent paths(const Model& model, std::span<const WindowRule> rules, Way way) {
   std::map<std::pair<Symbol, Symbol>, Wide> sums;
-  for (const Branching& rule : rules) {
+  for (const WindowRule& rule : rules) {
     if (rule.right == 0) poll_interrupt();
     if (way != Way::up_right) sums[{rule.head, rule.left}] += rule.weight;
     if (way != Way::down_left) sums[{rule.head, rule.right}] += rule.weight;
@@ -74,9 +74,9 @@ struct Spine {
   }
 
   const Model& model;
-  const std::vector<Branching> rules = branchings_of(model);
+  const std::vector<WindowRule> rules = branchings_of(model);
   const bool fits_double = std::ranges::all_of(
-      rules, [](const Branching& rule) { return !rule.weight || rule.rounded > 0x1p-1000; });
+      rules, [](const WindowRule& rule) { return !rule.weight || rule.rounded > 0x1p-1000; });
   const Descent down_left = paths(model, rules, Way::down_left),
                 up_right = paths(model, rules, Way::up_right);
   Vector nodes = Vector(model.symbols);  // the expected number with each symbol, in a sentence
@@ -122,7 +122,7 @@ class Fragment {
     else
       return value.value();
   }
-  static Number weight(const Branching& rule) {
+  static Number weight(const WindowRule& rule) {
     if constexpr (std::is_same_v<Number, Wide>)
       return rule.weight;
     else
@@ -167,12 +167,12 @@ class Fragment {
       for (const Headed& rule : model_.lexicon[leaves_[0].left])
         sums[rule.head] += narrowed(rule.weight / weights_[1]);
     }
-    for (const Branching& rule : spine_.rules)
+    for (const WindowRule& rule : spine_.rules)
       sums[rule.head] += weight(rule) * at(after_ended[rule.right], rule.left);
     ended = closed(sums, spine_.up_right);
     const Row &ends = ended_.emplace_back(narrowed(ended)), nodes = narrowed(spine_.nodes);
     std::ranges::fill(sums, Number());
-    for (const Branching& rule : spine_.rules) {
+    for (const WindowRule& rule : spine_.rules) {
       sums[rule.right] +=
           weight(rule) * (at(after_due[rule.left], rule.head) + nodes[rule.head] * ends[rule.left]);
     }

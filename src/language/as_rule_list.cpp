@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "randlang/language/storage.hpp"
+#include "randlang/language/as_rule_list.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
 #include "randlang/numeric/parallel.hpp"

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "language/forest.hpp"
-#include "language/node_keys.hpp"
+#include "language/local_trees.hpp"
 #include "numeric/alias.hpp"
 #include "numeric/exponentials.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
+#include "weights/node_keys.hpp"
 
 namespace randlang {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "language/rule_sampler.hpp"
-#include "randlang/grammar/closure.hpp"
+#include "language/rule_list_sampler.hpp"
 #include "randlang/language/trees.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
+#include "randlang/rules/closure.hpp"
 
 namespace randlang {
 namespace {

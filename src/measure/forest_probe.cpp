@@ -1,5 +1,5 @@
 #include "measure/sentence_errors.hpp"
-#include "randlang/language/boltzmann.hpp"
+#include "randlang/boltzmann/boltzmann.hpp"
 
 namespace randlang {
 namespace {

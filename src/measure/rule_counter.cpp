@@ -4,13 +4,13 @@
 #include <cmath>
 #include <numeric>
 
-#include "grammar/random_rows.hpp"
 #include "measure/names.hpp"
 #include "numeric/exponentials.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
 #include "randlang/numeric/parallel.hpp"
 #include "randlang/numeric/random.hpp"
+#include "weights/random_rows.hpp"
 
 namespace randlang {
 namespace {

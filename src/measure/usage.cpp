@@ -5,7 +5,7 @@
 #include "measure/node_laws.hpp"
 #include "measure/probe.hpp"
 #include "numeric/exponentials.hpp"
-#include "randlang/language/boltzmann.hpp"
+#include "randlang/boltzmann/boltzmann.hpp"
 #include "randlang/measure/exact.hpp"
 #include "randlang/numeric/log_sum.hpp"
 #include "randlang/numeric/parallel.hpp"

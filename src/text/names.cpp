@@ -1,7 +1,7 @@
 #include "randlang/text/names.hpp"
 
-#include "randlang/grammar/grammar.hpp"
 #include "randlang/numeric/error.hpp"
+#include "randlang/weights/grammar.hpp"
 
 namespace randlang {
 

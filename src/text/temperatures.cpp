@@ -6,14 +6,14 @@
 #include <limits>
 #include <map>
 
-#include "randlang/grammar/grammar.hpp"
 #include "randlang/measure/tally.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
 #include "randlang/numeric/special.hpp"
 #include "randlang/theory/closed_forms.hpp"
 #include "randlang/theory/cutoff.hpp"
-#include "text/row_counts.hpp"
+#include "randlang/weights/grammar.hpp"
+#include "weights/row_counts.hpp"
 
 namespace randlang {
 namespace {

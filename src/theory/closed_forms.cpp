@@ -116,7 +116,7 @@ double chi(double x) {
   return 2 * std::pow(1 - 1 / std::sqrt(8 * x), 2);
 }
 
-TransitionRegime transition_regime(const Usage& usage) {
+TransitionRegime transition_regime(const RowUsage& usage) {
   const Row& row = usage.row;
   require_range(row.x() > kFreezingPoint, "the transition regime needs ",
                 row.children() == 2 ? "x > 1/8" : "y > 1/4");
@@ -143,7 +143,7 @@ double single_tree_z(double G) {
   return -std::expm1(lower_branch(std::log(G)));
 }
 
-SingleTree single_tree(const Usage& usage) {
+SingleTree single_tree(const RowUsage& usage) {
   require_frozen(usage.row, "the single-tree form");
   const double a = cutoff(usage.row, true).a;
   SingleTree tree;
@@ -171,7 +171,7 @@ double paper_entropy(const Row& row) {
   return transition_entropy(row) * 2 / row.children();
 }
 
-double paper_entropy(const Usage& usage) {
+double paper_entropy(const RowUsage& usage) {
   const Row& row = usage.row;
   if (row.x() > kFreezingPoint) return paper_entropy(row);
   const double G = scaled_length(usage, true);
@@ -180,7 +180,7 @@ double paper_entropy(const Usage& usage) {
   return (std::log(cutoff(row, true).a) / 2 + scaling_entropy_offset(G)) * 2 / row.children();
 }
 
-double paper_distinct(const Usage& usage) {
+double paper_distinct(const RowUsage& usage) {
   const std::string name = regime(usage);
   require_range(name != "saturation", "the theory does not hold below x_lo");
   const double a = cutoff(usage.row, true).a;

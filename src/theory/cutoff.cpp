@@ -43,7 +43,7 @@ Cutoff cutoff(const Row& row, bool asymptotic) {
       .w = w, .a = a, .X_star = a / (2 * eps), .eps = eps, .log_K = row.log_K(), .asymptotic = asymptotic};
 }
 
-double scaled_length(const Usage& usage, bool asymptotic) {
+double scaled_length(const RowUsage& usage, bool asymptotic) {
   return usage.n / (usage.N * cutoff(usage.row, asymptotic).a);
 }
 

@@ -15,7 +15,7 @@ PatternWeight pattern_weight(const Row& row, double N, std::span<const double> c
     p += count;
     n += k * count;
   }
-  const Usage usage(row, N, n);
+  const RowUsage usage(row, N, n);
   const Cutoff cut = cutoff(usage.row);
   const double piles = p / N, log_N = std::log(N);
 

@@ -44,7 +44,7 @@ std::string phase(const Row& row) {
   return row.x() < kBabblingPoint ? "transition" : "babbling";
 }
 
-std::string regime(const Usage& usage) {
+std::string regime(const RowUsage& usage) {
   if (usage.row.x() > kFreezingPoint)
     return transition_regime(usage).all_distinct ? "all distinct" : "square root";
   if (usage.n <= usage.N) return "single tree";

@@ -155,7 +155,7 @@ struct Curves {
 };
 
 Curves curves_of(const Setting& setting, double n, std::size_t width) {
-  const double N = setting.hidden.size(), tokens = setting.trees.words_for(Usage(setting.hidden, N, n).n);
+  const double N = setting.hidden.size(), tokens = setting.trees.words_for(RowUsage(setting.hidden, N, n).n);
   const std::vector<double> law = picked_rule_law(setting.hidden, kStep, points_for(2 * tokens));
   // The symbols at nodes that number `total` in the corpus, and have this profile in depth.
   const auto symbols_at = [&](const std::vector<double>& profile, double total) {
@@ -201,7 +201,7 @@ QuenchedCounts quenched_counts(const Setting& setting, double n, int largest) {
 QuenchedGrowth quenched_growth(const Setting& setting, std::span<const double> lengths) {
   double longest = 1;
   for (const double n : lengths)
-    longest = std::max(longest, Usage(setting.hidden, setting.hidden.size(), n).n);
+    longest = std::max(longest, RowUsage(setting.hidden, setting.hidden.size(), n).n);
   const Curves curves = curves_of(setting, longest, 2);
   QuenchedGrowth growth;
   for (const double n : lengths) {

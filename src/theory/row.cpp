@@ -35,7 +35,7 @@ double Row::eps() const { return temperature_ / std::log(size_); }
 
 double Row::sigma() const { return std::sqrt(0.5 / eps()); }
 
-Usage::Usage(const Row& row, double N, double n) : row(row), N(N), n(n) {
+RowUsage::RowUsage(const Row& row, double N, double n) : row(row), N(N), n(n) {
   check_size("N", N);
   require(n >= 1 && n <= 1e18, "n must be from 1 to 1e18, not ", n);
 }

@@ -110,7 +110,7 @@ FrozenLimit frozen_limit(const Row& row) {
   return {.index = a, .participation = 1 - a, .entropy = entropy, .hidden_entropy = entropy / 2};
 }
 
-double frozen_distinct(const Usage& usage) {
+double frozen_distinct(const RowUsage& usage) {
   const double a = frozen_index(usage.row), uses = usage.n / usage.N;
   require_range(uses >= 1, "the frozen limit needs n ≥ N, so that every head is used");
   return usage.N * std::exp(log_gamma_ratio(uses, a) - log_gamma(1 + a));

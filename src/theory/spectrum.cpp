@@ -99,7 +99,7 @@ class Weights {
 
 class Solver {
  public:
-  Solver(const Usage& usage, bool printed)
+  Solver(const RowUsage& usage, bool printed)
       : usage_(usage), cut_(cutoff(usage.row)), weights_(cut_), printed_(printed) {}
 
   Spectrum solve() {
@@ -176,7 +176,7 @@ class Solver {
     return s;
   }
 
-  Usage usage_;
+  RowUsage usage_;
   Cutoff cut_;
   Weights weights_;
   bool printed_;
@@ -184,7 +184,7 @@ class Solver {
 
 }  // namespace
 
-Spectrum spectrum(const Usage& usage, bool printed) {
+Spectrum spectrum(const RowUsage& usage, bool printed) {
   require_range(usage.n > 1, "the spectrum needs n > 1");
   return Solver(usage, printed).solve();
 }

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "randlang/language/gaussian.hpp"
-#include "randlang/language/partition.hpp"
+#include "randlang/boltzmann/gaussian.hpp"
+#include "randlang/boltzmann/partition.hpp"
 
 using namespace randlang;
 

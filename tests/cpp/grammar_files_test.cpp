@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "fuzz.hpp"
-#include "randlang/grammar/rule_text.hpp"
-#include "randlang/language/storage.hpp"
+#include "randlang/formats/rlg.hpp"
+#include "randlang/formats/rule_text.hpp"
 
 using namespace randlang;
 using namespace std::string_literals;

@@ -1,12 +1,12 @@
-#include "randlang/grammar/normal_form.hpp"
+#include "randlang/rules/normal_form.hpp"
 
 #include <boost/test/unit_test.hpp>
 #include <cmath>
 #include <map>
 
-#include "randlang/grammar/closure.hpp"
-#include "randlang/grammar/rule_text.hpp"
+#include "randlang/formats/rule_text.hpp"
 #include "randlang/language/rule_language.hpp"
+#include "randlang/rules/closure.hpp"
 
 using namespace randlang;
 

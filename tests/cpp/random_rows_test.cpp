@@ -1,4 +1,4 @@
-#include "grammar/random_rows.hpp"
+#include "weights/random_rows.hpp"
 
 #include <boost/test/unit_test.hpp>
 #include <cmath>

@@ -1,15 +1,15 @@
-#include "language/row_sampler.hpp"
+#include "weights/row_sampler.hpp"
 
 #include <algorithm>
 #include <boost/test/unit_test.hpp>
 #include <cmath>
 
-#include "grammar/random_rows.hpp"
-#include "grammar/stored_rows.hpp"
-#include "language/node_keys.hpp"
 #include "randlang/numeric/log_sum.hpp"
 #include "randlang/numeric/random.hpp"
 #include "statistics.hpp"
+#include "weights/node_keys.hpp"
+#include "weights/random_rows.hpp"
+#include "weights/stored_rows.hpp"
 
 using namespace randlang;
 

@@ -10,7 +10,7 @@
 #include "randlang/text/scanner.hpp"
 #include "randlang/text/temperatures.hpp"
 #include "randlang/text/treebank.hpp"
-#include "text/row_counts.hpp"
+#include "weights/row_counts.hpp"
 
 using namespace randlang;
 

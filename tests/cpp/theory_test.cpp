@@ -4,13 +4,13 @@
 #include <numbers>
 #include <numeric>
 
-#include "grammar/random_rows.hpp"
 #include "randlang/measure/averages.hpp"
 #include "randlang/numeric/special.hpp"
 #include "randlang/theory/closed_forms.hpp"
 #include "randlang/theory/quenched.hpp"
 #include "randlang/theory/row_average.hpp"
 #include "randlang/theory/spectrum.hpp"
+#include "weights/random_rows.hpp"
 
 using namespace randlang;
 using namespace randlang::theory;

@@ -4,8 +4,8 @@
 #include <span>
 #include <variant>
 
-#include "randlang/grammar/rows.hpp"
 #include "randlang/numeric/memory.hpp"
+#include "randlang/weights/rows.hpp"
 
 namespace randlang {
 

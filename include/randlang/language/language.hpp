@@ -4,9 +4,9 @@
 #include <variant>
 #include <vector>
 
-#include "randlang/grammar/grammar.hpp"
 #include "randlang/language/source.hpp"
 #include "randlang/language/trees.hpp"
+#include "randlang/weights/grammar.hpp"
 
 namespace randlang {
 

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "randlang/grammar/normal_form.hpp"
-#include "randlang/grammar/rule_list.hpp"
 #include "randlang/language/source.hpp"
+#include "randlang/rules/normal_form.hpp"
+#include "randlang/rules/rule_list.hpp"
 
 namespace randlang {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "randlang/grammar/grammar.hpp"
 #include "randlang/measure/measure.hpp"
+#include "randlang/weights/grammar.hpp"
 
 namespace randlang {
 

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "randlang/grammar/rows.hpp"
 #include "randlang/numeric/memory.hpp"
 #include "randlang/numeric/random.hpp"
+#include "randlang/weights/rows.hpp"
 
 namespace randlang {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "randlang/grammar/rule_list.hpp"
 #include "randlang/language/corpus.hpp"
+#include "randlang/rules/rule_list.hpp"
 #include "randlang/text/names.hpp"
 
 namespace randlang {

@@ -68,7 +68,7 @@ struct TransitionRegime {
   double hidden_entropy = 0;           ///< (1 − 1/(8x)) log N
   double printed_entropy = 0;          ///< The same with the paper's + ½
 };
-TransitionRegime transition_regime(const Usage& usage);
+TransitionRegime transition_regime(const RowUsage& usage);
 
 /// The z of a single tree, for G ≥ e^e.
 double single_tree_z(double G);
@@ -78,17 +78,17 @@ struct SingleTree {
   double z = 0, distinct = 0;
   std::vector<double> counts;
 };
-SingleTree single_tree(const Usage& usage);
+SingleTree single_tree(const RowUsage& usage);
 
 /// E_d per branching, or the same per word.
 double paper_energy(const Row& row);
 
 /// H_d per child, or H_(s|d) per word: Eq 25 for x ≤ 1/8, and above it the transition form without its ½.
 double paper_entropy(const Row& row);
-double paper_entropy(const Usage& usage);
+double paper_entropy(const RowUsage& usage);
 
 /// p or q by the closed form of the regime. A value above n is out of range.
-double paper_distinct(const Usage& usage);
+double paper_distinct(const RowUsage& usage);
 
 /// The distinct words among q distinct word rules (Eq 29), or the exponential form of it.
 double heaps_words(double T, double q, bool exponential = false);

@@ -25,7 +25,7 @@ struct Cutoff {
 Cutoff cutoff(const Row& row, bool asymptotic = false);
 
 /// G = n/(N a), the corpus length in the units of the scaling regime.
-double scaled_length(const Usage& usage, bool asymptotic = false);
+double scaled_length(const RowUsage& usage, bool asymptotic = false);
 
 /// The x, or y, at which a row of this size has the given a. Moment k changes form at a = k, and the two
 /// branches of the energy meet at a = 1.

@@ -16,7 +16,7 @@ std::string phase(const Row& row);
 
 /// For x ≤ 1/8, the first that applies of "single tree" (n ≤ N), "saturation" (x < x_lo), "critical"
 /// (a ≥ 1/2), "scaling" (G ≥ 58.99) and "short corpus". Above, "all distinct" or "square root".
-std::string regime(const Usage& usage);
+std::string regime(const RowUsage& usage);
 
 /// One of the six random-energy sums on which the paramagnetic solution rests.
 struct Threshold {

@@ -54,8 +54,8 @@ class Row {
 };
 
 /// A row, the number N of heads that have one, and the number n of rule uses: branchings or words.
-struct Usage {
-  Usage(const Row& row, double N, double n);
+struct RowUsage {
+  RowUsage(const Row& row, double N, double n);
   Row row;
   double N, n;
 };

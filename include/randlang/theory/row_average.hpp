@@ -29,6 +29,6 @@ struct FrozenLimit {
 FrozenLimit frozen_limit(const Row& row);
 
 /// Distinct rules in that limit, if every head is used n/N ≥ 1 times.
-double frozen_distinct(const Usage& usage);
+double frozen_distinct(const RowUsage& usage);
 
 }  // namespace randlang::theory

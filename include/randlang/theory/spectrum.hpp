@@ -39,6 +39,6 @@ struct Spectrum {
 };
 
 /// Needs n > 1. `printed` takes v as the paper prints it, with a logarithm for the digamma difference.
-Spectrum spectrum(const Usage& usage, bool printed = false);
+Spectrum spectrum(const RowUsage& usage, bool printed = false);
 
 }  // namespace randlang::theory

@@ -1,0 +1,166 @@
+#include "inference/left_corners.hpp"
+
+#include <bit>
+
+#include "randlang/numeric/error.hpp"
+#include "randlang/numeric/parallel.hpp"
+
+namespace randlang::inference {
+namespace {
+
+// The steps a → b of a dense grammar, given the log of each right child's total weight.
+std::vector<Descent::Step> dense_steps(const Model& model, std::span<const double> log_totals) {
+  const std::size_t N = model.symbols;
+  std::vector<Descent::Step> steps;
+  std::vector<double> terms(N);
+  for (Symbol a = 0; a < N; ++a) {
+    poll_interrupt();
+    for (Symbol b = 0; b < N; ++b) {
+      const double* rules = &model.log_weights[(a * N + b) * N];
+      for (std::size_t c = 0; c < N; ++c) terms[c] = rules[c] + log_totals[c];
+      if (const Wide weight = Wide::from_log(log_sum_exp(terms))) steps.push_back({a, b, weight});
+    }
+  }
+  return steps;
+}
+
+// Any number of steps, 0 included, as single steps. The steps from a symbol weigh under 1/2 in all, so the
+// one subtraction loses nothing, and every entry keeps its relative precision.
+std::vector<Descent::Step> repeated(std::size_t N, std::span<const Descent::Step> steps) {
+  std::vector<Wide> paths(N * N);
+  for (const auto& step : steps) paths[step.parent * N + step.child] = step.weight;
+  for (std::size_t via = 0; via < N; ++via) {
+    poll_interrupt();
+    const std::vector<Wide> onward(&paths[via * N], &paths[via * N] + N);
+    const Wide loops(1 / (1 - onward[via].value()));
+    for (std::size_t a = 0; a < N; ++a) {
+      const Wide there = paths[a * N + via] * loops;
+      for (std::size_t b = 0; there && b < N; ++b) paths[a * N + b] += there * onward[b];
+    }
+  }
+  std::vector<Descent::Step> all;
+  for (Symbol a = 0; a < N; ++a) {
+    paths[a * N + a] += Wide(1);
+    for (Symbol b = 0; b < N; ++b) {
+      if (paths[a * N + b]) all.push_back({a, b, paths[a * N + b]});
+    }
+  }
+  return all;
+}
+
+std::vector<double> logs(std::span<const Wide> values) {
+  std::vector<double> out(values.size());
+  std::ranges::transform(values, out.begin(), &Wide::log);
+  return out;
+}
+
+// Adds to `totals` the weight of each head's branchings over children with the totals `below`.
+std::vector<Descent::Step> branch(const Model& model, std::span<const Wide> below, std::span<Wide> totals) {
+  auto steps = dense_steps(model, logs(below));
+  for (const auto& step : steps) totals[step.parent] += step.weight * below[step.child];
+  return steps;
+}
+
+std::vector<Wide> word_totals(const Model& model) {
+  std::vector<Wide> totals(model.symbols);
+  for (const Headed& sum : model.lexicon[model.words]) totals[sum.head] = sum.weight;
+  return totals;
+}
+
+// On Bernoulli trees these are 1, unless some symbol has no branching rule or no word.
+std::vector<Wide> ending_probabilities(const Model& model) {
+  const auto step = [&](const std::vector<Wide>& below) {
+    std::vector<Wide> totals = word_totals(model);
+    branch(model, below, totals);
+    return totals;
+  };
+  std::vector<Wide> totals(model.symbols, Wide(1));
+  if (std::ranges::all_of(step(totals), [](Wide sum) { return close(sum, Wide(1), 1e-9); })) return totals;
+  std::ranges::fill(totals, Wide());
+  for (;;) {
+    const std::vector<Wide> below = std::exchange(totals, step(totals));
+    const auto settled = [](Wide low, Wide high) {
+      return close(low, high, 1e-14 * (1 + std::abs(high ? high.log() : 0)));
+    };
+    if (std::ranges::equal(below, totals, settled)) return totals;
+  }
+}
+
+}  // namespace
+
+Descent::Descent(std::size_t symbols, const std::vector<Step>& steps, bool repeat)
+    : parents_(symbols, [&](const auto& add) {
+        for (const Step& step : steps) add(step.child, Entry{step.parent, step.weight});
+      }) {
+  if (!repeat) return;
+  std::vector<Link> links;
+  for (const Step& step : steps) {
+    const Extended weight = step.weight.value();
+    if (weight > 0) links.push_back({step.child, step.parent, weight});
+  }
+  closure_.emplace(symbols, links);
+}
+
+Wide Descent::gather(std::span<const Wide> values, Symbol child) const {
+  Wide sum;
+  for (const Entry& parent : parents_[child]) sum += parent.value * values[parent.symbol];
+  return sum;
+}
+
+// The closure in floating point, which misses the terms that underflow.
+void Descent::estimate(std::span<Wide> due) const {
+  const double power = std::max_element(due.begin(), due.end())->power();
+  if (!closure_ || power == -kInfinity) return;
+  std::vector<Extended> values(due.size());
+  std::ranges::transform(due, values.begin(), [&](Wide one) { return one.value(-power); });
+  closure_->apply(values);
+  for (std::size_t a = 0; a < due.size(); ++a) {
+    const auto value = static_cast<double>(values[a]);
+    require(std::isfinite(value), "a cycle of left recursion has a probability within rounding of 1");
+    due[a] = value < 0x1p-1000 ? Wide() : Wide(value, power);
+  }
+}
+
+void Descent::apply(std::span<Wide> due) const {
+  const std::vector<Wide> given(due.begin(), due.end());
+  if (!closure_) {
+    poll_interrupt();
+    for (Symbol a = 0; a < due.size(); ++a) due[a] = gather(given, a);
+    return;
+  }
+  estimate(due);
+  // Sweeps put back what underflowed. Mostly the first finds nothing.
+  for (bool rising = true; rising;) {
+    poll_interrupt();
+    rising = false;
+    for (Symbol a = 0; a < due.size(); ++a) {
+      const Wide sum = given[a] + gather(due, a);
+      rising |= !close(due[a], sum, 1e-12);
+      due[a] = std::max(due[a], sum);
+    }
+  }
+}
+
+Descents::Descents(const Model& model) : total(model.empty) {
+  std::vector<Wide> totals(model.symbols, Wide(1));
+  if (model.list) {
+    const NormalForm& form = model.list->normal_form();
+    std::vector<Descent::Step> steps;
+    for (const NormalRule& rule : form.rules().first(form.binary().size() + form.unary().size())) {
+      steps.push_back({rule.head, rule.left, Wide::from_log(rule.log_probability)});
+    }
+    maps.emplace_back(model.symbols, steps, true);
+  } else if (model.shape == Shape::balanced) {
+    totals = word_totals(model);
+    for (int height = 0; height < std::countr_zero(model.length); ++height) {
+      const std::vector<Wide> below = std::exchange(totals, std::vector<Wide>(model.symbols));
+      maps.emplace_back(model.symbols, branch(model, below, totals), false);
+    }
+  } else {
+    totals = ending_probabilities(model);
+    maps.emplace_back(model.symbols, repeated(model.symbols, dense_steps(model, logs(totals))), false);
+  }
+  for (const Entry& root : model.root) total += root.value * totals[root.symbol];
+}
+
+}  // namespace randlang::inference

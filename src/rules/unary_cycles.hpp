@@ -1,0 +1,59 @@
+#pragma once
+
+#include "randlang/numeric/log_sum.hpp"
+#include "rules/elimination.hpp"
+#include "rules/steps.hpp"
+
+namespace randlang {
+
+/// A weight held as its logarithm.
+struct LogNumber {
+  double log = -kInfinity;
+  LogNumber operator+(LogNumber other) const { return {log_add(log, other.log)}; }
+  LogNumber operator*(LogNumber other) const { return {log + other.log}; }
+  LogNumber operator/(LogNumber other) const { return {log - other.log}; }
+};
+
+/// The unary steps that lie on cycles, summed into paths by elimination. A path is an entry of `paths`: all
+/// the chains of steps between two symbols that pass only through symbols eliminated earlier.
+/// The steps that leave a symbol's cycles make up one more entry, so each pivot is a sum and nothing cancels.
+class UnaryCycles {
+ public:
+  /// One way to make a path: a single step, or a path to a symbol, any loops there, and a path onward.
+  struct Way {
+    double log_weight, log_best;
+    std::uint32_t step = kNone, first = kNone, via = kNone, second = kNone;
+  };
+
+  UnaryCycles(Symbol symbols, std::span<const Step> steps);
+
+  bool on_cycle(std::uint32_t step) const { return on_cycle_[step]; }
+  /// Whether the symbol lies on a cycle.
+  bool contains(Symbol symbol) const { return contains_[symbol]; }
+  /// The log weight of leaving the cycles from `symbol`, before any symbol that is eliminated no earlier.
+  double log_exit(Symbol symbol) const { return log_weight(paths.find(symbol, exit())); }
+  /// The log probability of coming back to `symbol` once more.
+  double log_loop(Symbol symbol) const { return log_weight(paths.find(symbol, symbol)); }
+  Symbol exit() const { return contains_.size(); }
+
+  /// The weights of the ways sum to that of the path.
+  std::vector<Way> ways(std::uint32_t path) const;
+  /// Every path, after those that it is made of.
+  const std::vector<std::uint32_t>& bottom_up() const { return bottom_up_; }
+  double log_best(std::uint32_t path) const { return log_best_[path]; }
+
+  Elimination<LogNumber> paths;
+
+ private:
+  double log_weight(std::optional<std::uint32_t> path) const {
+    return path ? paths.entries[*path].weight.log : -kInfinity;
+  }
+  void rank_paths();
+
+  std::vector<bool> contains_, on_cycle_;
+  std::vector<std::vector<Way>> direct_;
+  std::vector<std::uint32_t> rank_, bottom_up_;
+  std::vector<double> log_best_;
+};
+
+}  // namespace randlang

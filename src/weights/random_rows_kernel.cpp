@@ -1,0 +1,104 @@
+#include <algorithm>
+#include <bit>
+
+#include "weights/random_rows.hpp"
+#include "weights/row_math.hpp"
+
+RANDLANG_KERNELS_BEGIN
+namespace randlang {
+namespace {
+
+void write_log_weights(const RowLaw& law, const Batch<double>& tails, std::size_t count, double* out) {
+  alignas(64) double z[kBatch];
+  normal_scores(tails.at, count, z);
+  for (std::size_t i = 0; i < count; ++i) out[i] = law.sigma * z[i];
+}
+
+}  // namespace
+
+template <>
+double portable_log_kernel<kIsa>(double value) {
+  return log(splat(value))[0];
+}
+
+template <>
+void edges_kernel<kIsa>(const RowLaw& law, Symbol first_head, std::size_t count, Edge* out) {
+  for (std::size_t i = 0; i < count; i += kStep) {
+    const Words rows = derive(splat(law.key), lane_numbers<Words>() + (first_head + i));
+    walk_edges(law, rows, law.blocks, [&](int j, Doubles above, Doubles below) {
+      for (std::size_t lane = 0; lane < std::min(kStep, count - i); ++lane) {
+        out[(i + lane) * (law.blocks + 1) + j] = {above[lane], below[lane]};
+      }
+    });
+  }
+}
+
+template <>
+void ranked_kernel<kIsa>(const RowLaw& law, Symbol head, const Edge* edges, std::uint64_t first_rank,
+                         std::span<double> log_weights, std::uint64_t* columns) {
+  const Words row = derive(splat(law.key), head);
+  Batch<double> tails;
+  Batch<std::uint64_t> rows, values;
+  Permutation<true> permutation;
+  for (std::size_t done = 0; done < log_weights.size(); done += kBatch) {
+    const std::size_t count = std::min(kBatch, log_weights.size() - done);
+    for (std::size_t i = 0; i < count; i += kStep) {
+      const Words wanted = lane_numbers<Words>() + (first_rank + done + i);
+      const Words rank = wanted > law.width ? splat(law.width) : wanted;
+      const Doubles place = place_in_block(row, rank);
+      Doubles tail{};
+      for (int j = std::bit_width(rank[0]) - 1; rank[kStep - 1] >> j; ++j) {
+        const EdgePair pair{splat(edges[j].above), splat(edges[j].below), splat(edges[j + 1].above),
+                            splat(edges[j + 1].below)};
+        tail = rank >> j == 1 ? tail_at(pair, place) : tail;
+      }
+      tails.set(i, tail);
+      rows.set(i, row);
+      values.set(i, rank - 1);
+    }
+    write_log_weights(law, tails, count, &log_weights[done]);
+    if (!columns) continue;
+    permutation.apply(law, rows, values, count);
+    std::copy_n(values.at, count, columns + done);
+  }
+}
+
+template <>
+void edge_weights_kernel<kIsa>(const RowLaw& law, std::span<const Edge> edges, double* out) {
+  Batch<double> tails;
+  for (std::size_t done = 0; done < edges.size(); done += kBatch) {
+    const std::size_t count = std::min(kBatch, edges.size() - done);
+    for (std::size_t i = 0; i < count; ++i) {
+      const Edge& edge = edges[done + i];
+      tails[i] = edge.above <= edge.below ? edge.above : -std::max(edge.below, 1e-300);
+    }
+    write_log_weights(law, tails, count, out + done);
+  }
+}
+
+template <>
+void look_up_kernel<kIsa>(const RowLaw& law, const Symbol* heads, const Symbol* lefts, const Symbol* rights,
+                          std::span<double> out) {
+  Batch<double> tails;
+  Batch<std::uint64_t> rows, values, blocks;
+  Permutation<false> permutation;
+  for (std::size_t done = 0; done < out.size(); done += kBatch) {
+    const std::size_t count = std::min(kBatch, out.size() - done);
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::uint64_t left = lefts[done + i];
+      rows[i] = derive(law.key, heads[done + i]);
+      values[i] = law.pairs ? left << 32 | (rights ? rights[done + i] : 0) : left;
+    }
+    permutation.apply(law, rows, values, count);
+    for (std::size_t i = 0; i < count; ++i) blocks[i] = std::bit_width(values[i] + 1) - 1;
+    for (std::size_t i = 0; i < count; i += kStep) {
+      const Words row = rows.vector(i);
+      tails.set(i,
+                tail_at(edges_around(law, row, blocks.vector(i)), place_in_block(row, values.vector(i) + 1)));
+    }
+    write_log_weights(law, tails, count, &out[done]);
+  }
+}
+
+}  // namespace randlang
+RANDLANG_KERNELS_END
