@@ -6,6 +6,7 @@ The curve comes from a language model on a text, from a CSV file, or from a rand
 import argparse
 from typing import Any
 
+from .._progress import progress_line
 from .._tables import print_table, to_json, with_error
 from ..text import ContextCurve, ContextFits, LawFit, language_curve, model_curve, read_curve
 from ..text._reasons import Reasons
@@ -14,7 +15,6 @@ from ..text.models import DEFAULT_MODEL
 from ..text.sources import DEFAULT_TOKENS
 from . import options
 from ._outputs import Outputs, add_outputs
-from .progress import progress_line
 
 _FORMULAS = """
 paper:      constant − ½ log α(K/Na)

@@ -4,9 +4,9 @@ import argparse
 import sys
 import textwrap
 
+from .._progress import progress_line
 from .._tables import print_table, to_json, with_error
 from . import options
-from .progress import progress_line
 from .sweep import add_workers
 
 

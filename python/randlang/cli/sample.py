@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
+from .._progress import progress_line
 from ..corpus_files import FORMATS, write_corpus
 from ..language import Language
 from . import options
-from .progress import progress_line
 
 DEFAULT_SENTENCES = 10
 _RANDOM_OPTIONS = ("N", "x", "eps_d", "T", "y", "eps_s", "grammar_seed")

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from .._progress import progress_line
 from .._tables import to_json
 from ..inference.token_files import is_token_file
 from ..inference.windows import DEFAULT_WINDOWS, loss_floor
 from . import options, sentences
-from .progress import progress_line
 
 
 @dataclass

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._files import open_text
+from .._progress import Progress, progress_line
 from .._tables import printable
 from ..inference.token_files import is_token_file, read_token_sentences
 from ..language import Language
 from . import options
-from .progress import Progress, progress_line
 
 # The warning that `Language` gives. `Input.unknown` gives one with a line number in its place.
 UNKNOWN_WORDS = ".*words that the grammar lacks"

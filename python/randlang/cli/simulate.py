@@ -4,13 +4,13 @@ import argparse
 import sys
 from collections.abc import Iterator
 
+from .._progress import progress_line
 from .._tables import decimal_places, print_table, to_json, with_error
 from ..measure import DEFAULT, GROUPS
 from ..simulation import Simulation, output_files, simulate
 from ..trees import Bernoulli
 from . import options
 from ._quantities import METHODS, QUANTITIES
-from .progress import progress_line
 
 CURVE_LABELS = {
     "hidden_block_entropy": "block entropy H_d({:.0f})",

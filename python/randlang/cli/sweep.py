@@ -9,10 +9,10 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .._progress import progress_line
 from .._tables import print_table, to_json, with_error
 from ..measure import DEFAULT, GROUPS
 from . import options
-from .progress import progress_line
 
 if TYPE_CHECKING:
     import pandas as pd

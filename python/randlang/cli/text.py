@@ -8,6 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from .._progress import progress_line
 from .._tables import print_table, printable, to_json, with_error, write_csv
 from ..text import Match, Text
 from ..text.books import SUFFIXES
@@ -15,7 +16,6 @@ from ..text.files import find_files, short_names
 from ..text.segmentation import UNITS
 from . import options
 from ._outputs import Outputs, add_outputs
-from .progress import progress_line
 
 _LAWS = {
     "heaps": ("Heaps exponent", "tokens"),

@@ -2,10 +2,11 @@
 
 from .. import _core
 from .._arguments import count, seed_value, thread_count
+from .._progress import Progress
 from ..corpus import Corpus
 from ..language import Language
 from ..language.base import _request
-from .plan import DEFAULT, Progress, Results, What, checked, checked_progress, make_plan
+from .plan import DEFAULT, Results, What, checked, checked_progress, make_plan
 
 
 def sampled(

@@ -1,10 +1,11 @@
 """Which measurements to take, and checks of what they are taken on."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from .. import _core
 from .._arguments import count
+from .._progress import Progress
 
 # In the order of the core's Plan.
 GROUPS = ("rules", "words", "entropy", "energy", "overlap", "symbols", "information", "blocks", "sparsity")
@@ -12,7 +13,6 @@ DEFAULT = GROUPS[:4]
 
 What = str | Iterable[str]
 Results = dict[str, Any]
-Progress = Callable[[float, float], None]
 Kind = TypeVar("Kind")
 
 

@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from .. import _core, theory
 from .._arguments import count, thread_count
+from .._progress import Progress
 from .._threads import thread_pool
 from ..grammar import Grammar
 from ..language import Language
 from ..measure import DEFAULT, average, replica_seed, sampled
-from ..measure.plan import Progress, Results, What, checked_progress, groups
+from ..measure.plan import Results, What, checked_progress, groups
 from ..trees import TreeLaw
 from .predictions import Setting, predicted_numbers
 from .result import COLUMNS, Simulation
