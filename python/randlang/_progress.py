@@ -1,34 +1,76 @@
-"""A progress line on standard error."""
+"""The meaning of `progress=`, and the line that shows it on standard error."""
 
+import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-# Long functions of the package take such a callable as `progress`, and call it with (done, total).
-Progress = Callable[[float, float], None]
+# Called with (done, total), in any unit that is proportional to time. The total may be revised.
+Progress = Callable[[float, float], object]
+# None or True shows a line on standard error, False nothing, and a function takes the place of the line.
+ProgressOption = Progress | bool | None
+
+_QUIET_SECONDS = 2.0
+_open_line = threading.Lock()
+
+
+def _forget_open_line() -> None:
+    global _open_line
+    _open_line = threading.Lock()
+
+
+os.register_at_fork(after_in_child=_forget_open_line)
 
 
 @contextmanager
-def progress_line(label: str) -> Iterator[Progress]:
-    """Silent for a short run. A terminal gets one line that is redrawn; a log gets a line every 10 s."""
-    live = sys.stderr.isatty()
-    start = time.monotonic()
-    due = start + (0.5 if live else 2)
-    shown = False
-
-    def report(done: float, total: float) -> None:
-        nonlocal due, shown
-        now = time.monotonic()
-        if now < due or done <= 0:
-            return
-        due, shown = now + (0.1 if live else 10), True
-        left = (now - start) * max(total - done, 0) / done
-        line = f"{label}: {min(done / total, 1):.0%}, about {left:.0f} s left"
-        print(f"\r{line}\x1b[K" if live else line, end="" if live else "\n", file=sys.stderr, flush=True)
-
+def progress_line(label: str, progress: ProgressOption = None) -> Iterator[Progress]:
+    """The function to which long work reports. Work inside it shows no line of its own."""
+    if not (progress is None or isinstance(progress, bool) or callable(progress)):
+        kind = type(progress).__name__
+        raise ValueError(f"progress must be True, False or a function of (done, total), not {kind}")
+    lock = _open_line
+    outermost = lock.acquire(blocking=False)
+    line = _Line(label, wanted=outermost and progress is not False and sys.stderr is not None)
     try:
-        yield report
+        yield progress if callable(progress) else line.report
     finally:
-        if live and shown:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+        if outermost:
+            lock.release()
+        line.erase()
+
+
+class _Line:
+    """Silent for a short run. A terminal or a notebook has one line redrawn; a log gets one every 10 s."""
+
+    def __init__(self, label: str, *, wanted: bool) -> None:
+        self._label, self._width = label, 0
+        self._due = time.monotonic() + _QUIET_SECONDS if wanted else float("inf")
+        self._first: tuple[float, float] | None = None
+
+    def report(self, done: float, total: float) -> None:
+        now = time.monotonic()
+        since, before = self._first = self._first or (now, done)
+        if now < self._due or not total > 0:
+            return
+        line = f"{self._label}: {int(100 * min(done / total, 1))}%"
+        if done > before:
+            line += f", about {_duration((now - since) * max(total - done, 0) / (done - before))} left"
+        if sys.stderr.isatty() or "ipykernel" in sys.modules:
+            print(f"\r{line:{self._width}}", end="", file=sys.stderr, flush=True)
+            self._due, self._width = now + 0.2, len(line)
+        else:
+            print(line, file=sys.stderr, flush=True)
+            self._due = now + 10
+
+    def erase(self) -> None:
+        if self._width:
+            print(f"\r{'':{self._width}}\r", end="", file=sys.stderr, flush=True)
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return f"{max(seconds, 1):.0f} s"
