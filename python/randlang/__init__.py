@@ -8,7 +8,7 @@ from ._core import stream_version as STREAM_VERSION
 from ._core import version as __version__
 from .corpus import Corpus
 from .grammar import Grammar
-from .language import Language
+from .language import DenseLanguage, Language, RuleLanguage
 from .trees import Balanced, Bernoulli, FixedLength
 
 __all__ = [
@@ -16,10 +16,12 @@ __all__ = [
     "Balanced",
     "Bernoulli",
     "Corpus",
+    "DenseLanguage",
     "Estimate",
     "FixedLength",
     "Grammar",
     "Language",
+    "RuleLanguage",
     "__version__",
     "gaussian",
     "inference",

@@ -2,7 +2,7 @@
 
 import io
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
@@ -14,6 +14,25 @@ from . import _core
 from ._arguments import count, symbols
 
 _NO_DERIVATIONS = np.empty(0, np.uint8), np.empty(0, np.uint32), np.empty(0, np.uint32)
+
+
+def is_numeral(name: str) -> bool:
+    return name.removeprefix("-").isdecimal()
+
+
+def numbered_alike(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Whether an id is the same word under two lists of names. An empty list stands for "0", "1", ..."""
+    if first and second:
+        return first is second or tuple(first) == tuple(second)
+    return all(name == str(number) for number, name in enumerate(first or second))
+
+
+def checked_names(word_names: Sequence[str]) -> tuple[str, ...]:
+    names: tuple[Any, ...] = tuple(word_names) if isinstance(word_names, Iterable) else (None,)
+    if isinstance(word_names, str) or not all(isinstance(name, str) for name in names):
+        raise ValueError("word_names must be a list of strings")
+    "".join(names).encode()  # Refuses a lone surrogate.
+    return names
 
 
 class Corpus:
@@ -29,15 +48,40 @@ class Corpus:
         self._names = symbol_names or (), word_names or ()
 
     @classmethod
-    def from_arrays(cls, tokens: ArrayLike, offsets: ArrayLike, *, vocabulary_size: int) -> Self:
-        """A corpus of your own sentences, laid out like `tokens` and `offsets`."""
-        words = count("vocabulary_size", vocabulary_size, least=1, bits=31)
+    def from_arrays(
+        cls,
+        tokens: ArrayLike,
+        offsets: ArrayLike,
+        *,
+        vocabulary_size: int | None = None,
+        word_names: Sequence[str] | None = None,
+    ) -> Self:
+        """A corpus of your own sentences, laid out like `tokens` and `offsets`.
+
+        Without `word_names`, its tokens are ids of whichever language reads it.
+        """
+        names = () if word_names is None else checked_names(word_names)
+        if vocabulary_size is None and not names:
+            raise ValueError("give vocabulary_size or word_names")
+        size = len(names) if vocabulary_size is None else vocabulary_size
+        words = count("vocabulary_size", size, least=1, bits=31)
+        if names and len(names) != words:
+            raise ValueError(f"there are {words} words but {len(names)} names")
         tokens, offsets = symbols("tokens", tokens, words), np.asarray(offsets)
         if tokens.ndim != 1 or offsets.ndim != 1 or offsets.dtype.kind not in "iu":
             raise ValueError("tokens and offsets must be flat arrays of integers")
-        return cls(
-            _core.Corpus.from_arrays(0, words, False, tokens, offsets.astype(np.int64), *_NO_DERIVATIONS)
-        )
+        core = _core.Corpus.from_arrays(0, words, False, tokens, offsets.astype(np.int64), *_NO_DERIVATIONS)
+        return cls(core, None, names)
+
+    @property
+    def word_names(self) -> tuple[str, ...] | None:
+        """The word that each token stands for; None where words go by their numbers."""
+        return tuple(self._names[1]) or None
+
+    @property
+    def symbol_names(self) -> tuple[str, ...] | None:
+        """Likewise for the hidden symbols."""
+        return tuple(self._names[0]) or None
 
     @cached_property
     def tokens(self) -> NDArray[np.integer[Any]]:
@@ -85,6 +129,19 @@ class Corpus:
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._names, self._core = state[0], _core.Corpus.from_arrays(*state[1:])
+
+    @property
+    def _knows_words(self) -> bool:
+        """False for bare ids, which came with neither names nor a grammar."""
+        return bool(self._names[1] or self._core.symbols)
+
+    def _renumbered(self, tokens: NDArray[np.uint32], words: int) -> "Corpus":
+        """The same sentences and tree shapes, as the ids of another vocabulary."""
+        core = self._core
+        trees: tuple[Any, ...] = core.shapes, core.rules, core.hidden
+        return Corpus(
+            _core.Corpus.from_arrays(core.symbols, words, core.derivations, tokens, core.offsets, *trees)
+        )
 
     def _derived(self) -> _core.Corpus:
         if not self._core.derivations:

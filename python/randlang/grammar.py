@@ -11,6 +11,8 @@ from . import _core
 from ._arguments import DEFAULT_EPS_S, count, reals, seed_value, symbols, temperature, thread_count
 from ._files import StrPath, write_whole
 
+BINARY_SUFFIX = ".rlg"
+
 
 class Grammar:
     """Log weights X[a, b, c] and Y[a, B]. Make one with `random` or `from_log_weights`; it never changes."""

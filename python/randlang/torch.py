@@ -13,6 +13,7 @@ from ._arguments import count, seed_value
 from ._extras import needs_extra
 from .corpus import Corpus
 from .language import Language, require_language
+from .language.sentences import Ids
 
 with needs_extra("torch"):
     import torch
@@ -140,9 +141,9 @@ class SentenceDataset(IterableDataset):  # type: ignore[misc]
 
         if not self.next_token:
             ends = np.cumsum([len(prefix) + 1 for prefix in prefixes])
-            logs = self.language.token_log_probs(prefixes, threads=threads)
+            logs = self.language.token_log_probs(Ids(prefixes), threads=threads)
             return {"log_probs": padded(np.split(logs, ends[:-1]))}
-        laws = padded(self.language.next_token(prefixes, threads=threads))
+        laws = padded(self.language.next_token(Ids(prefixes), threads=threads))
         if not self.log_probs:
             return {"next_token": laws}
         taken = np.take_along_axis(laws, np.maximum(targets, 0)[..., None], axis=2)[..., 0]

@@ -15,9 +15,9 @@ from .. import inference
 from .._files import write_whole
 from .._progress import progress_line
 from .._tables import to_json
+from ..grammar import BINARY_SUFFIX
 from ..inference.token_files import is_token_file
 from ..language import Language
-from ..language.storage import BINARY_SUFFIX
 from ..trees import Balanced
 from . import options, sentences
 

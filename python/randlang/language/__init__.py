@@ -1,14 +1,7 @@
-"""`Language`, put together from one module for each group of methods."""
+"""`Language`, and its two kinds: that of a `Grammar`, and that of a list of rules."""
 
-from .inference import Inference
-from .partition import Partition
-from .storage import Storage
+from .common import Language, require_language
+from .dense import DenseLanguage
+from .rules import Rule, RuleLanguage
 
-
-class Language(Inference, Partition, Storage):
-    """A distribution over sentences: a grammar with a tree law, a root and a measure, or a list of rules."""
-
-
-def require_language(language: object) -> None:
-    if not isinstance(language, Language):
-        raise ValueError(f"language must be a Language, not {type(language).__name__}")
+__all__ = ["DenseLanguage", "Language", "Rule", "RuleLanguage", "require_language"]

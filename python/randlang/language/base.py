@@ -1,76 +1,62 @@
-"""What a language is, and how to sample it."""
+"""What a language of either kind has: its names, its sentences, and the hooks that each kind fills in."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, Literal, Self
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from typing import Any, ClassVar, Self, cast
 
 from .. import _core
-from .._arguments import brief, count, reals, seed_value, thread_count
-from ..corpus import Corpus
-from ..grammar import Grammar
-from ..trees import Bernoulli, TreeLaw, from_core
+from .._arguments import count, seed_value, thread_count
+from ..corpus import Corpus, is_numeral, numbered_alike
 
 MEASURES = {"local": _core.Measure.LOCAL, "global": _core.Measure.GLOBAL}
+KINDS: dict[type[_core.Source], type["LanguageBase"]] = {}
+"""The class that wraps each class of the core."""
+
+
+class WrongKind(AttributeError, ValueError):
+    """What is asked for belongs to the other kind of language."""
 
 
 class LanguageBase:
     _source: _core.Source
+    _needed: ClassVar[str]
+    """How a refusal names this kind."""
+    _fit: ClassVar[Callable[..., Any]]
+    """The core's EM."""
 
-    def __init__(
-        self,
-        grammar: Grammar,
-        *,
-        trees: TreeLaw | None = None,
-        root: ArrayLike = 0,
-        measure: str = "local",
-    ) -> None:
-        """`trees` defaults to Bernoulli(mean_length=15). `root` is a symbol, "uniform" or N probabilities."""
-        trees = Bernoulli() if trees is None else trees
-        if not isinstance(grammar, Grammar):
-            raise ValueError(f"grammar must be a Grammar, not {type(grammar).__name__}")
-        if not isinstance(trees, TreeLaw):
-            raise ValueError(f"trees must be Bernoulli(), Balanced() or FixedLength(), not {brief(trees)}")
-        if not isinstance(measure, str) or measure not in MEASURES:
-            raise ValueError(f'measure must be "local" or "global", not {brief(measure)}')
-        self._source = _core.Language(grammar._core, trees._core, _core_root(root), MEASURES[measure])
+    def __init_subclass__(cls, core: type[_core.Source] | None = None) -> None:
+        if core:
+            KINDS[core] = cls
 
     @classmethod
     def _from_source(cls, source: _core.Source) -> Self:
-        language = cls.__new__(cls)
+        """The language, of whichever kind, around an object of the core."""
+        language = object.__new__(KINDS[type(source)])
         language._source = source
-        return language
+        return cast(Self, language)
+
+    def __getattr__(self, name: str) -> Any:
+        for kind in KINDS.values():
+            if name in vars(kind) and not hasattr(type(self), name):
+                raise WrongKind(f"{name} needs {kind._needed}")
+        return object.__getattribute__(self, name)
 
     def _dense(self, what: str) -> _core.Language:
         """The core of a language made from a `Grammar`, for the feature called `what` that needs one."""
-        if not isinstance(self._source, _core.Language):
-            raise ValueError(f"{what} needs a language made from a Grammar, not from a list of rules")
-        return self._source
+        raise ValueError(f"{what} needs {KINDS[_core.Language]._needed}")
+
+    def _new_scorer(self, given_trees: bool) -> _core.Scorer:
+        raise NotImplementedError
 
     @property
-    def grammar(self) -> Grammar:
-        """The weights. Like `trees` and `root`, it is refused for a list of rules."""
-        return Grammar(self._dense("grammar").grammar)
-
-    @property
-    def trees(self) -> TreeLaw:
-        """The law of the trees."""
-        return from_core(self._dense("trees").trees)
-
-    @property
-    def root(self) -> int | Literal["uniform"] | NDArray[np.float64]:
-        """A symbol, "uniform", or N probabilities."""
-        root = self._dense("root").root
-        if isinstance(root, _core.UniformRoot):
-            return "uniform"
-        return root if isinstance(root, int) else np.array(root)
+    def _chart_symbols(self) -> int:
+        """The fewest symbols in a cell of the chart; 0 where the tree law bounds the work."""
+        raise NotImplementedError
 
     @property
     def measure(self) -> str:
         """Either 'local' or 'global'."""
-        return self._source.measure.name.lower() if isinstance(self._source, _core.Language) else "local"
+        return "local"
 
     @property
     def vocabulary_size(self) -> int:
@@ -92,16 +78,15 @@ class LanguageBase:
         """None where hidden symbols go by their numbers."""
         return tuple(self._source.symbol_names) or None
 
+    @cached_property
+    def _ids_mislead(self) -> bool:
+        """Whether every word is a numeral and some word's id is another, so that 1 could mean either."""
+        names = self.word_names or ()
+        return all(map(is_numeral, names)) and not numbered_alike(names, ())
+
     def parameters(self) -> dict[str, Any]:
         """A description in JSON's types, for provenance."""
-        if not isinstance(self._source, _core.Language):
-            return {"words": self.word_names, "symbols": self.symbol_names}
-        return {
-            "grammar": self.grammar.parameters(),
-            "trees": {"law": type(self.trees).__name__, **self.trees.parameters()},
-            "root": np.asarray(self.root).tolist(),
-            "measure": self.measure,
-        }
+        raise NotImplementedError
 
     def sample(
         self,
@@ -139,19 +124,6 @@ class LanguageBase:
 
     def _corpus(self, core: _core.Corpus) -> Corpus:
         return Corpus(core, self.symbol_names, self.word_names)
-
-    def __repr__(self) -> str:
-        if not isinstance(self._source, _core.Language):
-            return f"<Language of {self._source.symbols} symbols and {self._source.words} words>"
-        return f"Language({self.grammar}, trees={self.trees}, root={self.root!r}, measure={self.measure!r})"
-
-
-def _core_root(root: ArrayLike) -> int | _core.UniformRoot | list[float]:
-    if isinstance(root, str) and root == "uniform":
-        return _core.UniformRoot()
-    if isinstance(root, str) or np.ndim(root) > 1:
-        raise ValueError(f'root must be a symbol, "uniform" or N probabilities, not {brief(root)}')
-    return count("root", root, bits=32) if np.ndim(root) == 0 else reals("root", root).tolist()
 
 
 def _request(

@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import count, real, seed_value, thread_count
-from ..corpus import Corpus
-from ..trees import Bernoulli
 from .base import LanguageBase
 from .results import Counts, Fit, Parses, Posterior, Reals
 from .sentences import LookUp, by_name, is_one_sentence, numerals, read_sentences, spellings, warn_if_slow
@@ -103,7 +101,7 @@ class Inference(LanguageBase):
         """
         read = sentences if isinstance(sentences, _core.Sentences) else self._read(sentences)
         options = count("iterations", iterations), real("tolerance", tolerance), thread_count(threads)
-        run: Any = _core.fit_list if isinstance(self._source, _core.RuleLanguage) else _core.fit_dense
+        run = type(self)._fit
         source, curve, converged, skipped = run(self._source, read, *options, progress or (lambda *_: None))
         if skipped:
             warnings.warn(f"EM left out {skipped} impossible sentence{'s' * (skipped > 1)}", stacklevel=2)
@@ -111,13 +109,11 @@ class Inference(LanguageBase):
 
     @cached_property
     def _scorer(self) -> _core.Scorer:
-        if isinstance(self._source, _core.RuleLanguage):
-            return _core.Scorer.of_list(self._source)
-        return _core.Scorer.of(self._dense("inference"), False)
+        return self._new_scorer(False)
 
     @cached_property
     def _tree_scorer(self) -> _core.Scorer:
-        return _core.Scorer.of(self._dense("given_trees"), True)
+        return self._new_scorer(True)
 
     @cached_property
     def _window_scorer(self) -> _core.WindowScorer:
@@ -130,16 +126,8 @@ class Inference(LanguageBase):
     def _look_up(self) -> LookUp:
         return numerals(self.vocabulary_size) if self.word_names is None else spellings(self.word_names)
 
-    @cached_property
-    def _chart_symbols(self) -> int:
-        """The fewest symbols in a cell of the chart; 0 where the tree law bounds the work."""
-        if isinstance(self._source, _core.RuleLanguage):
-            return 1
-        return self._source.symbols if isinstance(self.trees, Bernoulli) and self.measure == "local" else 0
-
     def _read(self, sentences: Any, *, masks: bool = False, given_trees: bool = False) -> _core.Sentences:
-        if isinstance(sentences, Corpus) and not given_trees:
-            sentences = by_name(sentences, self.word_names or ())
+        sentences = by_name(sentences, self, self._look_up, given_trees=bool(given_trees))
         read = read_sentences(
             sentences, self._look_up, self.vocabulary_size, masks=masks, given_trees=bool(given_trees)
         )
@@ -148,7 +136,7 @@ class Inference(LanguageBase):
         return read
 
     def _parses(self, trees: _core.Corpus, log_prob: Reals, derivations: list[list[int]]) -> Parses:
-        own = derivations if isinstance(self._source, _core.RuleLanguage) else None
+        own = derivations if self.symbol_names else None
         return Parses(self._corpus(trees), log_prob, own, self)
 
 

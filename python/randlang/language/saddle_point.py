@@ -1,15 +1,13 @@
 """The saddle point of the field theory."""
 
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .base import LanguageBase
-
-LanguageType = TypeVar("LanguageType", bound=LanguageBase)
+from .common import Language
 
 
 def _exponential(name: str, doc: str) -> Any:
@@ -25,7 +23,7 @@ def _exponential(name: str, doc: str) -> Any:
     return property(get, doc=doc)
 
 
-class SaddlePoint(Generic[LanguageType]):
+class SaddlePoint:
     """The result of `Language.saddle_point`, in the gauge eta = 1.
 
     `log_partition` is log Z_SP, and adding `gaussian_correction` gives log Z up to O(1/m). `variance` is σ²,
@@ -42,8 +40,8 @@ class SaddlePoint(Generic[LanguageType]):
     y = _exponential("y", "g eta L, which is free of the gauge.")
     u = _exponential("u", "g² xi eta, which is free of the gauge.")
 
-    def __init__(self, core: _core.SaddlePoint, language_type: type[LanguageType]) -> None:
-        self._core, self._language_type = core, language_type
+    def __init__(self, core: _core.SaddlePoint) -> None:
+        self._core = core
         self.sentences, self.tokens = core.sentences, core.tokens
         self.log_partition, self.gaussian_correction = core.log_partition, core.gaussian_correction
         self.variance, self.condensate, self.nodes = core.variance, core.condensate, core.nodes
@@ -61,9 +59,9 @@ class SaddlePoint(Generic[LanguageType]):
         return self._core.word_usage().reshape(len(self.nodes), -1)
 
     @cached_property
-    def language(self) -> LanguageType:
+    def language(self) -> Language:
         """The normalised grammar, as a list of rules. Symbols and words keep their numbers."""
-        return self._language_type._from_source(self._core.language())
+        return Language._from_source(self._core.language())
 
     def __repr__(self) -> str:
         return f"<SaddlePoint at m = {self.sentences}, l = {self.tokens}: log Z_SP = {self.log_partition}>"

@@ -5,12 +5,15 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .. import _core
 from ..corpus import Corpus
+from ..corpus import numbered_alike as numbered_alike
+from .base import LanguageBase
 
 LookUp = Callable[[str], int | None]
 _NAMED_IN_WARNING = 20
@@ -42,20 +45,53 @@ def spellings(names: Sequence[str]) -> LookUp:
     return (found | {name: number for number, name in enumerate(names)}).get
 
 
-def numbered_alike(first: Sequence[str], second: Sequence[str]) -> bool:
-    """Whether an id means the same under two lists of names. An empty list stands for the numerals."""
-    if first and second:
-        return first is second or tuple(first) == tuple(second)
-    names = first or second
-    return not all(map(str.isdecimal, names)) or all(name == str(i) for i, name in enumerate(names))
+@dataclass(frozen=True)
+class Ids:
+    """A batch of sentences whose integers are known to be the ids of the language that reads them."""
+
+    sentences: Any
 
 
-def by_name(corpus: Corpus, names: Sequence[str]) -> Any:
-    """The corpus as words, if its own grammar numbers them differently from `names`."""
-    own = corpus._names[1]
-    if not corpus._core.symbols or numbered_alike(own, names):  # A corpus from arrays has no grammar.
+def by_name(sentences: Any, language: LanguageBase, look_up: LookUp, *, given_trees: bool = False) -> Any:
+    """The same sentences, in a form in which every integer is an id of `language`."""
+    if isinstance(sentences, Ids):
+        return sentences.sentences
+    if isinstance(sentences, Corpus) and sentences._knows_words:
+        return _translated(sentences, language, look_up, given_trees)
+    if not language._ids_mislead or not isinstance(sentences, Iterable):
+        return sentences
+    batch = [sentences] if is_one_sentence(sentences, words_too=False) else sentences
+    return (_without_ids(sentence, language.word_names or ()) for sentence in batch)
+
+
+def _translated(corpus: Corpus, language: LanguageBase, look_up: LookUp, given_trees: bool) -> Any:
+    own = corpus.word_names or ()
+    if numbered_alike(own, language.word_names or ()):
         return corpus
-    return (map(own.__getitem__ if own else str, sentence.tolist()) for sentence in corpus)
+    used, places = np.unique(corpus.tokens, return_inverse=True)
+    spell: Callable[[int], str] = own.__getitem__ if own else str
+    ids = [look_up(spell(word)) for word in used.tolist()]
+    if None not in ids:
+        return corpus._renumbered(np.array(ids, np.uint32)[places], language.vocabulary_size)
+    if given_trees or (set(ids) == {None} and not (own and language.word_names)):
+        raise ValueError(
+            f"the corpus has the word {spell(used[ids.index(None)])!r}, which this language lacks: words are "
+            "matched by name, and as_rules(word_names=...) names those that go by their numbers"
+        )
+    return (map(spell, sentence.tolist()) for sentence in corpus)
+
+
+def _without_ids(sentence: Any, names: Sequence[str]) -> Any:
+    if isinstance(sentence, str | bytes) or not isinstance(sentence, Iterable):
+        return sentence
+    words = sentence.tolist() if hasattr(sentence, "tolist") else list(sentence)
+    if any(hasattr(word, "__index__") and word != _core.MASK for word in words):
+        number = next(number for number, name in enumerate(names) if name != str(number))
+        raise ValueError(
+            f"integers are ambiguous here, since this grammar's words are numerals and {names[number]!r} has "
+            f"the id {number}: write words as strings, or put ids in Corpus.from_arrays(..., word_names=...)"
+        )
+    return words
 
 
 def is_one_sentence(value: Any, *, words_too: bool) -> bool:
