@@ -23,6 +23,7 @@ __all__ = [
     "Language",
     "RuleLanguage",
     "__version__",
+    "ensembles",
     "gaussian",
     "inference",
     "instruction_set",
@@ -38,7 +39,7 @@ __all__ = [
 ]
 
 # These load on first use, so that `import randlang` stays quick.
-_MODULES = ("gaussian", "inference", "measure", "sweeps", "text", "theory", "torch")
+_MODULES = ("ensembles", "gaussian", "inference", "measure", "sweeps", "text", "theory", "torch")
 _FUNCTIONS = {
     "read_sweep": "sweeps",
     "reproduce": "report",
@@ -48,7 +49,7 @@ _FUNCTIONS = {
 }
 
 if TYPE_CHECKING:
-    from . import gaussian, inference, measure, sweeps, text, theory
+    from . import ensembles, gaussian, inference, measure, sweeps, text, theory
     from .corpus_files import write_corpus
     from .report import reproduce
     from .simulation import simulate

@@ -1,13 +1,16 @@
 """Options that several commands share, so that each has one name, meaning and default."""
 
 import argparse
+from collections.abc import Iterable
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from ..grammar import Grammar
+from ..ensembles import Lognormal
+from ..ensembles.fields import Option, options_of
 from ..language import Language
-from ..language.base import MEASURES
-from ..trees import Balanced, Bernoulli, FixedLength, TreeLaw
+
+_FIELDS = options_of(Lognormal)
+LOGNORMAL = tuple(field.name for field in _FIELDS)
 
 
 def count(text: str) -> int:
@@ -27,25 +30,20 @@ def root(text: str) -> Any:
     return [float(part) for part in text.split(",")] if "," in text else count(text)
 
 
+def add_fields(group: Any, fields: Iterable[Option]) -> None:
+    """An option for each field of an ensemble that has a line of help. One that is not typed is None."""
+    for field in fields:
+        kind = root if field.name == "root" else {int: count, float: float}.get(field.kind, str)
+        if field.help:
+            group.add_argument(field.flag, type=kind, help=field.help)
+
+
 def add_ensemble(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("random grammar")
-    group.add_argument("-N", type=count, help="hidden symbols")
-    group.add_argument("-x", type=float, help="temperature, eps_d log N; the transition is at 0.125")
-    group.add_argument("--eps-d", type=float, metavar="EPS", help="instead of -x")
-    group.add_argument("-T", type=count, help="words (default: the words are the hidden symbols)")
-    group.add_argument("-y", type=float, help="surface temperature, eps_s log T")
-    group.add_argument("--eps-s", type=float, metavar="EPS", help="instead of -y (default: 0.01)")
+    add_fields(parser.add_argument_group("random grammar"), _FIELDS[: LOGNORMAL.index("trees")])
 
 
 def add_trees(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("trees")
-    law = group.add_mutually_exclusive_group()
-    law.add_argument("--mean-length", type=float, metavar="L", help="Bernoulli trees (default: 15)")
-    law.add_argument("--p-emit", type=float, metavar="P", help="Bernoulli trees, by the chance of a leaf")
-    law.add_argument("--depth", type=count, metavar="D", help="balanced trees of 2^D words")
-    law.add_argument("--length", type=count, metavar="L", help="trees of L words, uniform over shapes")
-    group.add_argument("--root", type=root, help="a symbol, 'uniform', or P0,P1,... (default: 0)")
-    group.add_argument("--measure", choices=MEASURES, help="how derivations are weighed (default: local)")
+    add_fields(parser.add_argument_group("trees"), _FIELDS[LOGNORMAL.index("trees") :])
 
 
 def add_seed(parser: argparse.ArgumentParser) -> None:
@@ -64,25 +62,16 @@ def add_encoding(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--encoding", help="the encoding of the input, such as cp1252 (default: detected)")
 
 
-def ensemble(args: argparse.Namespace) -> dict[str, Any]:
-    """The options of `add_ensemble`, as keywords of `Grammar.random`."""
+def lognormal_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Those options of `add_ensemble` and `add_trees` that were typed."""
+    return {name: value for name in LOGNORMAL if (value := getattr(args, name, None)) is not None}
+
+
+def lognormal(args: argparse.Namespace) -> Lognormal:
     if args.N is None:
         raise ValueError("give -N, the number of hidden symbols")
-    return {name: getattr(args, name) for name in ("N", "x", "eps_d", "T", "y", "eps_s")}
-
-
-def trees(args: argparse.Namespace) -> TreeLaw:
-    if args.depth is not None:
-        return Balanced(args.depth)
-    if args.length is not None:
-        return FixedLength(args.length)
-    return Bernoulli(mean_length=args.mean_length, p_emit=args.p_emit)
-
-
-def language_options(args: argparse.Namespace) -> dict[str, Any]:
-    """The options of `add_trees`, as keywords of `Language`."""
-    return {"trees": trees(args), "root": args.root or 0, "measure": args.measure or "local"}
+    return Lognormal(**lognormal_options(args))
 
 
 def random_language(args: argparse.Namespace, seed: int) -> Language:
-    return Language(Grammar.random(**ensemble(args), seed=seed), **language_options(args))
+    return lognormal(args).draw(seed)

@@ -59,8 +59,7 @@ def run(args: argparse.Namespace) -> None:
     shared = ("tokens", "sentences", "branchings", "grammars", "what", "seed", "threads")
     with progress_line("simulating") as progress:
         result = simulate(
-            **options.ensemble(args),
-            **options.language_options(args),
+            **options.lognormal(args)._keywords(),
             **{name: getattr(args, name) for name in shared},
             progress=progress,
         )

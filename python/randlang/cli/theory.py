@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    setting = options.ensemble(args) | options.language_options(args)
+    setting = options.lognormal(args)._keywords()
     result = theory.predict(n=args.branchings, tokens=args.tokens, largest=args.largest, **setting)
     if args.json:
         print(to_json(result))
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
     if result["notes"]:
         print()
     for note in result["notes"]:
-        names = ", ".join(QUANTITIES[quantity] for quantity in note["quantities"])
+        names = ", ".join(QUANTITIES.get(quantity, quantity) for quantity in note["quantities"])
         print(f"{METHODS[note['method']]} ({names}): {note['text']}")
 
 

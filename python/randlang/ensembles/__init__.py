@@ -1,0 +1,106 @@
+"""Laws over languages, for `simulate` and `sweep`. Any dataclass with `draw(seed)` serves as one."""
+
+import difflib
+import inspect
+from collections.abc import Mapping
+from dataclasses import is_dataclass
+from typing import Any
+
+from .._arguments import brief
+from .._fingerprint import fingerprint
+from ..theory.table import METHODS
+from .base import SIZES, Ensemble
+from .fields import options_of
+from .lognormal import Lognormal
+
+__all__ = ["METHODS", "Ensemble", "Lognormal", "ensemble_of", "size_of"]
+
+# Each of these is a function of its fields and seed for ever, so its name is enough to identify it.
+BUILT_IN: dict[str, type[Ensemble]] = {kind.__name__: kind for kind in (Lognormal,)}
+
+# Users' classes and the values that fit in no column, by what this process stored in their place.
+_STORED: dict[str, Any] = {}
+
+
+def resolve(ensemble: Any) -> tuple[type[Ensemble], dict[str, Any]]:
+    """The class that a name, a class or an instance stands for, and the fields that an instance brings."""
+    if isinstance(ensemble, str):
+        for name, kind in BUILT_IN.items():
+            if name.lower() == ensemble.lower().replace("-", "").replace("_", ""):
+                return kind, {}
+        raise ValueError(f"there is no ensemble {brief(ensemble)}: choose from {', '.join(BUILT_IN)}")
+    kind = ensemble if isinstance(ensemble, type) else type(ensemble)
+    if not is_dataclass(kind) or getattr(kind, "draw", Ensemble.draw) is Ensemble.draw:
+        raise ValueError(f"ensemble must be a dataclass with a method draw(seed), not {brief(ensemble)}")
+    names = [one.name for one in options_of(kind)]
+    if set(inspect.signature(kind).parameters) != set(names):
+        raise ValueError(f"the arguments of {kind.__name__} must be its fields, since these name a point")
+    if unmarked := [name for name in inspect.get_annotations(kind) if name not in kind.__dataclass_fields__]:
+        raise ValueError(f"{kind.__name__} needs @dataclass(frozen=True) for {unmarked[0]} to be a field")
+    fields = {} if ensemble is kind else {name: getattr(ensemble, name) for name in names}
+    return (kind if issubclass(kind, Ensemble) else type(kind.__name__, (kind, Ensemble), {})), fields
+
+
+def build(kind: type[Ensemble], given: Mapping[str, Any], fields: Mapping[str, Any]) -> Ensemble:
+    """The ensemble with the `given` options, and with `fields` where none of these speaks."""
+    options = {one.name: one for one in options_of(kind)}
+    require_options(kind, given)
+    replaced = {options[name].instead_of for name in given}
+    values = {name: value for name, value in fields.items() if name not in replaced} | dict(given)
+    for name, one in options.items():
+        if one.required and name not in values:
+            raise ValueError(f"give {name}" + (f" ({one.help})" if one.help else ""))
+    return kind(**{name: options[name].checked(value) for name, value in values.items()})
+
+
+def require_options(kind: type[Ensemble], given: Mapping[str, Any], others: Any = ()) -> None:
+    """Refuses a name that is no field. A misspelling may be of one of the `others`."""
+    known = [one.name for one in options_of(kind)]
+    for name in given.keys() - set(known):
+        close = difflib.get_close_matches(name.swapcase() if len(name) == 1 else name, [*known, *others], 1)
+        hint = f"did you mean {close[0]}?" if close else f"{kind.__name__} takes {', '.join(known)}"
+        raise ValueError(f"there is no option {brief(name)}: {hint}")
+
+
+def identity(kind: type[Ensemble]) -> dict[str, str]:
+    """The columns that tell one ensemble from another. Those of a lognormal point have none."""
+    if kind in BUILT_IN.values():
+        return {} if kind is Lognormal else {"ensemble": kind.__name__}
+    code = fingerprint(kind, kind.__name__)
+    _STORED[code] = kind
+    return {"ensemble": kind.__name__, "ensemble_hash": code}
+
+
+def columns_of(ensemble: Ensemble) -> dict[str, Any]:
+    """Its fields as numbers and text. Any other value, such as an array or a function, goes by its hash."""
+    columns = ensemble._columns()
+    for name, value in columns.items():
+        if type(value) not in (bool, int, float, str, type(None)) or (type(value) is int and value >> 63 > 0):
+            code = fingerprint(value, name)
+            text = getattr(value, "__name__", None) or " ".join(repr(value).split())
+            text = text if len(text) < 50 and " at 0x" not in text else type(value).__name__
+            columns[name] = f"{text}@{code}"
+            _STORED[columns[name]] = value
+    return columns
+
+
+def ensemble_of(row: Mapping[Any, Any]) -> Ensemble | None:
+    """The ensemble of a row of a sweep. For a user's class it is None, unless this process has swept it."""
+    given = _known(row)
+    if "ensemble_hash" in given:
+        kind = _STORED.get(given["ensemble_hash"])
+    else:
+        kind = BUILT_IN.get(given.get("ensemble", "Lognormal"))
+    values = {name: _STORED.get(one, one) if isinstance(one, str) else one for name, one in given.items()}
+    return kind._from_columns(values) if kind else None
+
+
+def size_of(row: Mapping[Any, Any]) -> dict[str, float]:
+    """The corpus of a row of a sweep, for `predict`: what was sampled, or else what was asked."""
+    given = _known(row)
+    sampled = {unit: given[f"sampled_{unit}"] for unit in SIZES if f"sampled_{unit}" in given}
+    return sampled or {unit: given[unit] for unit in SIZES if unit in given}
+
+
+def _known(row: Mapping[Any, Any]) -> dict[str, Any]:
+    return {name: value for name, value in row.items() if value is not None and value == value}
