@@ -28,6 +28,7 @@ __all__ = [
     "inference",
     "instruction_set",
     "measure",
+    "read_corpus",
     "read_sweep",
     "reproduce",
     "simulate",
@@ -41,6 +42,7 @@ __all__ = [
 # These load on first use, so that `import randlang` stays quick.
 _MODULES = ("ensembles", "gaussian", "inference", "measure", "sweeps", "text", "theory", "torch")
 _FUNCTIONS = {
+    "read_corpus": "corpus_files",
     "read_sweep": "sweeps",
     "reproduce": "report",
     "simulate": "simulation",
@@ -50,7 +52,7 @@ _FUNCTIONS = {
 
 if TYPE_CHECKING:
     from . import ensembles, gaussian, inference, measure, sweeps, text, theory
-    from .corpus_files import write_corpus
+    from .corpus_files import read_corpus, write_corpus
     from .report import reproduce
     from .simulation import simulate
     from .sweeps import read_sweep, sweep

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ._files import StrPath, write_whole
+from ._files import StrPath
+from ._outputs import write_output
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -53,7 +54,7 @@ def write_csv(path: StrPath, headers: Sequence[str], rows: Iterable[Sequence[Any
     def cell(value: Any) -> Any:
         return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
 
-    with write_whole(path) as file:
+    with write_output(path, ".csv") as file:
         text = io.TextIOWrapper(file, encoding="utf-8", errors="backslashreplace", newline="")
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow(map(cell, headers))

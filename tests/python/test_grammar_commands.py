@@ -166,7 +166,7 @@ def test_a_bin_corpus_must_suit_the_grammar(cli, file, tmp_path):
     grammar, path = file("S -> 'a' S | 'b'", "g.pcfg"), tmp_path / "c.bin"
     for text, end_token, status, cause in [
         ("S -> 'a' S [1] | 'b' [2]", True, 0, "from another language"),
-        ("S -> 'b' | 'a' S", True, 2, "numbers its words differently"),
+        ("S -> 'b' | 'a' S", True, 0, "from another language"),
         ("S -> 'a' S | 'b'", False, 2, "marks no ends"),
     ]:
         rl.write_corpus(rl.Language.from_text(text), path, sentences=3, end_token=end_token)

@@ -11,6 +11,8 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from .. import __version__
+from .._files import STOP_SIGNALS
+from .._tables import printable
 
 COMMANDS = {
     "simulate": "sample random grammars, measure them and compare with theory",
@@ -51,8 +53,10 @@ def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. The status is 2 for bad input, and otherwise what the command returns, or 0."""
     if argv is None:
-        # A scheduler's time limit then cleans up as Ctrl-C does.
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        # They then clean up as Ctrl-C does. One that nohup ignores stays ignored.
+        for stop in STOP_SIGNALS:
+            if signal.getsignal(stop) == signal.SIG_DFL:
+                signal.signal(stop, lambda number, _: sys.exit(128 + number))
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # Tables hold signs that a locale may lack.
     try:
@@ -77,9 +81,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(cause: str) -> int:
-    print(f"randlang: error: {cause}", file=sys.stderr)
+    print(f"randlang: error: {printable(cause)}", file=sys.stderr)
     return 2
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"randlang: warning: {message}", file=sys.stderr)
+    print(f"randlang: warning: {printable(str(message))}", file=sys.stderr)

@@ -1,16 +1,15 @@
 """The files that the commands on real language write."""
 
 import argparse
-import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._files import require_writable, write_whole
+from .._outputs import MARK, check_output, output_paths, write_output
 from .._tables import printable, to_json
 
 if TYPE_CHECKING:
@@ -41,23 +40,22 @@ class Outputs:
     """The files that `add_outputs` asks for. One that cannot be written is refused here, before the work."""
 
     def __init__(
-        self, args: argparse.Namespace, name: str, data_suffix: str, inputs: Iterable[str | None]
+        self,
+        args: argparse.Namespace,
+        name: str,
+        marks: Mapping[str, bytes] | str,
+        inputs: Iterable[str | None],
     ) -> None:
+        """`marks` is as for `output_paths`, without the figure."""
         if args.plot is not None and Path(args.plot).suffix.lower() not in _FIGURES:
             raise ValueError(f"{args.plot}: a figure's name must end in .png, .svg or .pdf")
-        if args.out in ("", "-"):
-            raise ValueError("--out needs the name of a file or a folder; --json prints the numbers")
-        self._paths = [] if args.out is None else [Path(args.out)]
-        if args.out is not None and _is_folder(args.out):
-            suffixes = [data_suffix, ".json"] + ([] if args.no_plot or args.plot else [".png"])
-            self._paths = [Path(args.out, name + suffix) for suffix in suffixes]
-        self._paths += [Path(args.plot)] if args.plot else []
-        sources = [source for source in inputs if source and os.path.isfile(source)]
-        for path in self._paths:
-            require_writable(path)
-            if path.is_file() and any(map(path.samefile, sources)):
-                raise ValueError(f"{path} is an input: give the output another name")
-        drawn = any(path.suffix.lower() in _FIGURES for path in self._paths)
+        marks, inputs = {marks: b"", ".json": b""} if isinstance(marks, str) else dict(marks), list(inputs)
+        marks |= {} if args.no_plot or args.plot else {".png": MARK}
+        self._paths = {} if args.out is None else output_paths(args.out, name, marks, inputs=inputs)
+        if args.plot:
+            check_output(args.plot, ".png", inputs=inputs)
+            self._paths[Path(args.plot)] = ".png"
+        drawn = ".png" in self._paths.values()
         self.default_figure = None if drawn or args.no_plot or args.json else f"randlang-{name}"
 
     @contextmanager
@@ -76,11 +74,11 @@ class Outputs:
     def _write(
         self, records: Iterable[Any], write_data: Callable[[Path], None], draw: Callable[[], "Figure"]
     ) -> None:
-        for path in self._paths:
-            if path.suffix.lower() in _FIGURES:
+        for path, suffix in self._paths.items():
+            if suffix == ".png":
                 _save(draw(), path)
-            elif path.suffix.lower() == ".json":
-                with write_whole(path) as file:
+            elif suffix == ".json":
+                with write_output(path, suffix) as file:
                     file.writelines(to_json(record).encode() + b"\n" for record in records)
             else:
                 write_data(path)
@@ -90,10 +88,6 @@ class Outputs:
                 _announce(_save_as_new(draw(), self.default_figure))
             except OSError as error:
                 warnings.warn(f"no figure in this folder: {error.strerror}; give --plot FILE", stacklevel=1)
-
-
-def _is_folder(out: str) -> bool:
-    return os.path.isdir(out) or out.endswith(os.sep) or not (Path(out).suffix or os.path.exists(out))
 
 
 def _announce(path: Path) -> None:

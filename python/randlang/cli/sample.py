@@ -1,10 +1,14 @@
 """Write a corpus of any size, from a random grammar or from a grammar file."""
 
 import argparse
+import sys
 from pathlib import Path
 
-from .._progress import progress_line
-from ..corpus_files import FORMATS, write_corpus
+from .._outputs import check_output, is_folder, require_no_input
+from .._tables import printable
+from ..corpus_files import corpus_formats, write_corpus
+from ..corpus_files.neighbours import description_of
+from ..formats._description import DESCRIPTION_MARK
 from ..language import Language
 from . import options
 
@@ -26,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--first", type=options.count, default=0, metavar="I", help="start at sentence I")
     options.add_seed(parser)
+    parser.set_defaults(seed=None)
     parser.add_argument(
         "--grammar-seed",
         type=options.count,
@@ -36,8 +41,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_encoding(parser)
     options.add_threads(parser)
     output = parser.add_argument_group("output")
-    output.add_argument("-o", "--out", default="-", metavar="FILE", help="default: standard output")
-    output.add_argument("--format", choices=FORMATS, help="default: by the file's suffix, or text")
+    output.add_argument(
+        "-o", "--out", default="-", metavar="PATH", help="a file or a folder (default: stdout)"
+    )
+    output.add_argument(
+        "--split",
+        action="append",
+        type=_split,
+        default=[],
+        metavar="FILE=SIZE",
+        help="a further file, such as val.bin=1e4, with the sentences that come next; may be repeated",
+    )
+    output.add_argument("--format", choices=corpus_formats(), help="default: by the file's suffix, or text")
     output.add_argument("--derivations", action="store_true", help="add them to jsonl or parquet")
     output.add_argument("--no-end-token", action="store_true", help="in bin, mark no ends of sentences")
     output.add_argument(
@@ -45,38 +60,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _split(text: str) -> tuple[str, int]:
+    name, _, size = text.rpartition("=")
+    if not name:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a file and its size, such as val.bin=1e4")
+    return name, options.count(size)
+
+
 def run(args: argparse.Namespace) -> None:
-    language = _language(args)
-    named = [
-        Path(name).resolve()
-        for name in (args.grammar, args.out, args.save_grammar)
-        if name not in (None, "-")
-    ]
-    if len(set(named)) < len(named):
-        raise ValueError("the grammar and the corpus need different files")
-    with progress_line("sampling") as progress:
-        write_corpus(
-            language,
-            args.out,
-            format=args.format,
-            sentences=DEFAULT_SENTENCES if args.tokens is None and args.sentences is None else args.sentences,
-            tokens=args.tokens,
-            seed=args.seed,
-            first=args.first,
-            derivations=args.derivations,
-            end_token=not args.no_end_token,
-            threads=args.threads,
-            progress=progress,
-        )
-    if args.save_grammar:
-        language.save(args.save_grammar)
+    splits = dict(args.split)
+    if len(splits) < len(args.split):
+        raise ValueError("each --split needs a file of its own")
+    out, in_folder = args.out, args.out != "-" and is_folder(args.out)
+    if in_folder:
+        suffix = corpus_formats()[args.format or "text"].suffixes[0]
+        out = Path(out, f"corpus{suffix}")
+        if not description_of(out):
+            check_output(out, suffix, mark=DESCRIPTION_MARK)
+    for name in (out, *splits, args.save_grammar):
+        if name not in (None, "-"):
+            require_no_input(name, [args.grammar])
+    write_corpus(
+        _language(args),
+        out,
+        format=args.format,
+        sentences=DEFAULT_SENTENCES if args.tokens is None and args.sentences is None else args.sentences,
+        tokens=args.tokens,
+        splits=splits,
+        seed=args.seed,
+        first=args.first,
+        derivations=args.derivations,
+        end_token=not args.no_end_token,
+        save_grammar=args.save_grammar,
+        threads=args.threads,
+    )
+    if in_folder:
+        print(f"wrote {printable(str(out))}", file=sys.stderr)
 
 
 def _language(args: argparse.Namespace) -> Language:
     if args.grammar is None:
         if args.start is not None:
             raise ValueError("--start is for a grammar file; a random grammar takes --root")
-        return options.random_language(args, args.seed if args.grammar_seed is None else args.grammar_seed)
+        return options.random_language(
+            args, (args.seed or 0) if args.grammar_seed is None else args.grammar_seed
+        )
     if any(getattr(args, name) is not None for name in (*_RANDOM_OPTIONS, *_TREE_OPTIONS)):
         raise ValueError(
             "a grammar file brings its own weights and trees: give it or their options, not both"

@@ -1,21 +1,13 @@
-"""What `score`, `parse` and `fit` share: a grammar file, and a file of one sentence a line."""
+"""What `score`, `parse` and `fit` share: a grammar file, and a file of sentences."""
 
 import argparse
-import io
-import os
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import NamedTuple
 
-import numpy as np
-
-from .._files import open_text
-from .._progress import Progress, progress_line
-from .._tables import printable
-from ..inference.token_files import is_token_file, read_token_sentences
+from .._progress import progress_line
+from ..corpus_files import Line, sentences_of
 from ..language import Language
 from . import options
 
@@ -23,11 +15,6 @@ from . import options
 UNKNOWN_WORDS = ".*words that the grammar lacks"
 _BATCH_LINES = 2048
 _MOST_WARNINGS = 100
-
-
-class Line(NamedTuple):
-    number: int
-    words: list[str]
 
 
 def add_arguments(parser: argparse.ArgumentParser, *, needs_grammar: bool = True) -> None:
@@ -40,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser, *, needs_grammar: bool = True
     parser.add_argument(
         "file",
         metavar="FILE",
-        help="one sentence a line, with spaces between words; - for stdin; or a .bin corpus",
+        help="one sentence a line, with spaces between words; - for stdin; or any corpus that sample writes",
     )
     parser.add_argument("--start", metavar="SYMBOL", help="the start symbol (default: the grammar's)")
     options.add_encoding(parser)
@@ -51,26 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser, *, needs_grammar: bool = True
     options.add_json(parser)
 
 
-def read_lines(path: str, encoding: str | None, progress: Progress | None = None) -> Iterator[Line]:
-    """Every line, blank ones too. Lines end with LF, CRLF or CR."""
-    size = os.path.getsize(path) if os.path.isfile(path) and not path.endswith(".gz") else 0
-    done = 0
-    for number, text in enumerate(_split_lines(path, encoding), start=1):
-        yield Line(number, text.replace("\ufeff", " ").split())
-        done += len(text.encode()) + 1
-        if progress and size and number % _BATCH_LINES == 0:
-            progress(done, size)
-
-
-def _split_lines(path: str, encoding: str | None) -> Iterator[str]:
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    rest = ""
-    with open_text(path, encoding=encoding) as stream:
-        for piece in stream:
-            *lines, rest = (rest + newlines.decode(piece)).split("\n")
-            yield from lines
-    if last := rest + newlines.decode("", final=True):
-        yield last
+def read_lines(path: str, encoding: str | None) -> Iterator[Line]:
+    return sentences_of(path, None, encoding)
 
 
 class Input:
@@ -81,31 +50,14 @@ class Input:
             raise ValueError("GRAMMAR and FILE cannot both be standard input")
         self.language = Language.read(args.grammar, start=args.start, encoding=args.grammar_encoding)
         self._path, self._encoding = args.file, args.encoding
-        self._phrases = _phrases(self.language.word_names or ())
         self._named: set[str] = set()
         self._warnings = 0
 
     def batches(self, label: str) -> Iterator[list[Line]]:
         with progress_line(label) as progress:
-            lines = (self._token_lines if is_token_file(self._path) else self._text_lines)(progress)
+            lines = sentences_of(self._path, self.language, self._encoding, progress)
             while batch := list(islice(lines, _BATCH_LINES)):
                 yield batch
-
-    def _text_lines(self, progress: Progress) -> Iterator[Line]:
-        """A blank line is the empty sentence if the language has one, and is otherwise skipped."""
-        keeps_blank = self.language.word_names is not None and self.language.log_prob([[]])[0] > -np.inf
-        for number, words in read_lines(self._path, self._encoding, progress):
-            if self._phrases:
-                words = self._phrases.sub(lambda found: found[0].replace(" ", "_"), " ".join(words)).split()
-            if words or keeps_blank:
-                yield Line(number, words)
-
-    def _token_lines(self, progress: Progress) -> Iterator[Line]:
-        names, size, done = self.language.word_names, os.path.getsize(self._path), 0
-        for number, tokens in enumerate(read_token_sentences(self.language, self._path), start=1):
-            yield Line(number, list(map(names.__getitem__ if names else str, tokens.tolist())))
-            done += tokens.nbytes + tokens.itemsize
-            progress(done, size)
 
     @contextmanager
     def working_on(self, batch: list[Line]) -> Iterator[list[list[str]]]:
@@ -131,17 +83,5 @@ class Input:
                 if self._warnings <= _MOST_WARNINGS
                 else "more words; --json names all"
             )
-            warnings.warn(
-                printable(f"{self._path}, line {line.number}: the grammar lacks {lacks}"), stacklevel=1
-            )
+            warnings.warn(f"{self._path}, line {line.number}: the grammar lacks {lacks}", stacklevel=1)
         return words
-
-
-def _phrases(names: tuple[str, ...]) -> re.Pattern[str] | None:
-    """Finds the words that hold spaces and cannot be read as several words, the longest first."""
-    known = set(names)
-    phrases = [
-        " ".join(parts) for parts in map(str.split, names) if len(parts) > 1 and not known >= set(parts)
-    ]
-    choices = "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
-    return re.compile(rf"(?<!\S)(?:{choices})(?!\S)") if phrases else None

@@ -1,22 +1,24 @@
 """The loss floor for a model that is trained on windows of a stream of tokens, as nanoGPT is."""
 
 import os
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._arguments import count, symbols, thread_count
 from .._files import StrPath
+from .._progress import ProgressOption, progress_line
 from ..language import Language, require_language
 from ..language.results import Reals
-from .token_files import open_tokens
+from .token_files import read_stream
 
 DEFAULT_WINDOWS = 1000
 # Between two reports of progress, each thread gets about this many tokens, and at least a few windows.
 _TOKENS_A_STEP, _WINDOWS_A_STEP = 4096, 8
+_PIECE = 1 << 20
 
 
 def window_log_probs(language: Language, windows: ArrayLike, *, threads: int | None = None) -> Reals:
@@ -39,26 +41,36 @@ def loss_floor(
     context: int,
     windows: float = DEFAULT_WINDOWS,
     threads: int | None = None,
-    progress: Callable[[float, float], None] | None = None,
+    progress: ProgressOption = None,
 ) -> _core.Estimate:
     """The least mean loss, in nats a token, that a model can have on windows of `context` targets.
 
-    `tokens` is a .bin file or a flat array of its contents. It is cut into windows, of which at most
-    `windows`, evenly spaced, are scored. The standard error is that of the floor on endless text.
+    `tokens` is a corpus file, or a flat array like the contents of a .bin. It is cut into windows, of which
+    at most `windows`, evenly spaced, are scored. The standard error is that of the floor on endless text.
     """
     require_language(language)
     context = count("context", context, least=1)
-    stream = open_tokens(language, tokens) if isinstance(tokens, str | os.PathLike) else np.asarray(tokens)
+    if isinstance(tokens, str | os.PathLike):
+        stream, renumber = read_stream(language, tokens)
+    else:
+        stream, renumber = np.asarray(tokens), np.asarray
+        if stream.ndim == 1 and len(stream) > 2 * context and not _holds(stream, language.vocabulary_size):
+            raise ValueError(f"the tokens mark no ends of sentences: none is {language.vocabulary_size}")
     if stream.ndim != 1 or len(stream) <= context:
         raise ValueError(f"tokens must be a flat list of more than context = {context}, not {stream.shape}")
     rows = sliding_window_view(stream, context + 1)[::context]
     wanted = min(count("windows", windows, least=1), len(rows))
-    rows = rows[:: len(rows) // wanted][:wanted]
+    chosen = np.linspace(0, len(rows), wanted, endpoint=False).astype(np.int64)
     step = _core.thread_count(thread_count(threads)) * max(_TOKENS_A_STEP // context, _WINDOWS_A_STEP)
     losses = np.empty(wanted)
-    for first in range(0, wanted, step):
-        logs = window_log_probs(language, rows[first : first + step], threads=threads)
-        losses[first : first + step] = -logs[:, 1:].mean(axis=1)
-        if progress:
-            progress(min(first + step, wanted), wanted)
+    with progress_line("scoring", progress) as report:
+        for first in range(0, wanted, step):
+            logs = window_log_probs(language, renumber(rows[chosen[first : first + step]]), threads=threads)
+            losses[first : first + step] = -logs[:, 1:].mean(axis=1)
+            report(min(first + step, wanted), wanted)
     return _core.mean_window_loss(losses)
+
+
+def _holds(stream: NDArray[Any], token: int) -> bool:
+    """Stops at the first, since the stream may be a huge file mapped into memory."""
+    return any(token in stream[first : first + _PIECE] for first in range(0, len(stream), _PIECE))

@@ -1,0 +1,105 @@
+"""Keeps a new corpus from repeating those in its folder, and held-out files from having another grammar."""
+
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..formats._description import read_description
+from ..formats.corpus_parquet import footer_description
+
+_ROLE = re.compile(
+    r"(?<![a-z])(train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|eval|h[eo]ld.?out)(?![a-z])"
+)
+_ADVICE = "write them together (--split FILE=SIZE, or splits=)"
+
+About = dict[str, Any]
+
+
+def check_neighbours(paths: list[str], about: About, *, seeded: bool, warn: bool = False) -> None:
+    """`about` describes all the sentences of `paths` together. `seeded` says that the user chose the seed."""
+    written = set(map(os.path.realpath, paths))
+    for path in map(Path, paths):
+        for other in _files_beside(path):
+            partners = _are_partners(path, other)
+            if not (partners or not seeded) or os.path.realpath(other) in written:
+                continue
+            if not (theirs := description_of(other)):
+                continue
+            # One corpus may be kept in several formats.
+            if _overlap(about, theirs) and other.stem != path.stem:
+                remedy = "another seed" if partners else "a seed"
+                raise ValueError(f"{path} would repeat the sentences of {other}: {_ADVICE}, or give {remedy}")
+            if partners and _grammar(about) != _grammar(theirs):
+                _other_grammar(path, other, differ_by_seed(about, theirs), warn)
+
+
+def _other_grammar(path: Path, other: Path, by_seed: bool, warn: bool) -> None:
+    """A new experiment must be able to replace the files of an old one, one at a time."""
+    if _role(other)[0] == "train" and (by_seed or not path.exists()):
+        cause = "another grammar seed" if by_seed else "another grammar"
+        raise ValueError(
+            f"{path} would not match {other}, which has {cause}: {_ADVICE}, or sample from the saved "
+            "grammar. To hold out another language on purpose, use another folder"
+        )
+    if warn:
+        warnings.warn(f"{other} is from another grammar than the new {path}: sample it again", stacklevel=4)
+
+
+def differ_by_seed(one: About, other: About) -> bool:
+    """Whether they describe two random grammars of one ensemble."""
+    first, second = _grammar(one), _grammar(other)
+    random = isinstance(first, dict) and isinstance(second, dict)
+    return random and first != second and first | {"seed": 0} == second | {"seed": 0}
+
+
+def description_of(path: Path) -> About | None:
+    """None for anything but a sound corpus of ours."""
+    with suppress(ValueError, OSError):
+        if path.suffix.lower() != ".parquet":
+            return read_description(str(path))
+        import pyarrow.parquet as pq
+
+        with pq.ParquetFile(path) as file:
+            return footer_description(file, str(path))
+    return None
+
+
+def _files_beside(path: Path) -> Iterator[Path]:
+    """Those that may be corpora."""
+    names: set[str] = set()
+    with suppress(OSError):
+        names = set(os.listdir(path.parent))
+    described = (name for name in sorted(names) if f"{name}.json" in names or name.endswith(".parquet"))
+    return filter(Path.is_file, map(path.with_name, described))
+
+
+def _role(path: Path) -> tuple[str, str]:
+    """A name such as owls_val.bin has the role "val", in the experiment "owls_"."""
+    stem = (path.name if _ROLE.search(path.suffix) else path.stem).lower()
+    found = _ROLE.search(stem)
+    return found[0].removesuffix("ing") if found else "", _ROLE.sub("", stem).strip("-_.")
+
+
+def _are_partners(path: Path, other: Path) -> bool:
+    (role, experiment), (other_role, other_experiment) = _role(path), _role(other)
+    # The shards train_0, train_1... all go with val.
+    shorter, longer = sorted((experiment, other_experiment), key=len)
+    together = longer.startswith(shorter) and bool(re.fullmatch(r"[-_.]*\d*", longer.removeprefix(shorter)))
+    together = together and (shorter == longer or not shorter[-1:].isdecimal())
+    return bool(role and other_role) and role != other_role and together
+
+
+def _grammar(about: About) -> Any:
+    """Without the trees, if it can be told from them: a test set may well have longer sentences."""
+    return about.get("language_sha256") or about["language"].get("grammar")
+
+
+def _overlap(one: About, other: About) -> bool:
+    same = all(one.get(key) == other.get(key) for key in ("seed", "language_sha256", "stream_version"))
+    same = same and ("language_sha256" in one or one["language"] == other["language"])
+    last = min(about["first"] + about["sentences"] for about in (one, other))
+    return same and max(one["first"], other["first"]) < last

@@ -1,0 +1,93 @@
+"""The sentences of a corpus in any format, with words by name, checked against its description."""
+
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import formats
+from .._files import StrPath
+from .._progress import Progress
+from ..formats._description import changed, language_identity
+from ..language import Language
+
+_LINES_A_REPORT = 2048
+
+
+class Line(NamedTuple):
+    number: int
+    words: list[str]
+
+
+def read_corpus(
+    path: StrPath, *, language: Language | None = None, encoding: str | None = None
+) -> list[list[str]]:
+    """The sentences of a corpus in any format that `write_corpus` writes, as lists of words.
+
+    Words are given by name, and numbered words as numerals. The file is checked against its description;
+    `language` is needed only for a .bin file that has lost it.
+    """
+    return [line.words for line in sentences_of(path, language, encoding)]
+
+
+def sentences_of(
+    path: StrPath,
+    language: Language | None = None,
+    encoding: str | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Line]:
+    """Of a file in any format. Given `language`, a blank line counts only if it has an empty sentence."""
+    with formats.open_as(path, "corpus", default="text", encoding=encoding) as source:
+        if source.format.name == "bin" and language and from_another_language(source, language):
+            warnings.warn(f"{source.name} was sampled from another language", stacklevel=2)
+        yield from sentences_in(source, language, progress)
+
+
+def sentences_in(
+    source: formats.Source, language: Language | None = None, progress: Progress | None = None
+) -> Iterator[Line]:
+    """Like `sentences_of`, for a file that is open as a corpus."""
+    source.language, about = language, source.description
+    names = (language and language.word_names) or ()
+    typed = source.format.name == "text" and not about
+    phrases = _phrases(names) if typed else None
+    keeps_blank = not language or bool(names and language.log_prob([[]])[0] > -np.inf)
+    # An editor may drop the last line's end, but nothing shortens a file by more.
+    if about and source.on_disk and (size := os.path.getsize(source.name)) < about.get("bytes", 0) - 1:
+        raise changed(source.name, f"it has {size:,} bytes, and was written with {about['bytes']:,}")
+    lines = tokens = 0
+    for lines, (number, words) in enumerate(source.read(), start=1):
+        if phrases:
+            words = phrases.sub(lambda found: found[0].replace(" ", "_"), " ".join(words)).split()
+        if words or keeps_blank or (source.format.name != "text" and about):
+            yield Line(number, words)
+        tokens += len(words)
+        if progress and lines % _LINES_A_REPORT == 0:
+            progress(*((tokens, about["tokens"]) if about else (source.fraction() or 0, 1)))
+    if about and (tokens != about["tokens"] or lines < about["sentences"]):
+        written = f"{about['tokens']:,} in {about['sentences']:,}"
+        raise changed(
+            source.name, f"it has {tokens:,} words in {lines:,} sentences, and was written with {written}"
+        )
+
+
+def from_another_language(source: formats.Source, language: Language) -> bool:
+    """By the file's description. A hash settles it, since it covers all that the other keys say."""
+    if not (about := source.description):
+        return False
+    own = language_identity(language)
+    key = "language_sha256" if "language_sha256" in about else "language"
+    return bool(about[key] != own.get(key))
+
+
+def _phrases(names: tuple[str, ...]) -> re.Pattern[str] | None:
+    """Finds the words that hold spaces and cannot be read as several words, the longest first."""
+    known = set(names)
+    phrases = [
+        " ".join(parts) for parts in map(str.split, names) if len(parts) > 1 and not known >= set(parts)
+    ]
+    choices = "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
+    return re.compile(rf"(?<!\S)(?:{choices})(?!\S)") if phrases else None

@@ -1,0 +1,167 @@
+"""Streams a corpus to a file or a pipe. docs/sampling.md gives the formats."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from .. import _core, formats
+from .._arguments import count, seed_value
+from .._files import StrPath, write_whole
+from .._outputs import check_output
+from .._progress import ProgressOption, progress_line
+from .._tables import to_json
+from .._threads import thread_pool
+from ..corpus import Corpus
+from ..formats._description import DESCRIPTION_MARK, FORMAT_VERSION, description_path, language_identity
+from ..language import Language, require_language
+from .neighbours import check_neighbours
+
+
+def write_corpus(
+    language: Language,
+    path: StrPath,
+    *,
+    format: str | None = None,
+    sentences: float | None = None,
+    tokens: float | None = None,
+    splits: Mapping[Any, float] | None = None,
+    seed: int | None = None,
+    first: int = 0,
+    derivations: bool = False,
+    end_token: bool = True,
+    save_grammar: StrPath | None = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> dict[str, Any]:
+    """Write the corpus of `language.sample` in bounded memory, and return its description.
+
+    `path` "-" is standard output. `format` is text, jsonl, trees, parquet or bin; by default the file's
+    suffix decides. Parquet holds the description, and any other file gets it beside itself, as PATH.json.
+    `splits` gives further files and their sizes, as {"val.bin": 1e4}: each takes the next sentences.
+    `seed` defaults to 0, unless that would repeat the sentences of a corpus in the same folder.
+    In bin, `end_token` puts the number `language.vocabulary_size` after each sentence.
+    """
+    require_language(language)
+    if not isinstance(splits, Mapping | None):
+        raise ValueError('splits must give each file its size, as {"val.bin": 1e4}')
+    if (sentences is None) == (tokens is None):
+        raise ValueError("give either sentences or tokens")
+    unit, size = ("tokens", tokens) if sentences is None else ("sentences", sentences)
+    paths = [path, *(splits or ())]
+    sizes = [count(unit, size) for size in (size, *(splits or {}).values())]
+    about = _describe(language, seed_value(0 if seed is None else seed), count("first", first))
+    about["derivations"] = bool(derivations)
+    files = [_File(path, _choose_format(path, format), about, format is not None) for path in paths]
+    _require_different([name for file in files for name in file.names] + [save_grammar] * bool(save_grammar))
+    if save_grammar:
+        check_output(save_grammar, ".rlg")
+    on_disk = [file.path for file in files if file.on_disk]
+    certain = 1 if sentences is None and any(sizes) else sum(sizes)
+    check_neighbours(on_disk, about | {"sentences": certain}, seeded=seed is not None)
+
+    # The files take their names together, once all are complete.
+    with progress_line("sampling", progress) as report, ExitStack() as stack:
+        writers = [file.open(language, stack, end_token=end_token) for file in files]
+        sampler = stack.enter_context(thread_pool(1))
+        for i, (file, write, size) in enumerate(zip(files, writers, sizes, strict=True)):
+            file.about["first"] = about["first"] + about["sentences"]
+            request = {name: file.about[name] for name in ("seed", "first", "derivations")} | {unit: size}
+            parts = language.stream(**request, threads=threads)
+            if save_grammar and not i:
+                language.save(save_grammar)
+            # The next part is sampled while this one is written.
+            following = sampler.submit(next, parts, None)
+            while (part := following.result()) is not None:
+                following = sampler.submit(next, parts, None)
+                write(part)
+                report(sum(sizes[:i]) + min(file.about[unit], size), sum(sizes))
+            about["sentences"] += file.about["sentences"]
+        check_neighbours(on_disk, about, seeded=seed is not None, warn=True)
+    return files[0].about
+
+
+class _File:
+    """One corpus to be written, and checked already."""
+
+    def __init__(self, path: StrPath, format: formats.Format, about: dict[str, Any], any_name: bool) -> None:
+        self.path, self.format = os.fspath(path), format
+        self.about: dict[str, Any] = {"format": format.name} | about
+        self.on_disk = self.path != "-" and (os.path.isfile(path) or not os.path.exists(path))
+        self.names = [self.path]
+        if self.path != "-":
+            check_output(path, format.suffixes[0], any_name=any_name)
+        if self.on_disk and format.name != "parquet":
+            self.names.append(description_path(path))
+            check_output(self.names[1], ".json", mark=DESCRIPTION_MARK)
+
+    def open(self, language: Language, stack: ExitStack, *, end_token: bool) -> Callable[[Corpus], None]:
+        """The function that adds a part. `stack` finishes the file, and then its description."""
+        about = self.about
+        if self.format.name == "bin":
+            about["end_token"] = language.vocabulary_size if end_token else None
+        beside = [stack.enter_context(write_whole(name)) for name in self.names[1:]]
+        file = sys.stdout.buffer if self.path == "-" else stack.enter_context(write_whole(self.path))
+        if self.format.magic is not None and file.isatty():
+            raise ValueError(f"{self.format.name} is not for a terminal: give a file, or pipe it")
+
+        @stack.callback
+        def describe() -> None:
+            for description in beside:
+                about["bytes"] = file.tell()
+                description.write(f"{to_json(about, indent=2)}\n".encode())
+                description.flush()  # A full disk must fail before the corpus takes its name.
+
+        assert self.format.write
+        write = stack.enter_context(self.format.write(language, file, about))
+
+        def add(part: Corpus) -> None:
+            write(part)
+            if self.on_disk and hasattr(os, "posix_fadvise"):
+                # Starts the disk on this part now, and keeps a huge corpus from filling the page cache.
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            about["sentences"] += len(part)
+            about["tokens"] += len(part.tokens)
+
+        return add
+
+
+def corpus_formats() -> dict[str, formats.Format]:
+    """Those that `write_corpus` writes."""
+    return {format.name: format for format in formats.table() if format.write and "corpus" in format.readers}
+
+
+def _choose_format(path: StrPath, name: str | None) -> formats.Format:
+    known, suffix = corpus_formats(), Path(path).suffix.lower()
+    if suffix in formats.suffixes("bytes"):
+        raise ValueError(f"{path}: to compress a corpus, pipe it through a compressor or write Parquet")
+    if name is None:
+        name = next((name for name in known if suffix in known[name].suffixes), None if suffix else "text")
+    if name is None:
+        raise ValueError(f"{path}: its suffix names no format, so give one of {', '.join(known)}")
+    if name not in known:
+        raise ValueError(f"format must be one of {', '.join(known)}, not {name!r}")
+    return known[name]
+
+
+def _require_different(names: list[Any]) -> None:
+    places = list(map(os.path.realpath, names))
+    for name, place in zip(names, places, strict=True):
+        if places.count(place) > 1 and (os.path.isfile(name) or not os.path.exists(name)):
+            raise ValueError(f"{name} would be written twice: the outputs need different files")
+
+
+def _describe(language: Language, seed: int, first: int) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "randlang_version": _core.version,
+        "stream_version": _core.stream_version,
+        **language_identity(language),
+        "seed": seed,
+        "first": first,
+        "sentences": 0,
+        "tokens": 0,
+        "vocabulary_size": language.vocabulary_size,
+    }

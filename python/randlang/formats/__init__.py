@@ -1,0 +1,164 @@
+"""One table of file formats: how to recognise each, read it and write it, and what to say if it is refused.
+
+A format is a module here with a list `FORMATS`, and a line in `_MODULES`. The modules load on first use, and
+import large libraries only inside their readers and writers.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from .._files import StrPath
+from ._description import read_description
+from ._source import Source
+
+__all__ = ["Format", "Source", "open_as", "read_text", "suffixes", "table", "without_compression"]
+
+# Where two formats fit a file equally well, the earlier one is taken.
+_MODULES = (
+    "compressed",
+    "corpus_lines",
+    "corpus_bin",
+    "corpus_parquet",
+    "grammars",
+    "results",
+    "foreign",
+)
+# Anything may be saved under these.
+PLAIN_SUFFIXES = ("", ".txt")
+_NOUNS = {"text": "text", "trees": "trees", "corpus": "sentences", "numbers": "numbers"}
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    kind: str
+    """What it holds: corpus, text, trees, grammar, curve, table, numbers, figure, document, archive..."""
+    title: str
+    """What messages call it, such as "a PDF file"."""
+    suffixes: tuple[str, ...] = ()
+    magic: bytes | None = None
+    """For a binary format, a pattern for its first bytes; empty if it has no signature."""
+    recognise: Callable[[str], object] | None = None
+    """For a text format, a strict test of `Source.head`: a match refuses the file to other kinds."""
+    readers: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    """By the kind that is wanted. Each takes a `Source`; the one for "bytes" unpacks it."""
+    write: Callable[..., Any] | None = None
+    advice: str = ""
+
+
+@cache
+def table() -> tuple[Format, ...]:
+    return tuple(format for name in _MODULES for format in import_module(f"{__name__}.{name}").FORMATS)
+
+
+def suffixes(kind: str) -> tuple[str, ...]:
+    """Those of the formats that can be read as `kind`."""
+    return tuple(
+        dict.fromkeys(end for format in table() if kind in format.readers for end in format.suffixes)
+    )
+
+
+def without_compression(name: StrPath) -> str:
+    stem, suffix = os.path.splitext(name)
+    return stem if suffix.lower() in suffixes("bytes") else os.fspath(name)
+
+
+@contextmanager
+def open_as(
+    path: StrPath,
+    kind: str | tuple[str, ...],
+    *,
+    default: str,
+    encoding: str | None = None,
+    format: str | None = None,
+) -> Iterator[Source]:
+    """A file, or standard input for "-", with the format that will read it as the first possible `kind`.
+
+    `default` names the format of a file that nothing else claims. A file of another kind is refused.
+    """
+    kinds = (kind,) if isinstance(kind, str) else kind
+    with open_any(path, encoding=encoding) as source:
+        found = identify(source, kinds, text=format is None)
+        if format is not None and (found is None or found.magic is None):
+            found = _named(format, kinds)
+        source.format = found or _by_suffix(source.suffix, kinds) or _named(default, kinds)
+        source.kind = next((kind for kind in kinds if kind in source.format.readers), "")
+        if not source.kind:
+            raise _refusal(source, source.format, kinds[0])
+        yield source
+
+
+@contextmanager
+def open_text(path: StrPath, *, encoding: str | None = None) -> Iterator[Source]:
+    """A file in any format that is not binary."""
+    with open_any(path, encoding=encoding) as source:
+        if (found := identify(source, text=False)) and found.magic is not None:
+            raise _refusal(source, found, "text")
+        yield source
+
+
+def read_text(path: StrPath, *, encoding: str | None = None) -> str:
+    with open_text(path, encoding=encoding) as source:
+        return source.text()
+
+
+@contextmanager
+def open_any(path: StrPath, *, encoding: str | None = None) -> Iterator[Source]:
+    """The file, unpacked, with no format chosen yet."""
+    with ExitStack() as stack:
+        source = Source(path, stack, encoding=encoding, suffix=Path(without_compression(path)).suffix.lower())
+        source.description = read_description(source.name)
+        while (found := identify(source, text=False)) and "bytes" in found.readers:
+            source.unpack(found)
+        yield source
+
+
+def identify(source: Source, kinds: tuple[str, ...] = (), *, text: bool = True) -> Format | None:
+    """The format that the file shows itself to have, if any. Without `text`, nothing is decoded."""
+    formats = _readers_first(kinds)
+    stated = source.description and source.description.get("format")
+    described = next((f for f in formats if f.name == stated and "corpus" in f.readers), None)
+    binary = (f for f in formats if f.magic is not None and "bytes" not in f.readers)
+    named = next((f for f in binary if source.suffix in f.suffixes), None)
+    # Bare tokens can look like any signature.
+    if (bare := described or named) and bare.magic == b"" and without_compression(source.name) == source.name:
+        return bare
+    found = next((f for f in formats if f.magic and re.match(f.magic, source.start, re.DOTALL)), None)
+    if (found := found or described or named) or not text:
+        return found
+    return next((f for f in formats if f.recognise and f.recognise(source.head)), None)
+
+
+def noun(kind: str) -> str:
+    return _NOUNS.get(kind, f"an {kind}" if kind[0] in "aeiou" else f"a {kind}")
+
+
+def _readers_first(kinds: tuple[str, ...]) -> list[Format]:
+    return sorted(table(), key=lambda format: [kind not in format.readers for kind in kinds])
+
+
+def _by_suffix(suffix: str, kinds: tuple[str, ...]) -> Format | None:
+    """A format that could have recognised the file, and did not, cannot have it refused by its name."""
+    for format in _readers_first(kinds) if suffix not in PLAIN_SUFFIXES else ():
+        if suffix in format.suffixes and (format.readers.keys() & kinds or not format.recognise):
+            return format
+    return None
+
+
+def _named(name: str, kinds: tuple[str, ...]) -> Format:
+    usable = {format.name: format for format in _readers_first(kinds)[::-1] if format.readers.keys() & kinds}
+    if name not in usable:
+        raise ValueError(f"format must be one of {', '.join(reversed(usable))}, not {name!r}")
+    return usable[name]
+
+
+def _refusal(source: Source, format: Format, kind: str) -> ValueError:
+    advice = f": {format.advice}" if format.advice else ""
+    return ValueError(f"{source.name} is {format.title}, not {noun(kind)}{advice}")

@@ -1,0 +1,120 @@
+"""Corpora of a sentence a line: as words, as JSON or as bracketed trees."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from .. import _core
+from . import Format, Source
+
+if TYPE_CHECKING:
+    from ..corpus import Corpus
+    from ..language import Language
+
+# Far more than any chart can hold.
+_LONGEST_LINE = 1 << 25
+_TOKENS_FIELD = re.compile(r'\s*\{[^\n]*"tokens"\s*:\s*\[')
+_TREE_PART = re.compile(r"\(\s*([^\s()]*)|(\))|([^\s()]+)", re.ASCII)
+
+
+def _numbered_lines(source: Source) -> Iterator[tuple[int, str]]:
+    return enumerate(source.lines(longest=_LONGEST_LINE), start=1)
+
+
+def _read_words(source: Source) -> Iterator[tuple[int, list[str]]]:
+    for number, line in _numbered_lines(source):
+        if source.description:  # Our own words may hold any space but the plain one.
+            yield number, list(filter(None, line.split(" ")))
+        else:
+            yield number, line.replace("\ufeff", " ").split()
+
+
+def _read_json(source: Source) -> Iterator[tuple[int, list[str]]]:
+    for number, line in _numbered_lines(source):
+        if not line.strip():
+            continue
+        try:
+            tokens = json.loads(line.removeprefix("\ufeff"))["tokens"]
+        except (ValueError, RecursionError, KeyError, TypeError):
+            tokens = None
+        if not isinstance(tokens, list) or not set(map(type, tokens)) <= {str, int}:
+            raise ValueError(
+                f'{source.name}, line {number}: expected a whole object like {{"tokens": [...]}}'
+            )
+        yield number, list(map(str, tokens))
+
+
+def _read_leaves(source: Source) -> Iterator[tuple[int, list[str]]]:
+    labels: list[str] = []
+    words: list[str] = []
+    first = 0
+    for number, line in _numbered_lines(source):
+        if source.description and not line:
+            yield number, []
+        for label, closing, word in _TREE_PART.findall(line):
+            if not (closing or word):
+                first = first if labels else number
+                labels.append(label)
+            elif not labels:
+                raise ValueError(f"{source.name}, line {number}: {closing or word!r} is outside any tree")
+            elif word:
+                words.append(word)
+            else:
+                labels.pop()
+                if not labels:
+                    yield first, words
+                    words = []
+    if labels:
+        raise ValueError(f"{source.name}, line {first}: this tree is never closed")
+
+
+@contextmanager
+def _write(
+    style: _core.TextFormat, language: "Language", file: BinaryIO, about: dict[str, Any]
+) -> Iterator[Callable[["Corpus"], None]]:
+    if about["derivations"] and style == _core.TextFormat.WORDS:
+        raise ValueError("text cannot hold derivations: choose trees, jsonl or parquet")
+    about["derivations"] |= style == _core.TextFormat.TREES
+    if style != _core.TextFormat.JSON:
+        _require_distinct(language.word_names or (), brackets=style == _core.TextFormat.TREES)
+    yield lambda part: part._core.write_text(style, *part._names, file.write)
+
+
+def _require_distinct(names: tuple[str, ...], *, brackets: bool) -> None:
+    spelling = dict.fromkeys(range(ord(" ") + 1), "_") | ({40: "-LRB-", 41: "-RRB-"} if brackets else {})
+    seen: dict[str, str] = {}
+    for name in names:
+        if (other := seen.setdefault(name.translate(spelling), name)) != name:
+            raise ValueError(f"the words {other!r} and {name!r} would be written alike: choose jsonl")
+
+
+FORMATS = [
+    Format(
+        "text",
+        "corpus",
+        "a corpus of a sentence a line",
+        (".txt",),
+        readers={"corpus": _read_words},
+        write=partial(_write, _core.TextFormat.WORDS),
+    ),
+    Format(
+        "jsonl",
+        "corpus",
+        "a corpus in JSON Lines",
+        (".jsonl", ".ndjson"),
+        recognise=_TOKENS_FIELD.match,
+        readers={"corpus": _read_json},
+        write=partial(_write, _core.TextFormat.JSON),
+    ),
+    Format(
+        "trees",
+        "trees",
+        "a file of bracketed trees",
+        (".trees", ".mrg", ".ptb"),
+        readers={"corpus": _read_leaves},
+        write=partial(_write, _core.TextFormat.TREES),
+    ),
+]
