@@ -4,6 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..formats._description import changed, language_identity
 from ..language import Language
 
 _LINES_A_REPORT = 2048
+_WORDS_LOOKED_AT = 1000
 
 
 class Line(NamedTuple):
@@ -40,17 +42,33 @@ def sentences_of(
     progress: Progress | None = None,
 ) -> Iterator[Line]:
     """Of a file in any format. Given `language`, a blank line counts only if it has an empty sentence."""
-    with formats.open_as(path, "corpus", default="text", encoding=encoding) as source:
+    with open_corpus(path, language, encoding) as source:
         if source.format.name == "bin" and language and from_another_language(source, language):
             warnings.warn(f"{source.name} was sampled from another language", stacklevel=2)
         yield from sentences_in(source, language, progress)
+
+
+@contextmanager
+def open_corpus(
+    path: StrPath, language: Language | None, encoding: str | None = None
+) -> Iterator[formats.Source]:
+    def is_words(head: str) -> bool:
+        """Sentences of brackets or of numbers can look like trees, or like a table."""
+        words = set(head.split()[:-1][:_WORDS_LOOKED_AT])
+        return bool(words) and all(
+            language._look_up(w) is not None if language else w.isdecimal() for w in words
+        )
+
+    with formats.open_as(path, "corpus", default="text", encoding=encoding, is_default=is_words) as source:
+        source.language = language
+        yield source
 
 
 def sentences_in(
     source: formats.Source, language: Language | None = None, progress: Progress | None = None
 ) -> Iterator[Line]:
     """Like `sentences_of`, for a file that is open as a corpus."""
-    source.language, about = language, source.description
+    about = source.description
     names = (language and language.word_names) or ()
     typed = source.format.name == "text" and not about
     phrases = _phrases(names) if typed else None
@@ -62,11 +80,13 @@ def sentences_in(
     for lines, (number, words) in enumerate(source.read(), start=1):
         if phrases:
             words = phrases.sub(lambda found: found[0].replace(" ", "_"), " ".join(words)).split()
-        if words or keeps_blank or (source.format.name != "text" and about):
+        if words or keeps_blank or source.format.name != "text":
             yield Line(number, words)
         tokens += len(words)
         if progress and lines % _LINES_A_REPORT == 0:
+            about = source.description
             progress(*((tokens, about["tokens"]) if about else (source.fraction() or 0, 1)))
+    about = source.description  # One that is inside the file is known by now.
     if about and (tokens != about["tokens"] or lines < about["sentences"]):
         written = f"{about['tokens']:,} in {about['sentences']:,}"
         raise changed(

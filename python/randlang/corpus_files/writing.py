@@ -51,6 +51,8 @@ def write_corpus(
         raise ValueError("give either sentences or tokens")
     unit, size = ("tokens", tokens) if sentences is None else ("sentences", sentences)
     paths = [path, *(splits or ())]
+    if splits and "-" in paths:
+        raise ValueError("splits need a file each, and cannot go to standard output")
     sizes = [count(unit, size) for size in (size, *(splits or {}).values())]
     about = _describe(language, seed_value(0 if seed is None else seed), count("first", first))
     about["derivations"] = bool(derivations)

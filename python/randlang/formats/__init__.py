@@ -4,8 +4,10 @@ A format is a module here with a list `FORMATS`, and a line in `_MODULES`. The m
 import large libraries only inside their readers and writers.
 """
 
+import io
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -18,7 +20,17 @@ from .._files import StrPath
 from ._description import read_description
 from ._source import Source
 
-__all__ = ["Format", "Source", "open_as", "read_text", "suffixes", "table", "without_compression"]
+__all__ = [
+    "Format",
+    "Source",
+    "decode",
+    "open_as",
+    "open_text",
+    "read_text",
+    "suffixes",
+    "table",
+    "without_compression",
+]
 
 # Where two formats fit a file equally well, the earlier one is taken.
 _MODULES = (
@@ -78,17 +90,24 @@ def open_as(
     default: str,
     encoding: str | None = None,
     format: str | None = None,
+    is_default: Callable[[str], bool] | None = None,
 ) -> Iterator[Source]:
     """A file, or standard input for "-", with the format that will read it as the first possible `kind`.
 
-    `default` names the format of a file that nothing else claims. A file of another kind is refused.
+    `default` names the format of a file that nothing else claims, or whose head `is_default` accepts.
+    A file of another kind is refused.
     """
     kinds = (kind,) if isinstance(kind, str) else kind
     with open_any(path, encoding=encoding) as source:
-        found = identify(source, kinds, text=format is None)
+        found = identify(source, kinds, text=False)
         if format is not None and (found is None or found.magic is None):
             found = _named(format, kinds)
+        elif not found and is_default and is_default(source.head):
+            found = _named(default, kinds)
+        found = found or identify(source, kinds)
         source.format = found or _by_suffix(source.suffix, kinds) or _named(default, kinds)
+        if source.description and source.description.get("format") != source.format.name:
+            source.description = None
         source.kind = next((kind for kind in kinds if kind in source.format.readers), "")
         if not source.kind:
             raise _refusal(source, source.format, kinds[0])
@@ -109,14 +128,24 @@ def read_text(path: StrPath, *, encoding: str | None = None) -> str:
         return source.text()
 
 
+def decode(data: bytes, *, name: str, encoding: str | None = None) -> tuple[str, str]:
+    """The text of bytes that are in no file of their own, and the encoding used."""
+    source = Source(name, io.BytesIO(data), encoding=encoding)
+    return source.text(), source.encoding
+
+
 @contextmanager
 def open_any(path: StrPath, *, encoding: str | None = None) -> Iterator[Source]:
     """The file, unpacked, with no format chosen yet."""
     with ExitStack() as stack:
-        source = Source(path, stack, encoding=encoding, suffix=Path(without_compression(path)).suffix.lower())
+        name = os.fspath(path)
+        file = sys.stdin.buffer if name == "-" else stack.enter_context(open(name, "rb"))
+        size = os.path.getsize(name) if name != "-" and os.path.isfile(name) else 0
+        source = Source(name, file, size=size, encoding=encoding)
+        source.suffix = Path(without_compression(name)).suffix.lower()
         source.description = read_description(source.name)
         while (found := identify(source, text=False)) and "bytes" in found.readers:
-            source.unpack(found)
+            source.unpack(stack.enter_context(found.readers["bytes"](source)), found.name)
         yield source
 
 
@@ -125,13 +154,17 @@ def identify(source: Source, kinds: tuple[str, ...] = (), *, text: bool = True) 
     formats = _readers_first(kinds)
     stated = source.description and source.description.get("format")
     described = next((f for f in formats if f.name == stated and "corpus" in f.readers), None)
+    if described and kinds and described.magic is None and not described.readers.keys() & kinds:
+        described = None  # A corpus of lines is a text too.
     binary = (f for f in formats if f.magic is not None and "bytes" not in f.readers)
     named = next((f for f in binary if source.suffix in f.suffixes), None)
     # Bare tokens can look like any signature.
     if (bare := described or named) and bare.magic == b"" and without_compression(source.name) == source.name:
         return bare
-    found = next((f for f in formats if f.magic and re.match(f.magic, source.start, re.DOTALL)), None)
-    if (found := found or described or named) or not text:
+    signed = [f for f in formats if f.magic and re.match(f.magic, source.start, re.DOTALL)]
+    # Books and office documents share the signature of a zip file.
+    found = named if named in signed else next(iter(signed), None) or described or named
+    if found or not text:
         return found
     return next((f for f in formats if f.recognise and f.recognise(source.head)), None)
 

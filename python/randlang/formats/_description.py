@@ -69,7 +69,6 @@ def language_identity(language: "Language") -> dict[str, Any]:
 
 
 def changed(name: str, how: str) -> ValueError:
-    return ValueError(
-        f"{name} is cut short or changed: {how}. Sample it again, or delete {description_path(name)} if you "
-        "changed it on purpose"
-    )
+    beside = description_path(name)
+    otherwise = f", or delete {beside} if you changed it on purpose" if os.path.exists(beside) else ""
+    return ValueError(f"{name} is cut short or changed: {how}. Sample it again{otherwise}")

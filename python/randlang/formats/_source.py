@@ -2,18 +2,11 @@
 
 import codecs
 import io
-import os
-import stat
-import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack
 from functools import cached_property
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
-
-from .._files import StrPath
 
 if TYPE_CHECKING:
     from ..language import Language
@@ -41,29 +34,26 @@ class Source:
     language: "Language | None" = None
     """The one whose words a file of bare tokens is taken to hold, if it has no description."""
 
-    def __init__(self, path: StrPath, stack: ExitStack, *, encoding: str | None, suffix: str) -> None:
-        self.name, self.suffix, self.encoding = os.fspath(path), suffix, encoding or "utf-8"
+    def __init__(self, name: str, file: BinaryIO, *, encoding: str | None, size: int = 0) -> None:
+        """`size` is 0 for anything but a file on disk."""
+        self.name, self.suffix, self.encoding = name, "", encoding or "utf-8"
         try:
             "".encode(self.encoding)
         except (LookupError, TypeError, UnicodeError):
             raise ValueError(f"{self.name}: unknown encoding {encoding!r}") from None
-        self._given, self._stack, self._layers = bool(encoding), stack, 0
-        piped = self.name == "-"
-        self._raw: BinaryIO = sys.stdin.buffer if piped else stack.enter_context(Path(path).open("rb"))  # noqa: SIM115
-        status = None if piped else os.fstat(self._raw.fileno())
-        self._size = status.st_size if status and stat.S_ISREG(status.st_mode) else 0
-        self._take(self._raw, None)
+        self._given, self._raw, self._size, self._layers = bool(encoding), file, size, 0
+        self._take(file, None)
 
     def _take(self, stream: BinaryIO, damage: str | None) -> None:
         self.file = io.BufferedReader(_Filled(stream, damage), _BLOCK)
         self.start = self.file.peek()[:_HEAD]
 
-    def unpack(self, format: "Format") -> None:
+    def unpack(self, stream: BinaryIO, compressor: str) -> None:
+        """From now on the bytes are those of `stream`, which reads `file`."""
         self._layers += 1
         if self._layers > _MOST_LAYERS:
             raise ValueError(f"{self.name} is compressed more than {_MOST_LAYERS} times over")
-        stream = self._stack.enter_context(format.readers["bytes"](self))
-        self._take(stream, f"{self.name}: damaged {format.name} file")
+        self._take(stream, f"{self.name}: damaged {compressor} file")
 
     def read(self, **options: Any) -> Any:
         return self.format.readers[self.kind](self, **options)

@@ -66,9 +66,14 @@ def naming_damage(source: Source) -> Iterator[None]:
 
 
 def footer_description(file: Any, name: str) -> dict[str, Any] | None:
-    """Of a `ParquetFile`. A sweep's results have metadata of their own under the same key."""
-    stored = (file.metadata.metadata or {}).get(b"randlang")
-    return parse_description(stored, name) if stored and "tokens" in file.schema_arrow.names else None
+    """Of a `ParquetFile`. A copy that another program wrote has only the schema's, without the counts."""
+    final, early = ((part.metadata or {}).get(b"randlang") for part in (file.metadata, file.schema_arrow))
+    if not final or final == early or "tokens" not in file.schema_arrow.names:
+        return None
+    about = parse_description(final, name)
+    if not early or about | parse_description(early, name, counted=False) != about:
+        raise ValueError(f"{name} is damaged: its two descriptions differ")
+    return about
 
 
 def _read(source: Source) -> Iterator[tuple[int, list[str]]]:
@@ -76,6 +81,7 @@ def _read(source: Source) -> Iterator[tuple[int, list[str]]]:
 
     with naming_damage(source):
         file = pq.ParquetFile(source.seekable(), page_checksum_verification=True)
+        source.description = footer_description(file, source.name)
         batches = file.iter_batches(4096, columns=["tokens"], use_threads=False)
         yield from read_rows(source, file.schema_arrow, batches)
 

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import formats
 from .._files import StrPath
 from ..corpus import numbered_alike
 from ..corpus_files.neighbours import differ_by_seed
-from ..corpus_files.reading import from_another_language, sentences_in
+from ..corpus_files.reading import from_another_language, open_corpus, sentences_in
 from ..formats._description import language_identity
 from ..formats.corpus_bin import read_tokens
 from ..language import Language
@@ -27,31 +26,29 @@ def is_token_file(path: StrPath) -> bool:
 
 def read_stream(language: Language, path: StrPath) -> tuple[Tokens, Callable[[Tokens], Tokens]]:
     """The stream, and what turns any part of it into the language's numbers: a .bin stays on disk."""
-    with formats.open_as(path, "corpus", default="text") as source:
-        if source.description and differ_by_seed(source.description, language_identity(language)):
-            raise ValueError(f"{path} has another grammar seed, so this language gives no floor for it")
-        if from_another_language(source, language):
-            warnings.warn(
-                f"{path} was sampled from another language, so this loss is not its floor", stacklevel=3
-            )
+    own_end = language.vocabulary_size
 
-        def number(word: str) -> int:
-            if (found := language._look_up(word)) is None:
-                raise ValueError(f"{path} holds the word {word!r}, which this language lacks")
-            return found
-
-        own_end = language.vocabulary_size
-        if source.format.name != "bin":
-            sentences = ([*map(number, line.words), own_end] for line in sentences_in(source, language))
-            return np.fromiter(chain.from_iterable(sentences), np.int32), np.asarray
-        source.language = language
-        tokens, names, end = read_tokens(source)
+    def number(word: str) -> int:
+        if (found := language._look_up(word)) is None:
+            raise ValueError(f"{path} holds the word {word!r}, which this language lacks")
+        return found
 
     def renumber(part: Tokens) -> Tokens:
         used, places = np.unique(part, return_inverse=True)
         own = [own_end if old == end else number(names[old] if names else str(old)) for old in used.tolist()]
         return np.array(own)[places].reshape(part.shape)
 
-    return tokens, np.asarray if end == own_end and numbered_alike(
-        names, language.word_names or ()
-    ) else renumber
+    with open_corpus(path, language) as source:
+        if source.format.name == "bin":
+            tokens, names, end = read_tokens(source)
+            alike = end == own_end and numbered_alike(names, language.word_names or ())
+        else:
+            sentences = ([*map(number, line.words), own_end] for line in sentences_in(source, language))
+            tokens, alike = np.fromiter(chain.from_iterable(sentences), np.int32), True
+    if source.description and differ_by_seed(source.description, language_identity(language)):
+        raise ValueError(f"{path} has another grammar seed, so this language gives no floor for it")
+    if from_another_language(source, language):
+        warnings.warn(
+            f"{path} was sampled from another language, so this loss is not its floor", stacklevel=3
+        )
+    return tokens, np.asarray if alike else renumber
