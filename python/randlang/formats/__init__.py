@@ -38,6 +38,7 @@ _MODULES = (
     "corpus_lines",
     "corpus_bin",
     "corpus_parquet",
+    "corpus_arrow",
     "grammars",
     "results",
     "foreign",
