@@ -90,12 +90,12 @@ def test_a_closed_pipe_ends_it_quietly():
         assert (run.wait(60), run.stderr.read()) == (0, b"")
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupted_run_leaves_the_older_file(tmp_path, stop):
     path = tmp_path / "c.txt"
     path.write_text("older")
     command = [*SAMPLE, "-N", "1e9", "--tokens", "1e15", "-o", path]
-    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
+    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL)) as run:
         while run.poll() is None and not any(file.stat().st_size for file in tmp_path.glob(".*.partial")):
             time.sleep(0.01)
         run.send_signal(stop)

@@ -1,9 +1,11 @@
 """Streams a corpus to a file or a pipe. docs/sampling.md gives the formats."""
 
+import io
 import os
 import sys
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +40,7 @@ def write_corpus(
 ) -> dict[str, Any]:
     """Write the corpus of `language.sample` in bounded memory, and return its description.
 
-    `path` "-" is standard output. `format` is text, jsonl, trees, parquet or bin; by default the file's
+    `path` "-" is standard output. `format` is text, jsonl, trees, parquet, arrow or bin; by default the
     suffix decides. Parquet holds the description, and any other file gets it beside itself, as PATH.json.
     `splits` gives further files and their sizes, as {"val.bin": 1e4}: each takes the next sentences.
     `seed` defaults to 0, unless that would repeat the sentences of a corpus in the same folder.
@@ -56,7 +58,8 @@ def write_corpus(
     sizes = [count(unit, size) for size in (size, *(splits or {}).values())]
     about = _describe(language, seed_value(0 if seed is None else seed), count("first", first))
     about["derivations"] = bool(derivations)
-    files = [_File(path, _choose_format(path, format), about, format is not None) for path in paths]
+    about["end_token"] = language.vocabulary_size if end_token else None
+    files = [_File(language, path, format, about) for path in paths]
     _require_different([name for file in files for name in file.names] + [save_grammar] * bool(save_grammar))
     if save_grammar:
         check_output(save_grammar, ".rlg")
@@ -65,69 +68,69 @@ def write_corpus(
     check_neighbours(on_disk, about | {"sentences": certain}, seeded=seed is not None)
 
     # The files take their names together, once all are complete.
-    with progress_line("sampling", progress) as report, ExitStack() as stack:
-        writers = [file.open(language, stack, end_token=end_token) for file in files]
-        sampler = stack.enter_context(thread_pool(1))
-        for i, (file, write, size) in enumerate(zip(files, writers, sizes, strict=True)):
+    with progress_line("sampling", progress) as report, ExitStack() as finish:
+        for i, file in enumerate(files):
             file.about["first"] = about["first"] + about["sentences"]
-            request = {name: file.about[name] for name in ("seed", "first", "derivations")} | {unit: size}
+            request = {name: file.about[name] for name in ("seed", "first", "derivations")} | {unit: sizes[i]}
             parts = language.stream(**request, threads=threads)
             if save_grammar and not i:
                 language.save(save_grammar)
-            # The next part is sampled while this one is written.
-            following = sampler.submit(next, parts, None)
-            while (part := following.result()) is not None:
+            with file.writer(finish) as write, thread_pool(1) as sampler:
+                # The next part is sampled while this one is written.
                 following = sampler.submit(next, parts, None)
-                write(part)
-                report(sum(sizes[:i]) + min(file.about[unit], size), sum(sizes))
+                while (part := following.result()) is not None:
+                    following = sampler.submit(next, parts, None)
+                    write(part)
+                    report(sum(sizes[:i]) + min(file.about[unit], sizes[i]), sum(sizes))
             about["sentences"] += file.about["sentences"]
         check_neighbours(on_disk, about, seeded=seed is not None, warn=True)
     return files[0].about
 
 
 class _File:
-    """One corpus to be written, and checked already."""
+    """One corpus to be written. Whatever can be refused about it is refused when this is made."""
 
-    def __init__(self, path: StrPath, format: formats.Format, about: dict[str, Any], any_name: bool) -> None:
-        self.path, self.format = os.fspath(path), format
-        self.about: dict[str, Any] = {"format": format.name} | about
+    def __init__(self, language: Language, path: StrPath, format: str | None, about: dict[str, Any]) -> None:
+        self.path, self._format = os.fspath(path), _choose_format(path, format)
+        self.about: dict[str, Any] = {"format": self._format.name} | about
+        if self._format.name != "bin":
+            del self.about["end_token"]
         self.on_disk = self.path != "-" and (os.path.isfile(path) or not os.path.exists(path))
         self.names = [self.path]
         if self.path != "-":
-            check_output(path, format.suffixes[0], any_name=any_name)
-        if self.on_disk and format.name != "parquet":
+            check_output(path, self._format.suffixes[0], any_name=format is not None)
+        if self.on_disk and self._format.name != "parquet":
             self.names.append(description_path(path))
             check_output(self.names[1], ".json", mark=DESCRIPTION_MARK)
+        assert self._format.write
+        self._write = partial(self._format.write, language)
+        with self._write(io.BytesIO(), self.about):  # The format checks the request, and completes `about`.
+            pass
 
-    def open(self, language: Language, stack: ExitStack, *, end_token: bool) -> Callable[[Corpus], None]:
-        """The function that adds a part. `stack` finishes the file, and then its description."""
-        about = self.about
-        if self.format.name == "bin":
-            about["end_token"] = language.vocabulary_size if end_token else None
-        beside = [stack.enter_context(write_whole(name)) for name in self.names[1:]]
-        file = sys.stdout.buffer if self.path == "-" else stack.enter_context(write_whole(self.path))
-        if self.format.magic is not None and file.isatty():
-            raise ValueError(f"{self.format.name} is not for a terminal: give a file, or pipe it")
-
-        @stack.callback
-        def describe() -> None:
-            for description in beside:
-                about["bytes"] = file.tell()
-                description.write(f"{to_json(about, indent=2)}\n".encode())
-                description.flush()  # A full disk must fail before the corpus takes its name.
-
-        assert self.format.write
-        write = stack.enter_context(self.format.write(language, file, about))
+    @contextmanager
+    def writer(self, finish: ExitStack) -> Iterator[Callable[[Corpus], None]]:
+        """Gives the function that adds a part. `finish` names the file, and then its description."""
+        beside = [finish.enter_context(write_whole(name)) for name in self.names[1:]]
+        file = sys.stdout.buffer if self.path == "-" else finish.enter_context(write_whole(self.path))
+        if self._format.magic is not None and file.isatty():
+            raise ValueError(f"{self._format.name} is not for a terminal: give a file, or pipe it")
 
         def add(part: Corpus) -> None:
             write(part)
             if self.on_disk and hasattr(os, "posix_fadvise"):
                 # Starts the disk on this part now, and keeps a huge corpus from filling the page cache.
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-            about["sentences"] += len(part)
-            about["tokens"] += len(part.tokens)
+            self.about["sentences"] += len(part)
+            self.about["tokens"] += len(part.tokens)
 
-        return add
+        with self._write(file, self.about) as write:
+            yield add
+        # A full disk must fail before any file takes its name.
+        file.flush()
+        for description in beside:
+            self.about["bytes"] = file.tell()
+            description.write(f"{to_json(self.about, indent=2)}\n".encode())
+            description.flush()
 
 
 def corpus_formats() -> dict[str, formats.Format]:
