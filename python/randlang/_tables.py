@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from ._files import StrPath
-from ._outputs import write_output
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -50,6 +49,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]], *, title:
 
 def write_csv(path: StrPath, headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """UTF-8. Text that a spreadsheet would run as a formula gets a leading apostrophe; None is empty."""
+    from ._outputs import write_output
 
     def cell(value: Any) -> Any:
         return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
