@@ -13,7 +13,6 @@ void bind_language(nb::module_& m);
 void bind_pcfg(nb::module_& m);
 void bind_partition(nb::module_& m);
 void bind_measure(nb::module_& m);
-void bind_order(nb::module_& m);
 void bind_sweep(nb::module_& m);
 void bind_inference(nb::module_& m);
 void bind_theory(nb::module_& m);
@@ -74,7 +73,6 @@ NB_MODULE(_core, m) {
   bind_pcfg(m);
   bind_partition(m);
   bind_measure(m);
-  bind_order(m);
   bind_sweep(m);
   bind_inference(m);
   bind_theory(m);

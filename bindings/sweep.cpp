@@ -6,7 +6,7 @@ namespace randlang::python {
 namespace {
 
 // Plain Python objects, which a cluster's worker can send back.
-nb::dict to_dict(Batch batch) {
+nb::dict to_dict(TaskTable batch) {
   nb::dict numbers, curves, result;
   nb::list failures;
   for (auto& [name, column] : batch.numbers) numbers[name.c_str()] = to_numpy(std::move(column));
@@ -34,16 +34,16 @@ void bind_sweep(nb::module_& m) {
       .value("EXACT", Method::exact)
       .value("FAST", Method::fast);
   nb::class_<Job>(m, "Job").def(
-      "__init__", [](Job* self, const Language& language, const Request& request, const Plan& plan,
+      "__init__", [](Job* self, const Language& language, const Request& request, const Selection& selection,
                      Method method, std::vector<std::string> curves, const Input<std::uint64_t>& replicas) {
         const auto numbers = as_span(replicas);
-        Job job{language, request, plan, method, std::move(curves), {numbers.begin(), numbers.end()}};
+        Job job{language, request, selection, method, std::move(curves), {numbers.begin(), numbers.end()}};
         check_job(job);
         new (self) Job(std::move(job));
       });
   m.def("run_jobs", [](const std::vector<Job>& jobs, int threads, const nb::callable& deliver) {
     const nb::gil_scoped_release release;
-    run_jobs(jobs, threads, [&](Batch batch) {
+    run_jobs(jobs, threads, [&](TaskTable batch) {
       const nb::gil_scoped_acquire gil;
       deliver(to_dict(std::move(batch)));
     });

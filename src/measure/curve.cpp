@@ -33,7 +33,7 @@ Curve mean_curve(std::span<const Curve> curves, bool pad) {
   for (auto& [x, all] : values) {
     if (!pad && all.size() < curves.size()) continue;
     all.resize(curves.size(), 0.0);
-    const Estimate estimate = mean_over_grammars(all);
+    const Estimate estimate = covering_mean(all);
     std::vector<double>().swap(all);
     mean.add(x, estimate.value);
     mean.error.push_back(estimate.error);

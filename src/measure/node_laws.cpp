@@ -4,6 +4,7 @@
 #include "measure/node_laws.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "randlang/numeric/linear.hpp"
 #include "randlang/numeric/parallel.hpp"
@@ -32,6 +33,15 @@ double branching_share(const TreeLaw& law, double d) {
 }
 
 }  // namespace
+
+void add_children(std::span<const double> pair, std::span<double> children) {
+  const std::size_t N = children.size();
+  for (std::size_t b = 0; b < N; ++b) {
+    const auto rights = pair.subspan(b * N, N);
+    children[b] += std::reduce(rights.begin(), rights.end()) / 2;
+    for (std::size_t c = 0; c < N; ++c) children[c] += rights[c] / 2;
+  }
+}
 
 NodeCounts count_nodes(const TreeLaw& law, std::vector<double> root, std::span<const double> step) {
   if (const auto* bernoulli = std::get_if<Bernoulli>(&law))

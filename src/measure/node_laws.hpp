@@ -12,6 +12,9 @@ struct NodeCounts {
   std::vector<double> heads, leaves;
 };
 
+/// Adds to `children` the law of a child, left or right at random, given the (N, N) law of the `pair`.
+void add_children(std::span<const double> pair, std::span<double> children);
+
 /// `step` is (N, N): the chance that a child of a, left or right at random, is b.
 NodeCounts count_nodes(const TreeLaw& law, std::vector<double> root, std::span<const double> step);
 

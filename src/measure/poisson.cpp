@@ -103,11 +103,11 @@ Measurements poisson_rules(const Source& source, std::uint64_t n, std::uint64_t 
   constexpr int kCorpora = 8;
   require(n >= 1 && n < std::uint64_t{1} << 58, "branchings must be from 1 to 2^58, not ", n);
   const std::uint64_t longer = std::max<std::uint64_t>(16 * n, 1 << 17);
-  const Plan plan{.words = false, .entropy = false, .energy = false, .branchings = longer};
+  const Selection selection{.groups = {"rules"}, .branchings = longer};
   std::vector<double> distinct(kCorpora);
   std::vector<Curve> spectra;
   for (int i = 0; i < kCorpora; ++i) {
-    const auto counts = measure(source, {.seed = replica_seed(seed, i), .threads = threads}, plan);
+    const auto counts = measure(source, {.seed = replica_seed(seed, i), .threads = threads}, selection);
     spectra.push_back(thinned(counts.curves.at("rule_spectrum"), 1.0 * n / longer, distinct[i]));
   }
   Measurements out;

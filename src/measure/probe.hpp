@@ -6,6 +6,7 @@
 
 #include "randlang/language/language.hpp"
 #include "randlang/measure/measure.hpp"
+#include "randlang/measure/tally.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/estimate.hpp"
 
@@ -30,7 +31,7 @@ void for_each_sentence(const Slice& slice, std::span<const std::size_t> ends, co
 }
 
 /// What is known of a corpus before it is read.
-struct Setting {
+struct Outline {
   Symbol symbols, words;
   double tokens;                       ///< about how many
   double sentences;                    ///< likewise
@@ -39,7 +40,7 @@ struct Setting {
   int threads = 0;
 };
 
-inline Setting setting_of(const Corpus& corpus) {
+inline Outline outline_of(const Corpus& corpus) {
   return {corpus.symbols, corpus.words, 1.0 * corpus.token_count(), 1.0 * corpus.sentences()};
 }
 
@@ -47,30 +48,24 @@ inline void require_derivations(const Corpus& corpus) {
   require(corpus.derivations, "this corpus has no derivations: sample it with derivations=True");
 }
 
-/// One group of measurements. Probes share nothing, so they run side by side.
+/// Reads a corpus slice by slice. Probes share nothing, so they run side by side.
 class Probe {
  public:
   virtual ~Probe() = default;
   virtual void add(const Slice& slice) = 0;
-  virtual void report(Measurements& out) const = 0;
 };
 
 /// The branching rules a → b c, or the word rules a → B.
 enum class Layer { hidden, surface };
 
-/// Serves plan.rules, entropy, energy and, for the hidden layer, information and branchings.
-std::unique_ptr<Probe> layer_probe(Layer layer, const Setting& setting, const Plan& plan);
-std::unique_ptr<Probe> word_probe(const Setting& setting);
-std::unique_ptr<Probe> block_probe(Layer layer, const Setting& setting, int longest);
-std::unique_ptr<Probe> distance_probe(const Setting& setting, int distance);
-std::unique_ptr<Probe> overlap_probe(const Setting& setting);
-std::unique_ptr<Probe> symbol_probe(const Setting& setting);
-/// The hidden entropy under the global measure.
-std::unique_ptr<Probe> forest_probe(const Setting& setting);
-
 inline void put(Measurements& out, const std::string& name, Estimate estimate) {
   out.numbers[name] = estimate.value;
   out.numbers[name + "_error"] = estimate.error;
+}
+
+inline void put(Measurements& out, const std::string& name, CountedEntropy entropy) {
+  out.numbers[name] = entropy.value;
+  out.numbers[name + "_bias"] = entropy.bias;
 }
 
 }  // namespace randlang

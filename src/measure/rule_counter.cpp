@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "measure/names.hpp"
+#include "measure/observable.hpp"
 #include "numeric/exponentials.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
@@ -104,17 +104,18 @@ Skeleton::Skeleton(const Language& language, std::uint64_t branchings, std::uint
   }
 }
 
-void RuleCounter::check(const Language& language, const Plan& plan) {
+void RuleCounter::check(const Language& language, const Selection& selection) {
   constexpr const char* kNeeds = "the fast method needs ";
   require(language.symbols() <= kMostSymbols, kNeeds, "N up to ", kMostSymbols, ", not ", language.symbols());
   require(language.measure() == Measure::local, kNeeds, "the local measure");
   require(!language.grammar().word_rules(), kNeeds, "a grammar without T");
   require(!std::holds_alternative<std::vector<double>>(language.root()), kNeeds, "a fixed or a uniform root");
   require(language.mean_length() > 1, kNeeds, "a mean sentence length above 1");
-  require(plan.branchings > 0 && plan.branchings <= kMostBranchings, kNeeds,
+  require(selection.branchings > 0 && selection.branchings <= kMostBranchings, kNeeds,
           "the corpus length in branchings, up to 1e8");
-  require(!(plan.words || plan.overlap || plan.symbols || plan.information || plan.blocks || plan.sparsity),
-          "the fast method measures only rules, entropy and energy");
+  for (const Observable* observable : observables(selection)) {
+    require(observable->fast, "the fast method cannot measure ", observable->name);
+  }
 }
 
 RuleCounter::RuleCounter(Symbol N, std::uint64_t seed)
@@ -137,8 +138,8 @@ RuleCounter::RuleCounter(Symbol N, std::uint64_t seed)
   }
 }
 
-Measurements RuleCounter::measure(double x, const Language& like, const Plan& plan) {
-  const std::uint64_t n = plan.branchings.value_or(0);
+Measurements RuleCounter::measure(double x, const Language& like, const Selection& selection) {
+  const std::uint64_t n = selection.branchings.value_or(0);
   const auto* fixed = std::get_if<Symbol>(&like.root());
   const std::array<double, 4> name{1.0 * n, 1.0 * like.trees().index(), like.mean_length(),
                                    fixed ? *fixed : -1.0};
@@ -149,7 +150,7 @@ Measurements RuleCounter::measure(double x, const Language& like, const Plan& pl
   weigh(sigma);
   rules_.resize(n);
   RANDLANG_DISPATCH(draw_ranks_kernel)(tree_, children_.data(), width_, *skeleton_, rules_.data());
-  return count(sigma, plan);
+  return count(sigma, selection);
 }
 
 void RuleCounter::weigh(double sigma) {
@@ -184,7 +185,7 @@ void RuleCounter::weigh(double sigma) {
   }
 }
 
-Measurements RuleCounter::count(double sigma, const Plan& plan) {
+Measurements RuleCounter::count(double sigma, const Selection& selection) {
   const std::size_t n = rules_.size(), tenth = n / 10;
   Buffer<std::uint32_t> seen(std::min(n, uses_.size()) + 1);
   std::vector<std::uint64_t> marks = log_marks(n);
@@ -217,23 +218,12 @@ Measurements RuleCounter::count(double sigma, const Plan& plan) {
   }
   exponentials(chances, 0, chances.data());
 
+  const double chance = std::inner_product(counts.begin(), counts.end(), chances.begin(), 0.0);
+  const RuleUses uses{1.0 * width_,   std::move(growth), 1.0 * early, counts,
+                      log_weight / n, surprise / n,      chance / n};
   Measurements out;
   out.numbers["branchings"] = n;
-  if (plan.entropy) {
-    out.numbers["hidden_entropy"] = surprise / (2 * n);
-    out.numbers["participation"] = std::inner_product(counts.begin(), counts.end(), chances.begin(), 0.0) / n;
-  }
-  if (plan.energy) {
-    out.numbers["mean_log_weight"] = log_weight / n;
-    out.numbers["energy"] = std::log(width_) - log_weight / n;
-  }
-  if (plan.rules) {
-    out.numbers[kRuleNames.distinct] = distinct;
-    out.numbers["rule_growth_slope"] =
-        early ? std::log(1.0 * distinct / early) / std::log(1.0 * n / tenth) : NAN;
-    out.curves[kRuleNames.growth] = std::move(growth);
-    out.curves[kRuleNames.spectrum] = spectrum(counts);
-  }
+  for (const Observable* observable : observables(selection)) observable->fast(uses, out);
   return out;
 }
 

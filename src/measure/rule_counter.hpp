@@ -42,17 +42,17 @@ RANDLANG_KERNEL(void, draw_ranks_kernel,
 /// the trees are made once, no sentence is spelled out, and weights stay in the order of their ranks.
 class RuleCounter {
  public:
-  /// Refuses a language or a plan that this method does not cover.
-  static void check(const Language& language, const Plan& plan);
+  /// Refuses a language or a selection that this method does not cover.
+  static void check(const Language& language, const Selection& selection);
 
   RuleCounter(Symbol N, std::uint64_t seed);
 
   /// `like` gives the tree law and the root.
-  Measurements measure(double x, const Language& like, const Plan& plan);
+  Measurements measure(double x, const Language& like, const Selection& selection);
 
  private:
   void weigh(double sigma);
-  Measurements count(double sigma, const Plan& plan);
+  Measurements count(double sigma, const Selection& selection);
 
   std::size_t N_, width_;
   std::uint64_t seed_;

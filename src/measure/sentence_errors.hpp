@@ -16,8 +16,8 @@ namespace randlang {
 /// errors as sentences do, from loops whose ends the processor has to guess less often.
 class Passages {
  public:
-  explicit Passages(const Setting& setting)
-      : sentences_(static_cast<std::size_t>(std::clamp(setting.sentences / 4096, 1.0, 64.0))) {}
+  explicit Passages(const Outline& outline)
+      : sentences_(static_cast<std::size_t>(std::clamp(outline.sentences / 4096, 1.0, 64.0))) {}
 
   std::span<const std::size_t> ends(std::span<const std::size_t> sentence_ends) {
     ends_.clear();

@@ -1,16 +1,15 @@
 #include "randlang/measure/sweep.hpp"
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <cmath>
 #include <mutex>
-#include <string_view>
 #include <tuple>
 #include <utility>
 
 #include "measure/rule_counter.hpp"
 #include "randlang/measure/averages.hpp"
+#include "randlang/measure/catalogue.hpp"
 #include "randlang/measure/exact.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
@@ -20,8 +19,6 @@ namespace {
 
 constexpr double kBatchSeconds = 0.1;
 constexpr std::chrono::milliseconds kHeartbeat(500);
-constexpr std::array<std::string_view, 3> kShortCurves{"hidden_block_entropy", "word_block_entropy",
-                                                       "word_information"};
 
 Ensemble ensemble_of(const Job& job) {
   const std::optional<Ensemble>& ensemble = job.language.grammar().ensemble();
@@ -34,7 +31,7 @@ Measurements run_task(const Job& job, const Ensemble& ensemble, int threads,
   const Language& like = job.language;
   if (job.method == Method::fast) {
     if (!counter) counter.emplace(like.symbols(), ensemble.seed);
-    return counter->measure(ensemble.x, like, job.plan);
+    return counter->measure(ensemble.x, like, job.selection);
   }
   const Language language(Grammar::random(ensemble), like.trees(), like.root(), like.measure());
   const Request& size = job.request;
@@ -42,27 +39,24 @@ Measurements run_task(const Job& job, const Ensemble& ensemble, int threads,
     return measure(
         language,
         {.sentences = size.sentences, .tokens = size.tokens, .seed = ensemble.seed, .threads = threads},
-        job.plan, progress);
+        job.selection, progress);
   }
   std::optional<double> tokens = size.tokens;
   if (size.sentences) tokens = static_cast<double>(*size.sentences) * language.mean_length();
-  return exact(Usage(language, threads), job.plan, tokens, threads);
+  return exact(RuleShares(language, threads), job.selection, tokens, threads);
 }
 
-void add_row(Batch& batch, const Job& job, const Measurements& results) {
+void add_row(TaskTable& batch, const Job& job, const Measurements& results) {
   const std::size_t row = batch.jobs.size();
   const auto put = [&](const std::string& name, double value) {
     auto& column = batch.numbers[name];
     column.resize(row, NAN);
     column.push_back(value);
   };
-  for (const auto& [name, value] : results.numbers) put(name, value);
+  for (const auto& [name, value] : columns_of(results)) put(name, value);
   for (const auto& [name, curve] : results.curves) {
-    if (std::ranges::count(kShortCurves, name) > 0) {
-      for (std::size_t i = 0; i < curve.x.size(); ++i) put(message(name, '_', curve.x[i]), curve.y[i]);
-    }
     if (std::ranges::count(job.curves, name) == 0) continue;
-    Batch::Curves& column = batch.curves[name];
+    TaskTable::Curves& column = batch.curves[name];
     column.ends.resize(row + 1, std::ssize(column.x));
     column.x.insert(column.x.end(), curve.x.begin(), curve.x.end());
     column.y.insert(column.y.end(), curve.y.begin(), curve.y.end());
@@ -73,7 +67,8 @@ void add_row(Batch& batch, const Job& job, const Measurements& results) {
 // Gathers the results of all threads. The others work on while one of them delivers.
 class Collector {
  public:
-  Collector(int workers, const std::function<void(Batch)>& deliver) : workers_(workers), deliver_(deliver) {}
+  Collector(int workers, const std::function<void(TaskTable)>& deliver)
+      : workers_(workers), deliver_(deliver) {}
 
   template <class Change>
   void record(double seconds, const Change& change) {
@@ -95,7 +90,7 @@ class Collector {
 
   void flush() {
     std::unique_lock lock(gathering_);
-    Batch full = std::exchange(batch_, {});
+    TaskTable full = std::exchange(batch_, {});
     flushed_ = std::chrono::steady_clock::now();
     lock.unlock();
     for (auto& [name, column] : full.numbers) column.resize(full.jobs.size(), NAN);
@@ -106,9 +101,9 @@ class Collector {
 
  private:
   int workers_;
-  const std::function<void(Batch)>& deliver_;
+  const std::function<void(TaskTable)>& deliver_;
   std::mutex gathering_, delivering_;
-  Batch batch_;
+  TaskTable batch_;
   std::chrono::steady_clock::time_point flushed_ = std::chrono::steady_clock::now();
 };
 
@@ -155,7 +150,7 @@ void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, i
   }
   if (cause) counter.reset();
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  collector.record(taken.count(), [&](Batch& batch) {
+  collector.record(taken.count(), [&](TaskTable& batch) {
     if (cause) {
       batch.failures.push_back({number, replica, *cause});
       return;
@@ -171,10 +166,10 @@ void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, i
 
 void check_job(const Job& job) {
   ensemble_of(job);
-  if (job.method == Method::fast) RuleCounter::check(job.language, job.plan);
+  if (job.method == Method::fast) RuleCounter::check(job.language, job.selection);
 }
 
-void run_jobs(std::span<const Job> jobs, int threads, const std::function<void(Batch)>& deliver) {
+void run_jobs(std::span<const Job> jobs, int threads, const std::function<void(TaskTable)>& deliver) {
   const std::vector<Unit> units = units_of(jobs);
   const int cores = thread_count(threads);
   const int workers = static_cast<int>(std::clamp<std::size_t>(units.size(), 1, cores));

@@ -196,14 +196,27 @@ double unseen_share(const Curve& spectrum) {
   return spectrum.x[0] == 1 ? spectrum.y[0] / total_of(spectrum) : 0;
 }
 
-double entropy(const Curve& spectrum) {
-  if (unseen_share(spectrum) > kMaxUnseen) return NAN;
+double entropy(const Curve& spectrum, double most_unseen) {
+  if (unseen_share(spectrum) > most_unseen) return NAN;
   const double total = total_of(spectrum), log_total = unbiased_log(total);
   double sum = 0;
   for (std::size_t i = 0; i < spectrum.x.size(); ++i) {
     sum += spectrum.y[i] * spectrum.x[i] * (log_total - unbiased_log(spectrum.x[i]));
   }
   return sum / total;
+}
+
+// Grassberger's estimator misses Σ p E₁(2np). If the items seen once have expected counts np with a Gamma law
+// of mean z, that is unseen_share · 2^(−z) / z. Items also clump inside sentences, which in cold random
+// languages leaves about a fifth of the plain estimator's bias, distinct / 2n.
+CountedEntropy counted_entropy(const Curve& spectrum) {
+  double distinct = 0, once = 0, twice = 0;
+  for (std::size_t i = 0; i < spectrum.x.size(); ++i) {
+    distinct += spectrum.y[i];
+    if (spectrum.x[i] <= 2) (spectrum.x[i] == 1 ? once : twice) = spectrum.y[i];
+  }
+  const double z = 2 * (twice + 1) / std::max(once, 1.0);
+  return {entropy(spectrum), (once * std::exp2(-z) / z + (distinct - 1) / 10) / total_of(spectrum)};
 }
 
 }  // namespace randlang

@@ -11,7 +11,9 @@ using namespace randlang;
 
 namespace {
 
-Plan everything() { return {.overlap = true, .symbols = true, .information = true, .blocks = true}; }
+Selection everything() {
+  return {.groups = {"rules", "words", "entropy", "energy", "overlap", "symbols", "information", "blocks"}};
+}
 
 std::vector<Symbol> random_words(std::size_t size, Symbol bound) {
   Stream random(seed_key(1));
@@ -58,10 +60,10 @@ BOOST_AUTO_TEST_CASE(blocks_run_on_across_parts) {
 
 BOOST_AUTO_TEST_CASE(threads_change_nothing) {
   const Language language(Grammar::random({.N = 100'000, .x = 0.05, .T = 70'000, .y = 0.1}));
-  Plan plan = everything();
-  plan.rows = 100;
-  const auto one = measure(language, {.tokens = 10'000, .threads = 1}, plan);
-  const auto three = measure(language, {.tokens = 10'000, .threads = 3}, plan);
+  Selection selection = everything();
+  selection.rows = 100;
+  const auto one = measure(language, {.tokens = 10'000, .threads = 1}, selection);
+  const auto three = measure(language, {.tokens = 10'000, .threads = 3}, selection);
   for (const auto& [name, value] : one.numbers) {
     BOOST_CHECK_MESSAGE(value == three.numbers.at(name) || std::isnan(value), name);
   }
@@ -73,7 +75,7 @@ BOOST_AUTO_TEST_CASE(sampled_values_agree_with_exact_ones) {
     const Symbol N = kind == Measure::local ? 42 : 6;
     const Language language(Grammar::random({.N = N, .x = 0.2, .T = 9, .y = 0.3}), Balanced{3}, Symbol{0},
                             kind);
-    const auto truth = exact(Usage(language, 3), everything(), 1e4, 3).numbers;
+    const auto truth = exact(RuleShares(language, 3), everything(), 1e4, 3).numbers;
     const auto found = measure(language, {.tokens = 10'000, .threads = 3}).numbers;
     for (const std::string name : {"hidden_entropy", "surface_entropy", "energy"}) {
       BOOST_CHECK_SMALL(found.at(name) - truth.at(name), 4 * found.at(name + "_error") + 1e-9);

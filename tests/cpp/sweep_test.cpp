@@ -23,15 +23,15 @@ BOOST_AUTO_TEST_SUITE(sweep)
 
 BOOST_AUTO_TEST_CASE(rows_are_those_of_single_measurements) {
   const std::vector jobs{job_of(0), job_of(300)};
-  std::vector<Batch> batches;
-  run_jobs(jobs, 3, [&](Batch batch) { batches.push_back(std::move(batch)); });
+  std::vector<TaskTable> batches;
+  run_jobs(jobs, 3, [&](TaskTable batch) { batches.push_back(std::move(batch)); });
   std::size_t rows = 0, failures = 0;
-  for (const Batch& batch : batches) {
+  for (const TaskTable& batch : batches) {
     failures += batch.failures.size();
     for (std::size_t i = 0; i < batch.jobs.size(); ++i, ++rows) {
       const std::uint64_t seed = replica_seed(3, batch.replicas[i]);
       const Measurements alone = measure(language_of(seed), {.tokens = 300, .seed = seed});
-      const Batch::Curves& heaps = batch.curves.at("heaps");
+      const TaskTable::Curves& heaps = batch.curves.at("heaps");
       BOOST_TEST(batch.jobs[i] == 1U);
       BOOST_TEST(batch.numbers.at("energy")[i] == alone.numbers.at("energy"));
       BOOST_TEST(std::vector(heaps.y.begin() + heaps.ends[i], heaps.y.begin() + heaps.ends[i + 1]) ==
@@ -45,11 +45,11 @@ BOOST_AUTO_TEST_CASE(rows_are_those_of_single_measurements) {
 BOOST_AUTO_TEST_CASE(the_fast_method_agrees_with_exact_values) {
   for (const std::int64_t N : {2, 3, 9, 23}) {
     const Language language(Grammar::random({.N = N, .x = 0.2}), Bernoulli{0.6}, UniformRoot{});
-    const Plan plan{.words = false, .branchings = 100'000};
-    const std::vector<Job> jobs{{language, {}, plan, Method::fast, {}, {1}},
-                                {language, {}, plan, Method::exact, {}, {1}}};
+    const Selection selection{.groups = {"rules", "entropy", "energy"}, .branchings = 100'000};
+    const std::vector<Job> jobs{{language, {}, selection, Method::fast, {}, {1}},
+                                {language, {}, selection, Method::exact, {}, {1}}};
     std::vector<double> entropies;
-    run_jobs(jobs, 2, [&](Batch batch) {
+    run_jobs(jobs, 2, [&](TaskTable batch) {
       for (const double entropy : batch.numbers["hidden_entropy"]) entropies.push_back(entropy);
     });
     BOOST_TEST(std::abs(entropies.at(0) - entropies.at(1)) < 0.02);
@@ -58,7 +58,7 @@ BOOST_AUTO_TEST_CASE(the_fast_method_agrees_with_exact_values) {
 
 BOOST_AUTO_TEST_CASE(a_failed_delivery_stops_the_work) {
   const std::vector jobs{job_of(300)};
-  BOOST_CHECK_THROW(run_jobs(jobs, 2, [](const Batch&) { throw std::runtime_error("full"); }),
+  BOOST_CHECK_THROW(run_jobs(jobs, 2, [](const TaskTable&) { throw std::runtime_error("full"); }),
                     std::runtime_error);
 }
 

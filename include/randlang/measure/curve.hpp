@@ -19,8 +19,8 @@ struct Curve {
 /// Whole numbers from 1 to `last`, ten to a decade, then `last`. All curves share this grid, so they average.
 std::vector<std::uint64_t> log_marks(std::uint64_t last);
 
-/// The mean of curves with its standard error. A point that some curves lack counts as 0 in them if `pad` is
-/// set, as suits spectra, and is otherwise dropped.
+/// The mean of curves with the errors of covering_mean. A point that some curves lack counts as 0 in them if
+/// `pad` is set, as suits spectra, and is otherwise dropped.
 Curve mean_curve(std::span<const Curve> curves, bool pad);
 
 /// A spectrum, whose x are whole and whose missing points are 0, averaged over bins of equal width in log x.

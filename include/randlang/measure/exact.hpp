@@ -6,11 +6,11 @@
 namespace randlang {
 
 /// How often a language uses each rule, without sampling. It takes 8 (N³ + N T) bytes.
-struct Usage {
+struct RuleShares {
   /// The mean over the language's tree law. Under the global measure, only for balanced trees.
-  explicit Usage(const Language& language, int threads = 0);
+  explicit RuleShares(const Language& language, int threads = 0);
   /// The mean over the derivations on the trees of a corpus, under either measure.
-  Usage(const Language& language, const Corpus& forest, int threads = 0);
+  RuleShares(const Language& language, const Corpus& forest, int threads = 0);
 
   struct Layer {
     Buffer<double> shares;       ///< of all uses in this layer; NaN if there are none
@@ -19,20 +19,20 @@ struct Usage {
     double mean_log_weight = 0;  ///< Σ r X
   };
 
-  Grammar grammar;
+  Language language;
   double mean_length;
   Layer hidden;   ///< (N, N, N)
   Layer surface;  ///< (N, words)
 
  private:
-  void average_over_law(const Language& language, int threads);
-  void average_over_forest(const Language& language, std::span<const std::uint8_t> shapes, int threads);
+  void average_over_law(int threads);
+  void average_over_forest(std::span<const std::uint8_t> shapes, int threads);
 };
 
-/// The exact values of a plan's measurements, under the same names. Block entropies and information against
-/// distance are left out. Counts of rules and words follow the Poisson formulas for a corpus of `tokens`
-/// words, or of plan.branchings, and are left out if neither is given.
-Measurements exact(const Usage& usage, const Plan& plan = {}, std::optional<double> tokens = std::nullopt,
-                   int threads = 0);
+/// The exact values of a selection's measurements, under the same names. Block entropies and information
+/// against distance are left out. Counts of rules and words follow the Poisson formulas for a corpus of
+/// `tokens` words, or of selection.branchings, and are left out if neither is given.
+Measurements exact(const RuleShares& shares, const Selection& selection = {},
+                   std::optional<double> tokens = std::nullopt, int threads = 0);
 
 }  // namespace randlang

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,8 @@
 
 namespace randlang {
 
-/// Results by name; docs/measurements.md lists them. The standard error of "energy" is "energy_error".
+/// Results by name; docs/measurements.md lists them. The standard error of "energy" is "energy_error",
+/// and "word_entropy_bias" is about how far that entropy from counts may lie from its limit.
 /// NaN stands for a number that the corpus is too small to give.
 struct Measurements {
   std::map<std::string, double> numbers;
@@ -19,19 +21,10 @@ struct Measurements {
 };
 
 /// What to measure.
-struct Plan {
-  bool rules = true;         ///< distinct rules and word rules, their growth and spectra
-  bool words = true;         ///< distinct words, Heaps' and Zipf's curves, the frequency spectrum
-  bool entropy = true;       ///< hidden and surface entropy, participation
-  bool energy = true;        ///< energies and mean log weights
-  bool overlap = false;      ///< Q2, q0 and q1, from the rules that different sentences share
-  bool symbols = false;      ///< the frequencies of hidden symbols, and their Binder parameter
-  bool information = false;  ///< mutual information: parent and child, siblings, words against distance
-  bool blocks = false;       ///< block entropies of words and of hidden symbols
-  bool sparsity = false;     ///< the mean squared log weights of the grammar
-
-  int block_length = 3;  ///< the longest block
-  int distance = 16;     ///< the furthest pair of words: distances are 1, 2, 4, ... up to this
+struct Selection {
+  std::set<std::string> groups{"entropy", "energy", "rules", "words"};  ///< of catalogue()
+  int block_length = 3;                                                 ///< the longest block
+  int distance = 16;  ///< the furthest pair of words: distances are 1, 2, 4, ... up to this
   /// Count rules among exactly this many branchings, the first in pre-order.
   std::optional<std::uint64_t> branchings = std::nullopt;
   /// At most about this many rows are normalised. With more heads, entropies come from a random sample of
@@ -42,14 +35,14 @@ struct Plan {
 /// Called with the words measured so far and the words expected. It may throw to stop the work.
 using Progress = std::function<void(double, double)>;
 
-/// Samples a corpus part by part and measures it; `request.derivations` is ignored. With `plan.branchings`,
-/// leave the request's size empty: the corpus then ends with the sentence that holds that branching.
-/// Counts that cannot fit in memory are refused at once.
-Measurements measure(const Source& source, const Request& request, const Plan& plan = {},
+/// Samples a corpus part by part and measures it; `request.derivations` is ignored. With
+/// `selection.branchings`, leave the request's size empty: the corpus then ends with the sentence that holds
+/// that branching. Counts that cannot fit in memory are refused at once.
+Measurements measure(const Source& source, const Request& request, const Selection& selection = {},
                      const Progress& progress = {});
 
 /// Measures a corpus by its counts alone, as for a treebank: entropies are estimated from frequencies, and
 /// there is no energy. Without derivations only the words are measured.
-Measurements measure(const Corpus& corpus, const Plan& plan = {}, int threads = 0);
+Measurements measure(const Corpus& corpus, const Selection& selection = {}, int threads = 0);
 
 }  // namespace randlang

@@ -10,7 +10,7 @@ namespace randlang {
 Measurements overlap(const Corpus& first, const Corpus& second);
 
 /// The share of a corpus's branchings that each rule takes, as an (N, N, N) array.
-Buffer<double> rule_shares(const Corpus& corpus);
+Buffer<double> counted_shares(const Corpus& corpus);
 
 /// Turns such shares r into Q_abc = N² r_abc − Σ_b'c' r_ab'c'.
 Buffer<double> order_tensor(Buffer<double> shares, Symbol N);

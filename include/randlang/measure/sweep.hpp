@@ -21,14 +21,14 @@ enum class Method { sampled, exact, fast };
 struct Job {
   Language language;
   Request request;  ///< only its size is used
-  Plan plan;
+  Selection selection;
   Method method = Method::sampled;
   std::vector<std::string> curves;  ///< the curves to keep
   std::vector<std::uint64_t> replicas;
 };
 
 /// Finished tasks as columns, in no fixed order. A task is one replica of one job.
-struct Batch {
+struct TaskTable {
   /// The points of row i are ends[i] to ends[i + 1]; there are none if the task lacks this curve.
   struct Curves {
     std::vector<std::int64_t> ends{0};
@@ -55,6 +55,6 @@ void check_job(const Job& job);
 /// Runs every task; one that is refused or runs out of memory is a Failure, and the rest go on. `deliver`
 /// gets the results about ten times a second, from any thread but one call at a time, and may throw to stop
 /// the work. What had finished before an interrupt is still delivered. A batch may be empty.
-void run_jobs(std::span<const Job> jobs, int threads, const std::function<void(Batch)>& deliver);
+void run_jobs(std::span<const Job> jobs, int threads, const std::function<void(TaskTable)>& deliver);
 
 }  // namespace randlang

@@ -74,7 +74,13 @@ Curve ranked(const Curve& spectrum);
 double unseen_share(const Curve& spectrum);
 
 /// The entropy in nats behind a spectrum, with Grassberger's correction for the bias of a finite sample.
-/// NaN if unseen_share exceeds kMaxUnseen.
-double entropy(const Curve& spectrum);
+/// NaN if unseen_share exceeds `most_unseen`.
+double entropy(const Curve& spectrum, double most_unseen = kMaxUnseen);
+
+/// That entropy, with the likely size of the bias that is left in it.
+struct CountedEntropy {
+  double value = 0, bias = 0;
+};
+CountedEntropy counted_entropy(const Curve& spectrum);
 
 }  // namespace randlang

@@ -5,15 +5,24 @@ standard error is `NAME_error`, and a curve is an array with the rows x and y. N
 the corpus is too small to give.
 """
 
-from .averages import average, binder, log_binned, mean_curve, mean_over_grammars, replica_seed
+from .averages import (
+    average,
+    average_columns,
+    binder,
+    log_binned,
+    mean_curve,
+    mean_over_grammars,
+    replica_seed,
+)
+from .catalogue import DEFAULT, GROUPS
 from .corpora import block_entropy, counted, overlap, poisson, sampled
 from .grammars import exact, order_tensor, sparsity, usage
-from .plan import DEFAULT, GROUPS
 
 __all__ = [
     "DEFAULT",
     "GROUPS",
     "average",
+    "average_columns",
     "binder",
     "block_entropy",
     "counted",

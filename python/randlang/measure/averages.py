@@ -1,13 +1,13 @@
 """Averages over grammars."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._arguments import count, reals, seed_value
-from .plan import Results
+from .catalogue import Results, is_quantity, quantity
 
 
 def replica_seed(seed: int, replica: int) -> int:
@@ -16,7 +16,7 @@ def replica_seed(seed: int, replica: int) -> int:
 
 
 def mean_over_grammars(values: ArrayLike, errors: ArrayLike = ()) -> _core.Estimate:
-    """The error is the spread of the values, and no less than their own sampling `errors` imply."""
+    """The mean and its plain standard error, which is no less than the values' own `errors` imply."""
     return _core.mean_over_grammars(reals("values", values), reals("errors", errors))
 
 
@@ -37,25 +37,40 @@ def log_binned(spectrum: ArrayLike) -> NDArray[np.float64]:
     return _core.log_binned(reals("spectrum", spectrum))
 
 
+def average_columns(columns: Mapping[str, ArrayLike]) -> dict[str, float]:
+    """NAME and NAME_error of the ensemble, from columns with a number for each grammar.
+
+    Two errors to either side hold the true value 95 times in 100. Both are NaN if any grammar lacks the number,
+    or if the mean rests on rare grammars; then NAME_low, NAME_median and NAME_high give the quartiles.
+    """
+    return _core.average({name: reals(name, values) for name, values in columns.items()})
+
+
 def average(results: Iterable[Results]) -> Results:
-    """The mean of the results of several grammars, under the same names. Curves gain a row of errors."""
+    """`average_columns` of the results of several grammars. Curves gain a row of errors."""
     results = list(results) if isinstance(results, Iterable) else []
-    if not results or any(not isinstance(one, dict) or one.keys() != results[0].keys() for one in results):
+    names = [
+        {name for name in one if is_quantity(name)} if isinstance(one, dict) else None for one in results
+    ]
+    if not results or any(not one or one != names[0] for one in names):
         raise ValueError("give a list of one or more results, all of the same measurements")
-
-    def column(name: str) -> list[float]:
-        return [one[name] for one in results if name in one]
-
-    mean: Results = {}
-    for name, value in results[0].items():
-        if isinstance(value, np.ndarray):
-            padded = name.endswith(("spectrum", "frequencies"))
-            mean[name] = mean_curve(column(name), pad=padded)
-        elif not name.endswith("_error"):
-            estimate = (
-                binder(column("symbol_moment_2"), column("symbol_moment_4"))
-                if name == "binder"
-                else mean_over_grammars(column(name), column(f"{name}_error"))
+    curves = {name: quantity(name) for name, value in results[0].items() if isinstance(value, np.ndarray)}
+    points = {
+        name: {f"{name}_{k:.0f}": k for k in results[0][name][0]}
+        for name, one in curves.items()
+        if one.kind == "series"
+    }
+    rows = [one | {f"{name}_{k:.0f}": y for name in points for k, y in one[name][:2].T} for one in results]
+    mean: Results = average_columns(
+        {name: [row.get(name, np.nan) for row in rows] for name in rows[0] if name not in curves}
+    )
+    for name, one in curves.items():
+        if name in points:
+            found = np.array(
+                [(k, mean.pop(key), mean.pop(f"{key}_error")) for key, k in points[name].items()]
             )
-            mean[name], mean[f"{name}_error"] = estimate.value, estimate.error
+            found = found.reshape(-1, 3)
+            mean[name] = found[~np.isnan(found[:, 1])].T
+        else:
+            mean[name] = mean_curve([result[name] for result in results], pad=one.padded)
     return mean

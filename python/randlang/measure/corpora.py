@@ -1,12 +1,22 @@
 """What is counted in corpora."""
 
+from typing import TypeVar
+
 from .. import _core
 from .._arguments import count, seed_value, thread_count
-from .._progress import Progress
+from .._progress import ProgressOption, progress_line
 from ..corpus import Corpus
 from ..language import Language
 from ..language.base import _request
-from .plan import DEFAULT, Results, What, checked, checked_progress, make_plan
+from .catalogue import DEFAULT, Results, What, selection
+
+Kind = TypeVar("Kind")
+
+
+def checked(name: str, value: Any, kind: type[Kind]) -> Kind:
+    if not isinstance(value, kind):
+        raise ValueError(f"{name} must be a {kind.__name__}, not {type(value).__name__}")
+    return value
 
 
 def sampled(
@@ -21,7 +31,7 @@ def sampled(
     distance: int = 16,
     rows: float | None = None,
     threads: int | None = None,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> Results:
     """Measure the corpus of `language.sample` as it is drawn. Errors are for this one grammar.
 
@@ -29,12 +39,11 @@ def sampled(
     `rows` heads are normalised (default: 4096, or a hundredth of the words); where there are more, entropies
     come from a random sample of the rules used, and their errors say so.
     """
-    return _core.measure_source(
-        checked("language", language, Language)._source,
-        _request(sentences, tokens, seed, 0, True, threads),
-        make_plan(what, branchings, block_length, distance, rows),
-        checked_progress(progress),
-    )
+    source = checked("language", language, Language)._source
+    request = _request(sentences, tokens, seed, 0, True, threads)
+    chosen = selection(what, branchings, block_length, distance, rows)
+    with progress_line("measuring", progress) as report:
+        return _core.measure_source(source, request, chosen, report)
 
 
 def counted(
@@ -47,8 +56,8 @@ def counted(
     threads: int | None = None,
 ) -> Results:
     """Measure a corpus by its counts alone. Without derivations only its words are measured."""
-    plan = make_plan(what, branchings, block_length, distance)
-    return _core.measure_corpus(checked("corpus", corpus, Corpus)._core, plan, thread_count(threads))
+    chosen = selection(what, branchings, block_length, distance)
+    return _core.measure_corpus(checked("corpus", corpus, Corpus)._core, chosen, thread_count(threads))
 
 
 def overlap(first: Corpus, second: Corpus) -> Results:

@@ -8,7 +8,8 @@ from .._arguments import count, thread_count
 from ..corpus import Corpus
 from ..grammar import Grammar
 from ..language import Language
-from .plan import DEFAULT, Results, What, checked, make_plan
+from .catalogue import DEFAULT, Results, What, selection
+from .corpora import checked
 
 
 def exact(
@@ -26,16 +27,16 @@ def exact(
     the mean is over that corpus's trees and not over the tree law; the global measure needs one unless its
     trees are balanced.
     """
-    plan = make_plan(what, branchings)
+    chosen = selection(what, branchings)
     size = None if tokens is None else count("tokens", tokens, least=1)
-    return _usage(language, forest, threads).measure(plan, size, thread_count(threads))
+    return _shares(language, forest, threads).measure(chosen, size, thread_count(threads))
 
 
 def usage(
     language: Language, *, forest: Corpus | None = None, threads: int | None = None
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Each rule's share of the branchings, (N, N, N), and each word rule's share of the words, (N, T)."""
-    core = _usage(language, forest, threads)
+    core = _shares(language, forest, threads)
     N = language.grammar.N
     return core.rules.reshape(N, N, N), core.word_rules.reshape(N, -1)
 
@@ -46,7 +47,7 @@ def order_tensor(
     """Q_abc, of shape (N, N, N): exact for a language, or as counted in a corpus with derivations."""
     if isinstance(source, Corpus):
         return _core.order_tensor(source._core)
-    return _usage(source, forest, threads).order_tensor()
+    return _shares(source, forest, threads).order_tensor()
 
 
 def sparsity(grammar: Grammar) -> Results:
@@ -54,8 +55,8 @@ def sparsity(grammar: Grammar) -> Results:
     return _core.sparsities(checked("grammar", grammar, Grammar)._core)
 
 
-def _usage(language: Language, forest: Corpus | None, threads: int | None) -> _core.Usage:
+def _shares(language: Language, forest: Corpus | None, threads: int | None) -> _core.RuleShares:
     core = checked("language", language, Language)._dense("an exact measurement")
     if forest is None:
-        return _core.Usage(core, thread_count(threads))
-    return _core.Usage(core, checked("forest", forest, Corpus)._core, thread_count(threads))
+        return _core.RuleShares(core, thread_count(threads))
+    return _core.RuleShares(core, checked("forest", forest, Corpus)._core, thread_count(threads))

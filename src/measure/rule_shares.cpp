@@ -7,6 +7,7 @@
 #include "numeric/exponentials.hpp"
 #include "randlang/boltzmann/boltzmann.hpp"
 #include "randlang/measure/exact.hpp"
+#include "randlang/measure/order.hpp"
 #include "randlang/numeric/log_sum.hpp"
 #include "randlang/numeric/parallel.hpp"
 
@@ -33,7 +34,7 @@ std::vector<RowSummary> normalise(Buffer<double>& table, std::size_t N, int thre
   return summaries;
 }
 
-void weigh_rows(Usage::Layer& layer, std::vector<double> uses, const std::vector<RowSummary>& rows,
+void weigh_rows(RuleShares::Layer& layer, std::vector<double> uses, const std::vector<RowSummary>& rows,
                 int threads) {
   const double total = sum(uses);
   for (std::size_t a = 0; a < uses.size(); ++a) {
@@ -48,8 +49,9 @@ void weigh_rows(Usage::Layer& layer, std::vector<double> uses, const std::vector
   layer.heads = std::move(uses);
 }
 
-Usage::Layer from_totals(Buffer<double> uses, double count, double entropy, const Rows* rows, std::size_t N) {
-  Usage::Layer layer{std::move(uses), std::vector<double>(N), entropy / count};
+RuleShares::Layer from_totals(Buffer<double> uses, double count, double entropy, const Rows* rows,
+                              std::size_t N) {
+  RuleShares::Layer layer{std::move(uses), std::vector<double>(N), entropy / count};
   Buffer<double> weights(layer.shares.size() / N, 0.0);
   for_each_row(layer.shares, N, 1, [&](std::size_t head, std::span<double> row) {
     if (rows) rows->write_row(head, weights);
@@ -64,10 +66,10 @@ Usage::Layer from_totals(Buffer<double> uses, double count, double entropy, cons
 
 }  // namespace
 
-Usage::Usage(const Language& language, int threads)
-    : grammar(language.grammar()), mean_length(language.mean_length()) {
+RuleShares::RuleShares(const Language& language, int threads)
+    : language(language), mean_length(language.mean_length()) {
   if (language.measure() == Measure::local) {
-    average_over_law(language, threads);
+    average_over_law(threads);
     return;
   }
   require(std::holds_alternative<Balanced>(language.trees()),
@@ -75,17 +77,18 @@ Usage::Usage(const Language& language, int threads)
   Buffer<std::uint8_t> shape;
   Stream unused(0);
   draw_shape(language.trees(), unused, shape);
-  average_over_forest(language, shape, threads);
+  average_over_forest(shape, threads);
 }
 
-Usage::Usage(const Language& language, const Corpus& forest, int threads)
-    : grammar(language.grammar()), mean_length(1.0 * forest.token_count() / forest.sentences()) {
+RuleShares::RuleShares(const Language& language, const Corpus& forest, int threads)
+    : language(language), mean_length(1.0 * forest.token_count() / forest.sentences()) {
   require_derivations(forest);
   require(forest.token_count() > 0, "the forest has no tree");
-  average_over_forest(language, forest.shapes, threads);
+  average_over_forest(forest.shapes, threads);
 }
 
-void Usage::average_over_law(const Language& language, int threads) {
+void RuleShares::average_over_law(int threads) {
+  const Grammar& grammar = language.grammar();
   const std::size_t N = grammar.symbols();
   require_memory(8.0 * N * (1.0 * N * N + grammar.words()), "writing out this grammar for exact values");
   hidden.shares = grammar.log_weights(threads);
@@ -95,22 +98,42 @@ void Usage::average_over_law(const Language& language, int threads) {
 
   std::vector<double> step(N * N);
   for_each_row(hidden.shares, N, threads, [&](std::size_t a, std::span<double> row) {
-    for (std::size_t b = 0; b < N; ++b) {
-      step[a * N + b] += sum(row.subspan(b * N, N)) / 2;
-      for (std::size_t c = 0; c < N; ++c) step[a * N + c] += row[b * N + c] / 2;
-    }
+    add_children(row, std::span(step).subspan(a * N, N));
   });
   auto nodes = count_nodes(language.trees(), language.root_probabilities(), step);
   weigh_rows(hidden, std::move(nodes.heads), rule_rows, threads);
   weigh_rows(surface, std::move(nodes.leaves), word_rows, threads);
 }
 
-void Usage::average_over_forest(const Language& language, std::span<const std::uint8_t> shapes, int threads) {
+void RuleShares::average_over_forest(std::span<const std::uint8_t> shapes, int threads) {
+  const Grammar& grammar = language.grammar();
   auto totals = thermodynamics(language, shapes, {}, threads);
   hidden = from_totals(std::move(totals.usage), totals.tokens - totals.sentences, totals.hidden_entropy,
                        &grammar.rules(), grammar.symbols());
   surface = from_totals(std::move(totals.word_usage), totals.tokens, totals.word_entropy,
                         grammar.word_rules(), grammar.symbols());
+}
+
+Buffer<double> counted_shares(const Corpus& corpus) {
+  require_derivations(corpus);
+  require(!corpus.rules.empty(), "the corpus has no branchings");
+  const std::size_t N = corpus.symbols;
+  require_memory(8 * std::pow(N, 3), message("the tensor of ", N, "³ rules"));
+  Buffer<double> shares(N * N * N, 0.0);
+  for (const Rule& rule : corpus.rules) ++shares[(rule.head * N + rule.left) * N + rule.right];
+  for (double& share : shares) share /= corpus.rules.size();
+  return shares;
+}
+
+Buffer<double> order_tensor(Buffer<double> shares, Symbol N) {
+  require(shares.size() == std::pow(N, 3), "the shares of the rules must be an (N, N, N) array");
+  const std::size_t K = std::size_t{N} * N;
+  for (Symbol head = 0; head < N; ++head) {
+    const std::span row(&shares[head * K], K);
+    const double total = std::accumulate(row.begin(), row.end(), 0.0);
+    for (double& share : row) share = K * share - total;
+  }
+  return shares;
 }
 
 }  // namespace randlang

@@ -1,11 +1,11 @@
-#include "randlang/measure/order.hpp"
+// The mean squared log weights of a grammar.
 
-#include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "measure/probe.hpp"
+#include "measure/observable.hpp"
 #include "randlang/measure/averages.hpp"
+#include "randlang/measure/order.hpp"
 #include "randlang/numeric/parallel.hpp"
 
 namespace randlang {
@@ -36,29 +36,17 @@ Estimate mean_square(const Rows& rows, bool random) {
   return mean_over_grammars(squares);
 }
 
+void exact_sparsity(const ExactInput& input, Measurements& out) {
+  out.numbers.merge(sparsities(input.grammar()).numbers);
+}
+
+Report sampled_sparsity(Survey& survey) {
+  const Language* language = survey.outline.language;
+  if (!language) return {};
+  return [language](Measurements& out) { out.numbers.merge(sparsities(language->grammar()).numbers); };
+}
+
 }  // namespace
-
-Buffer<double> rule_shares(const Corpus& corpus) {
-  require_derivations(corpus);
-  require(!corpus.rules.empty(), "the corpus has no branchings");
-  const std::size_t N = corpus.symbols;
-  require_memory(8 * std::pow(N, 3), message("the tensor of ", N, "³ rules"));
-  Buffer<double> shares(N * N * N, 0.0);
-  for (const Rule& rule : corpus.rules) ++shares[(rule.head * N + rule.left) * N + rule.right];
-  for (double& share : shares) share /= corpus.rules.size();
-  return shares;
-}
-
-Buffer<double> order_tensor(Buffer<double> shares, Symbol N) {
-  require(shares.size() == std::pow(N, 3), "the shares of the rules must be an (N, N, N) array");
-  const std::size_t K = std::size_t{N} * N;
-  for (Symbol head = 0; head < N; ++head) {
-    const std::span row(&shares[head * K], K);
-    const double total = std::accumulate(row.begin(), row.end(), 0.0);
-    for (double& share : row) share = K * share - total;
-  }
-  return shares;
-}
 
 Measurements sparsities(const Grammar& grammar) {
   Measurements out;
@@ -66,6 +54,15 @@ Measurements sparsities(const Grammar& grammar) {
   put(out, "hidden_sparsity", mean_square(grammar.rules(), random));
   if (grammar.word_rules()) put(out, "surface_sparsity", mean_square(*grammar.word_rules(), random));
   return out;
+}
+
+Observable sparsity_observable() {
+  return {.name = "sparsity",
+          .quantities = {{"hidden_sparsity", "sparsity s_d", "sparsity", "s_d"},
+                         {"surface_sparsity", "sparsity s_s", "sparsity", "s_s"}},
+          .sampled = sampled_sparsity,
+          .exact = exact_sparsity,
+          .derivations = false};
 }
 
 }  // namespace randlang

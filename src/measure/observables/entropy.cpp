@@ -1,0 +1,136 @@
+// The entropy of a rule given its head, and the participation: from the weights where rules follow their
+// rows, and otherwise from counts.
+
+#include "measure/layer_probe.hpp"
+#include "measure/observable.hpp"
+#include "randlang/boltzmann/boltzmann.hpp"
+
+namespace randlang {
+namespace {
+
+// Under the global measure the probability of a derivation needs its tree's partition function, and the pass
+// that finds it also gives the tree's exact entropy. Trees are taken in batches, whose scatter gives the
+// error.
+class GlobalEntropyProbe : public Probe {
+ public:
+  explicit GlobalEntropyProbe(const Outline& outline) : outline_(outline) {}
+
+  void add(const Slice& slice) override {
+    constexpr std::size_t kFull = 1 << 20;
+    std::size_t start = 0;
+    for (std::size_t i = 0; i < slice.word_ends.size(); ++i) {
+      auto& batch = batches_[(slice.first + i) % batches_.size()];
+      const std::size_t end = slice.word_ends[i] + slice.rule_ends[i];
+      batch.insert(batch.end(), slice.shapes.begin() + start, slice.shapes.begin() + end);
+      start = end;
+      if (batch.size() < kFull) continue;
+      add_batch(batch, entropy_);
+      batch.clear();
+    }
+  }
+
+  Estimate per_child() const {
+    Ratio entropy = entropy_;
+    for (const auto& batch : batches_) add_batch(batch, entropy);
+    return entropy.estimate(0.5);
+  }
+
+ private:
+  void add_batch(std::span<const std::uint8_t> shapes, Ratio& entropy) const {
+    if (shapes.empty()) return;
+    const auto totals = thermodynamics(*outline_.language, shapes, {}, outline_.threads);
+    entropy.add(totals.hidden_entropy, totals.tokens - totals.sentences);
+  }
+
+  Outline outline_;
+  std::array<std::vector<std::uint8_t>, 16> batches_;
+  Ratio entropy_;
+};
+
+// The chance that two different uses of a head take the same rule, averaged over the branchings.
+double counted_participation(const Tally& rules) {
+  Buffer<Symbol> heads(rules.distinct());
+  Buffer<Tally::Id> rows(rules.distinct());
+  std::ranges::transform(rules.items(), heads.begin(), &Rule::head);
+  Tally().add(heads, rows.data());
+  const Buffer<std::uint64_t> uses = rules.marginal({1, 0, 0});
+  double same = 0, total = 0;
+  for (std::size_t id = 0; id < rows.size(); ++id) {
+    const double count = rules.counts()[id], others = uses[rows[id]] - 1;
+    if (others == 0) continue;
+    same += count * (count - 1) / others;
+    total += count;
+  }
+  return same / total;
+}
+
+void report_layer(Measurements& out, const char* name, const LayerProbe& layer, double scale) {
+  if (layer.scores) return put(out, name, layer.scores->surprise.estimate(scale));
+  const CountedEntropy joint = counted_entropy(spectrum(layer.tally.counts()));
+  put(out, name, CountedEntropy{scale * (joint.value - layer.entropy({1, 0, 0}).value), scale * joint.bias});
+}
+
+void report_participation(Measurements& out, const Scores& scores) {
+  Estimate own = scores.participation.estimate();
+  const Estimate integrated = scores.integrated_participation.estimate();
+  // The rows that were not met may hold the rare heavy ones, which only the second mean allows for.
+  if (!scores.met_every_row()) own.error = std::hypot(own.error, integrated.value - own.value);
+  put(out, "participation", own);
+  put(out, "participation_integrated", integrated);
+}
+
+Report sampled_entropy(Survey& survey) {
+  LayerProbe *hidden = survey.layer(Layer::hidden), *surface = survey.layer(Layer::surface);
+  if (!hidden) return {};
+  const Language* language = survey.outline.language;
+  // Under the global measure a branching does not follow its normalised row, though a word does.
+  const bool local = language && language->measure() == Measure::local;
+  const auto* global = language && !local ? survey.attach<GlobalEntropyProbe>(0, survey.outline) : nullptr;
+  if (local) hidden->normalise(survey.selection.rows);
+  if (language && surface) surface->normalise(survey.selection.rows);
+  return [=](Measurements& out) {
+    global ? put(out, "hidden_entropy", global->per_child())
+           : report_layer(out, "hidden_entropy", *hidden, 0.5);
+    surface ? report_layer(out, "surface_entropy", *surface, 1) : put(out, "surface_entropy", Estimate{0, 0});
+    if (local) return report_participation(out, *hidden->scores);
+    out.numbers["participation"] = counted_participation(hidden->tally);
+  };
+}
+
+void exact_entropy(const ExactInput& input, Measurements& out) {
+  const RuleShares::Layer& hidden = input.shares.hidden;
+  const Rows& rows = input.grammar().rules();
+  const bool local = input.shares.language.measure() == Measure::local, rare = local && has_rare_rows(rows);
+  double participation = 0, integrated = 0;
+  for (Symbol a = 0; a < rows.heads(); ++a) {
+    if (hidden.heads[a] == 0) continue;
+    participation += sum_of_squares({&hidden.shares[a * rows.width()], rows.width()}) / hidden.heads[a];
+    if (rare) integrated += hidden.heads[a] * integrate_heaviest(rows, a, rows.summary(a));
+  }
+  out.numbers["hidden_entropy"] = hidden.entropy / 2;
+  out.numbers["surface_entropy"] = input.shares.surface.entropy;
+  out.numbers["participation"] = participation;
+  if (local) out.numbers["participation_integrated"] = rare ? integrated : participation;
+}
+
+void fast_entropy(const RuleUses& uses, Measurements& out) {
+  out.numbers["hidden_entropy"] = uses.surprise / 2;
+  out.numbers["participation"] = uses.chance;
+}
+
+}  // namespace
+
+Observable entropy_observable() {
+  using enum Quantity::Kind;
+  return {
+      "entropy",
+      {{"hidden_entropy", "hidden entropy H_d", "hidden entropy", "H_d", number, "", "1/logN"},
+       {"surface_entropy", "surface entropy", "", "H_{s|d}", number, "", "1/logT"},
+       {"participation", "participation Y2", "participation", "Y_2"},
+       {.name = "participation_integrated", .label = "Y2, heaviest weight integrated out", .shown = false}},
+      sampled_entropy,
+      exact_entropy,
+      fast_entropy};
+}
+
+}  // namespace randlang
