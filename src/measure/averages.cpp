@@ -70,7 +70,8 @@ class Grammars {
       return std::nullopt;
     Estimate mean = ensemble_binder ? binder_estimate() : covering_mean(values, (*this)[name + "_error"]);
     // A sample that lacks the far grammars shows no skew either, so this allowance cannot wait for the data.
-    if (averaging == Averaging::long_tailed) mean.error *= 1 + std::min(1.0, std::sqrt(20.0 / count));
+    if (averaging == Averaging::long_tailed)
+      mean.error *= 1 + 2 * std::sqrt(std::min(count / 20.0, 20.0 / count));
     mean.error = std::hypot(mean.error, bias(name, averaging));
     return mean;
   }
@@ -82,11 +83,11 @@ class Grammars {
     return spread > most * most && values.size() < 30 * (1 + spread) && quantile(values, 0.25) > 0;
   }
 
-  // Once the frequencies of symbols vary by half their mean, the fourth moment rests on the grammars in which
-  // one symbol takes over. There may be one in thousands, and no sample shows that it lacks them.
+  // Below x = 3/4 the fourth moment rests on the grammars in which one symbol takes over. There may be one in
+  // thousands, and no sample shows that it lacks them. But the second moment, near N^(1/2x − 4) / 2, tells x.
   bool symbols_are_even() const {
-    const Column variances = (*this)["symbol_variance"];
-    return !variances.empty() && mean_of(variances) < 0.25;
+    const Column N = (*this)["hidden_symbols"], second = (*this)["symbol_moment_2"];
+    return !N.empty() && !second.empty() && 2 * mean_of(second) < std::pow(mean_of(N), -10.0 / 3);
   }
 
   Estimate binder_estimate() const {

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logsumexp
-from scipy.stats import entropy, poisson
+from scipy.stats import entropy, norm, poisson, t
 
 import randlang as rl
 from randlang import measure
@@ -197,10 +197,7 @@ def test_sampled_rules_match_the_row_averages(N, x):
         for seed in range(50)
     ]
     mean, expected = measure.average(runs), rl.theory.row_average(N=N, x=x)
-    # Long rows at x = 1/2 owe their mean participation to ones too rare to draw, so a plain mean falls short
-    # by many errors. tests/cpp/theory_test.cpp checks those with the heaviest weight integrated out.
-    rare = N >= 1e3 and x == 0.5
-    for name in ("mean_log_weight", "hidden_entropy", *(() if rare else ("participation",))):
+    for name in ("mean_log_weight", "hidden_entropy", "participation"):
         assert abs(mean[name] - getattr(expected, name)) < 4 * mean[f"{name}_error"], name
 
 
@@ -286,7 +283,7 @@ def test_averages_over_grammars():
     assert measure.mean_over_grammars([1, 1], [0.3, 0.4]).error == pytest.approx(0.25)
     assert measure.mean_over_grammars([5], [0.3]).error == pytest.approx(0.3)
     curves = [[[1, 2], [4, 6]], [[1, 3], [2, 8]]]
-    assert_array_equal(measure.mean_curve(curves), [[1], [3], [1]])
+    assert_allclose(measure.mean_curve(curves), [[1], [3], [t.ppf(norm.cdf(2), 1) / 2]], rtol=1e-4)
     assert_array_equal(measure.mean_curve(curves, pad=True)[:2], [[1, 2, 3], [3, 3, 4]])
     assert_allclose(measure.log_binned([np.arange(1, 1000), np.full(999, 7)])[1, :-1], 7)
     seeds = Counter(measure.replica_seed(seed, i) for seed in range(30) for i in range(30))

@@ -196,7 +196,7 @@ def test_ranges():
         ({"method": "fast", "N": 129}, "up to 128"),
         ({"method": "fast", "T": 5}, "without T"),
         ({"method": "fast", "measure": "global"}, "local measure"),
-        ({"method": "fast", "tokens": None, "branchings": 9, "curves": "zipf"}, "only rules"),
+        ({"method": "fast", "tokens": None, "branchings": 9, "curves": "zipf"}, "cannot measure"),
         ({"workers": 0}, "workers must"),
         ({"workers": 2, "scheduler": "x"}, "not both"),
     ],

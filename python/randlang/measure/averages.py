@@ -40,8 +40,8 @@ def log_binned(spectrum: ArrayLike) -> NDArray[np.float64]:
 def average_columns(columns: Mapping[str, ArrayLike]) -> dict[str, float]:
     """NAME and NAME_error of the ensemble, from columns with a number for each grammar.
 
-    Two errors to either side hold the true value 95 times in 100. Both are NaN if any grammar lacks the number,
-    or if the mean rests on rare grammars; then NAME_low, NAME_median and NAME_high give the quartiles.
+    Two errors to either side hold the true value 95 times in 100. Both are NaN if any grammar lacks the
+    number, or if the mean rests on rare grammars; then NAME_low, NAME_median and NAME_high are the quartiles.
     """
     return _core.average({name: reals(name, values) for name, values in columns.items()})
 

@@ -1,6 +1,6 @@
 """What is counted in corpora."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .. import _core
 from .._arguments import count, seed_value, thread_count

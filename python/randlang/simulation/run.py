@@ -14,6 +14,7 @@ from .._threads import thread_pool
 from ..grammar import Grammar
 from ..language import Language
 from ..measure import DEFAULT, average, replica_seed, sampled
+from ..measure.catalogue import is_quantity
 from ..measure.plan import Results, What, checked_progress, groups
 from ..trees import TreeLaw
 from .predictions import Setting, predicted_numbers
@@ -137,7 +138,7 @@ def _compare(mean: Results, prediction: Results, grammar: Grammar) -> dict[str, 
 
     quantities = {}
     for name, value in _numbers(mean).items():
-        if name.endswith("_error") or name in _SIZES or (name == "surface_entropy" and not grammar.T):
+        if not is_quantity(name) or name in _SIZES or (name == "surface_entropy" and not grammar.T):
             continue
         row = {"measured": value, "error": mean[f"{name}_error"]}
         row |= prediction.get(name, {})

@@ -13,7 +13,7 @@ namespace {
 void report_moments(Measurements& out, double N, double second, double fourth) {
   out.numbers["symbol_moment_2"] = second;
   out.numbers["symbol_moment_4"] = fourth;
-  out.numbers["symbol_variance"] = N * N * second;
+  out.numbers["hidden_symbols"] = N;
   out.numbers["binder"] = binder({&second, 1}, {&fourth, 1}).value;
 }
 
@@ -109,7 +109,7 @@ Observable symbols_observable() {
             .averaging = Quantity::Averaging::long_tailed},
            moment("symbol_moment_2", "second moment", R"(\langle D^2\rangle)"),
            moment("symbol_moment_4", "fourth moment", R"(\langle D^4\rangle)"),
-           moment("symbol_variance", "relative variance", R"(N^2\langle D^2\rangle)"),
+           {.name = "hidden_symbols", .label = "hidden symbols", .symbol = "N", .shown = false},
            {"child_frequencies", "share of the children", "", "", frequencies, "symbol"},
            {"head_frequencies", "share of the heads", "", "", frequencies, "symbol"},
            {"leaf_frequencies", "share of the leaves", "", "", frequencies, "symbol"}},
