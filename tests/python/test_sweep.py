@@ -27,9 +27,10 @@ def test_rows_are_the_grammars_of_simulate(tmp_path):
     simulated = rl.simulate(12, **given, what="all")
     assert list(frame["grammar_seed"]) == [one["seed"] for one in simulated.per_grammar]
     mean = averages(frame).iloc[0]
-    for name in ("hidden_entropy", "energy", "distinct_rules", "distinct_words", "Q2", "binder"):
+    for name in ("hidden_entropy", "energy", "distinct_rules", "distinct_words", "Q2"):
         assert list(frame[name]) == [one[name] for one in simulated.per_grammar]
         assert (mean[name], mean[f"{name}_error"]) == (simulated[name]["measured"], simulated[name]["error"])
+    assert np.isnan(mean["binder"]) and simulated["binder"]["measured"] is None
     assert mean["word_block_entropy_1"] == simulated.curves["word_block_entropy"][1, 0]
     assert set(frame["tokens"]) == {2000} and frame["sampled_tokens"].min() >= 2000
     growth = average_curves(rl.read_sweep(tmp_path, curve="rule_growth"))

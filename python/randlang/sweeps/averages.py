@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..measure import binder, mean_curve, mean_over_grammars
+from ..measure import average_columns, mean_curve
+from ..measure.catalogue import is_quantity
 from .store import KEY, PARAMETERS, measurements
 
 
@@ -25,27 +26,18 @@ def _by_point(frame: pd.DataFrame) -> Iterator[tuple[dict[str, Any], NDArray[np.
 def averages(frame: pd.DataFrame) -> pd.DataFrame:
     """A row for each point of `read_sweep`'s table: `grammars`, each mean, and its standard error NAME_error.
 
-    A grammar without some number is left out of that mean. `binder` is the ensemble's, from the mean moments.
+    `measure.average_columns` says where a mean gives way to quartiles, or has no value.
     """
     names = measurements(frame)
     columns = {
-        name: frame[name].to_numpy(float) for name in frame.columns if name.removesuffix("_error") in names
+        name: frame[name].to_numpy(float) for name in frame.columns if name in names or not is_quantity(name)
     }
-    means = []
-    for mean, rows in _by_point(frame):
-        mean["grammars"] = len(rows)
-        for name in names:
-            ensemble_binder = name == "binder" and "symbol_moment_4" in columns
-            known = rows[~np.isnan(columns["symbol_moment_4" if ensemble_binder else name][rows])]
-            if not len(known):
-                continue
-            if ensemble_binder:
-                estimate = binder(columns["symbol_moment_2"][known], columns["symbol_moment_4"][known])
-            else:
-                errors = columns.get(f"{name}_error")
-                estimate = mean_over_grammars(columns[name][known], () if errors is None else errors[known])
-            mean[name], mean[f"{name}_error"] = estimate.value, estimate.error
-        means.append(mean)
+    means = [
+        point
+        | {"grammars": len(rows)}
+        | average_columns({name: values[rows] for name, values in columns.items()})
+        for point, rows in _by_point(frame)
+    ]
     return pd.DataFrame(means)
 
 

@@ -22,6 +22,7 @@ import pyarrow.parquet as pq
 
 from .. import _core
 from .._files import StrPath, write_whole
+from ..measure.catalogue import is_quantity
 from .points import CURVES, SIZES
 
 FORMAT_VERSION = 1
@@ -54,7 +55,7 @@ _STALE_SECONDS = 86_400
 def measurements(frame: pd.DataFrame) -> list[str]:
     """The columns that hold measured numbers, without their errors."""
     others = {*PARAMETERS, *PROVENANCE, "replica", "grammars"}
-    return [name for name in frame.columns if name not in others and not name.endswith("_error")]
+    return [name for name in frame.columns if name not in others and is_quantity(name)]
 
 
 def to_table(batch: dict[str, Any], points: pa.Table, what: str) -> pa.Table:
