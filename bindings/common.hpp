@@ -6,6 +6,9 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <unistd.h>
+
+#include <exception>
 #include <initializer_list>
 #include <memory>
 #include <span>
@@ -26,13 +29,59 @@ using Input = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
 template <class T>
 using Array = nb::ndarray<nb::numpy, T>;
 
+[[noreturn]] inline void await_exit() {
+  for (;;) pause();
+}
+
+/// For work that takes the GIL or runs Python code. Once Python is exiting, it ends a daemon thread that does
+/// so by unwinding its stack, and C++ frames then abort the process. Such a thread sleeps here instead.
+template <class Work>
+decltype(auto) in_python(const Work& work) {
+  try {
+    return work();
+  } catch (...) {
+    if (std::current_exception()) throw;
+    await_exit();
+  }
+}
+
+/// Use this and with_gil, and not nanobind's guards, which abort at exit.
+class GilReleased {
+ public:
+  GilReleased() = default;
+  GilReleased(const GilReleased&) = delete;
+  ~GilReleased() {
+    in_python([&] { PyEval_RestoreThread(state_); });
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
 /// Releases the GIL for the whole of a bound function that touches no Python object.
-using ReleaseGil = nb::call_guard<nb::gil_scoped_release>;
+using ReleaseGil = nb::call_guard<GilReleased>;
 
 template <class Work>
 auto without_gil(const Work& work) {
-  const nb::gil_scoped_release release;
+  const GilReleased released;
   return work();
+}
+
+/// Calls back into Python, from any thread.
+template <class Work>
+auto with_gil(const Work& work) {
+  if (!Py_IsInitialized() && !PyGILState_GetThisThreadState()) await_exit();
+  struct Held {
+    PyGILState_STATE state = in_python(PyGILState_Ensure);
+    ~Held() { PyGILState_Release(state); }
+  };
+  const Held held;
+  return in_python(work);
+}
+
+/// A Python function of (done, total) as a Progress. The function must outlive it.
+inline auto as_progress(nb::handle function) {
+  return [function](double done, double total) { with_gil([&] { function(done, total); }); };
 }
 
 template <class T>

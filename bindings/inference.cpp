@@ -30,6 +30,9 @@ void bind_scorer(nb::module_& m) {
           ReleaseGil())
       .def_static(
           "of_list", [](const RuleLanguage& language) { return Scorer(language); }, ReleaseGil())
+      .def_prop_ro("dense", &Scorer::dense)
+      .def("work", [](const Scorer& scorer, const Input<std::int64_t>& offsets,
+                      int threads) { return scorer.work(as_span(offsets), threads); })
       .def("log_prob", &flat<&Scorer::log_prob>)
       .def("token_log_probs", &flat<&Scorer::token_log_probs>)
       .def("fill_masks", &flat<&Scorer::fill_masks>)
@@ -77,15 +80,35 @@ void bind_windows(nb::module_& m) {
         [](const Input<double>& losses) { return inference::mean_window_loss(as_span(losses)); });
 }
 
+void bind_totals(nb::module_& m) {
+  using inference::Totals;
+  nb::class_<Totals>(m, "Totals")
+      .def(nb::init<>())
+      .def("add", [](Totals& totals, const Input<std::int64_t>& lengths,
+                     const Input<double>& log_probs) { totals.add(as_span(lengths), as_span(log_probs)); })
+      .def_ro("sentences", &Totals::sentences)
+      .def_ro("impossible", &Totals::impossible)
+      .def_ro("words", &Totals::words)
+      .def_ro("log_prob", &Totals::log_prob)
+      .def_prop_ro("bits", &Totals::bits)
+      .def("loss", &Totals::loss, "ends"_a)
+      .def("perplexity", &Totals::perplexity, "ends"_a);
+}
+
+// Returns call(*arguments), and tells `progress` how far the inference in it has come.
+nb::object metered(const nb::callable& progress, const nb::callable& call, const nb::tuple& arguments) {
+  const Meter meter(as_progress(progress));
+  nb::object result = in_python([&] { return call(*arguments); });
+  meter.finish();
+  return result;
+}
+
 template <class Kind>
 auto fit(const Kind& start, const HeldSentences& sentences, std::size_t iterations, double tolerance,
          int threads, const nb::callable& progress) {
-  const auto report = [&](std::size_t updates) {
-    const nb::gil_scoped_acquire gil;
-    progress(updates, iterations);
-  };
-  auto found = without_gil(
-      [&] { return inference::fit(start, sentences.view, {iterations, tolerance, threads, report}); });
+  auto found = without_gil([&] {
+    return inference::fit(start, sentences.view, {iterations, tolerance, threads, as_progress(progress)});
+  });
   return std::tuple(std::move(found.language), to_numpy(std::move(found.log_likelihood)), found.converged,
                     found.skipped);
 }
@@ -96,6 +119,8 @@ void bind_inference(nb::module_& m) {
   bind_sentences(m);
   bind_scorer(m);
   bind_windows(m);
+  bind_totals(m);
+  m.def("metered", &metered);
   m.attr("MASK") = inference::kMasked;
   m.def("fit_dense", &fit<Language>);
   m.def("fit_list", &fit<RuleLanguage>);
@@ -104,12 +129,13 @@ void bind_inference(nb::module_& m) {
       [](const HeldSentences& sentences, std::int64_t N, std::int64_t T, const std::optional<TreeLaw>& trees,
          std::uint64_t seed) { return inference::random_start(sentences.view, N, T, trees, seed); },
       "sentences"_a, "N"_a, "T"_a, "trees"_a.none(), "seed"_a, ReleaseGil());
-  m.def("best_loss",
-        [](const Source& source, const Scorer& scorer, std::size_t context, const Request& request) {
-          auto curve = without_gil([&] { return inference::best_loss(source, scorer, context, request); });
-          return std::tuple(to_numpy(std::move(curve.loss)), to_numpy(std::move(curve.error)),
-                            to_numpy(std::move(curve.count)));
-        });
+  m.def("best_loss", [](const Source& source, const Scorer& scorer, std::size_t context,
+                        const Request& request, const nb::callable& progress) {
+    auto curve = without_gil(
+        [&] { return inference::best_loss(source, scorer, context, request, as_progress(progress)); });
+    return std::tuple(to_numpy(std::move(curve.loss)), to_numpy(std::move(curve.error)),
+                      to_numpy(std::move(curve.count)));
+  });
   m.def("kl_divergence",
         [](const Input<double>& log_truth, const Input<double>& logits, std::size_t columns, int threads) {
           return to_numpy(without_gil([&] {

@@ -3,6 +3,7 @@
 #include "common.hpp"
 #include "randlang/numeric/estimate.hpp"
 #include "randlang/numeric/isa.hpp"
+#include "randlang/numeric/limits.hpp"
 #include "randlang/numeric/parallel.hpp"
 
 namespace randlang::python {
@@ -29,17 +30,16 @@ thread_local std::shared_ptr<std::atomic<bool>> watched;
 
 void raise_pending_signal() {
   if (watched && !*watched) return;  // Such a thread gets no signals, so it need not take the GIL.
-  const nb::gil_scoped_acquire gil;
-  if (watched) {
-    PyErr_SetNone(PyExc_KeyboardInterrupt);
-    throw nb::python_error();
-  }
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  with_gil([] {
+    if (watched) PyErr_SetNone(PyExc_KeyboardInterrupt);
+    if (watched || PyErr_CheckSignals() != 0) throw nb::python_error();
+  });
 }
 
 void bind_numeric(nb::module_& m) {
   m.def("instruction_set", [] { return name(active_isa()); });
   m.def("thread_count", &thread_count);
+  m.def("limit_memory", &limit_memory);
   m.def("require_memory", [](double bytes, const std::string& what) { require_memory(bytes, what); });
   nb::class_<StopFlag>(m, "StopFlag")
       .def(nb::init<>())

@@ -1,7 +1,5 @@
 #include "sentences.hpp"
 
-#include <nanobind/stl/pair.h>
-
 #include "randlang/numeric/parallel.hpp"
 
 namespace randlang::python {
@@ -19,22 +17,6 @@ HeldSentences from_array(const Table<T>& array, bool masks) {
   HeldSentences sentences{Sentences(std::span(array.data(), array.size()), held->second), held};
   sentences.view.masks = masks;
   return sentences;
-}
-
-// For a warning: the greatest length, and roughly the seconds that one core spends on the charts of the
-// sentences with more than `usual` words. A chart of under 16 symbols is no quicker than one of 16.
-std::pair<std::size_t, double> long_charts(const HeldSentences& sentences, std::size_t usual,
-                                           double symbols) {
-  constexpr double kStepsPerSecond = 5e10;
-  const double N = std::max(symbols, 16.0);
-  std::size_t longest = 0;
-  double steps = 0;
-  for (std::size_t i = 0; i < sentences.view.size(); ++i) {
-    const std::size_t n = sentences.view.length(i);
-    longest = std::max(longest, n);
-    if (n > usual) steps += N * N * n * n * (N / 2 + n / 6.0);
-  }
-  return {longest, steps / kStepsPerSecond};
 }
 
 // Reads sentences of numbers, words and masks.
@@ -111,13 +93,13 @@ void bind_sentences(nb::module_& m) {
       .def_static("from_array", &from_array<std::uint16_t>)
       .def_static("from_lists",
                   [](nb::handle sentences, nb::callable look_up, Symbol words, bool masks) {
-                    return Reader(std::move(look_up), words, masks).read(sentences);
+                    Reader reader(std::move(look_up), words, masks);
+                    return in_python([&] { return reader.read(sentences); });
                   })
       .def_prop_ro("offsets",
                    [](const HeldSentences& s) {
                      return Array<const std::int64_t>(s.view.offsets.data(), {s.view.offsets.size()});
                    })
-      .def("long_charts", &long_charts)
       .def_ro("unknown", &HeldSentences::unknown);
 }
 

@@ -6,12 +6,16 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+from . import _core
 
 # Called with (done, total), in any unit that is proportional to time. The total may be revised.
 Progress = Callable[[float, float], object]
 # None or True shows a line on standard error, False nothing, and a function takes the place of the line.
 ProgressOption = Progress | bool | None
 
+Result = TypeVar("Result")
 _QUIET_SECONDS = 2.0
 _open_line = threading.Lock()
 
@@ -39,6 +43,12 @@ def progress_line(label: str, progress: ProgressOption = None) -> Iterator[Progr
         if outermost:
             lock.release()
         line.erase()
+
+
+def metered(label: str, progress: ProgressOption, call: Callable[..., Result], *arguments: Any) -> Result:
+    """Make one call of the core's inference, which counts its own work."""
+    with progress_line(label, progress) as report:
+        return cast(Result, _core.metered(report, call, arguments))
 
 
 class _Line:

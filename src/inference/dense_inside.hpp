@@ -76,7 +76,7 @@ class DenseInside : public Chart {
                !dense_.word_rules().empty()) {
       join_words(level);
     } else {
-      combine(level, dense_.rules());
+      combine(level, dense_.rules(layer(level[0])));
     }
   }
 
@@ -108,7 +108,7 @@ class DenseInside : public Chart {
       return {Choice::word,
               static_cast<std::uint32_t>(model.first_word_rule()) + head * model.words + cell.left};
     }
-    const T* const rules = dense_.turned_rules().values.data() + head * width_;
+    const T* const rules = dense_.turned_rules(layer(cell)).values.data() + head * width_;
     const FlushSubnormals flush;
     form_pairs(cell, pairs_.data());
     weights_.resize(N_ * N_);
@@ -122,8 +122,9 @@ class DenseInside : public Chart {
     for (std::uint32_t k = 0; k < cell.splits; ++k) {
       weights_[k] = double{at(cell.left + k)[b]} * roots_[k] * roots_[k] * at(cell.right + k)[c];
     }
-    return {Choice::binary, static_cast<std::uint32_t>(head * N_ * N_ + pair), static_cast<Symbol>(b),
-            static_cast<Symbol>(c), static_cast<std::uint32_t>(pick(weights_, random))};
+    return {Choice::binary, static_cast<std::uint32_t>((layer(cell) * N_ + head) * N_ * N_ + pair),
+            static_cast<Symbol>(b), static_cast<Symbol>(c),
+            static_cast<std::uint32_t>(pick(weights_, random))};
   }
 
   std::size_t bytes() const override {
@@ -147,6 +148,8 @@ class DenseInside : public Chart {
       double_product_kernel<kIsa>(product);
     }
   }
+
+  std::size_t layer(const Cell& cell) const { return tables_.model.layer(cell.end - cell.start); }
 
   T* at(std::size_t slot) { return values_.data() + slot * width_; }
   const T* at(std::size_t slot) const { return values_.data() + slot * width_; }

@@ -21,7 +21,7 @@ class DenseOutside final : public DensePrefixes<T> {
   void reset(std::size_t slots, std::size_t owners, Mode mode) override {
     Base::reset(slots, owners, mode);
     if (mode.outside) zero(outside_, slots * width_);
-    if (mode.counts) zero(gradient_, N_ * N_ * width_);
+    if (mode.counts) zero(gradient_, tables_.model.layers * N_ * N_ * width_);
   }
 
   void seed(const Cell& top, Wide total) override {
@@ -33,11 +33,13 @@ class DenseOutside final : public DensePrefixes<T> {
   }
 
   void spread(std::span<const Cell> level) override {
-    if (!level.empty() && level[0].splits == 0) {
+    if (level.empty()) return;
+    if (level[0].splits == 0) {
       for (const Cell& leaf : level) check_leaf(leaf);
       return;
     }
-    const T* const rules = dense_.turned_rules().values.data();
+    const std::size_t layer = Base::layer(level[0]);
+    const T* const rules = dense_.turned_rules(layer).values.data();
     each_tile(level, kTile, [&](std::span<const Cell> tile) {
       const std::size_t rows = tile.size();
       const T* const kept = Base::kept_pairs(tile);
@@ -50,7 +52,7 @@ class DenseOutside final : public DensePrefixes<T> {
         const T root = power == -kInfinity ? 0 : power_of_two(static_cast<int>(shift));
         scale_twice(gather_outside(cell), root, width_, &results_[i * width_]);
       }
-      spread_rules(rules, kept ? kept : pairs_.data(), rows);
+      spread_rules(rules, layer, kept ? kept : pairs_.data(), rows);
       for (std::size_t i = 0; i < rows; ++i) spread_pairs(tile[i], &pairs_[i * pair_row_]);
     });
   }
@@ -65,14 +67,16 @@ class DenseOutside final : public DensePrefixes<T> {
   }
 
   bool close_counts(std::size_t branchings) override {
-    const T* const rules = dense_.turned_rules().values.data();
-    const FlushSubnormals flush;
+    const std::size_t size = N_ * width_;
     double sum = 0;
-    for (std::size_t first = 0; first < gradient_.size(); first += N_ * width_) {
+    for (std::size_t block = 0; block < tables_.model.layers * N_; ++block) {
+      const T* const rules = &dense_.turned_rules(block / N_).values[block % N_ * size];
+      T* const gradient = &gradient_[block * size];
+      const FlushSubnormals flush;
       Vec<T> part{};
-      for (std::size_t i = first; i < first + N_ * width_; i += kLanes<T>) {
-        const Vec<T> rule = load(rules + i), count = rule > 0 ? rule * load(&gradient_[i]) : Vec<T>{};
-        store(&gradient_[i], count);
+      for (std::size_t i = 0; i < size; i += kLanes<T>) {
+        const Vec<T> rule = load(rules + i), count = rule > 0 ? rule * load(gradient + i) : Vec<T>{};
+        store(gradient + i, count);
         part += count;
       }
       sum += lane_sum<T>(part);
@@ -82,10 +86,11 @@ class DenseOutside final : public DensePrefixes<T> {
 
   void add_counts(std::span<const Cell> leaves, std::span<double> counts) override {
     const double unit = power_of_two(-Range<T>::kOutside);
-    for (std::size_t a = 0; a < N_; ++a) {
+    for (std::size_t row = 0; row < tables_.model.layers * N_; ++row) {
+      const std::size_t a = row % N_, first = row - a;
       for (std::size_t b = 0; b < N_; ++b) {
-        const T* const from = &gradient_[(b * N_ + a) * width_];
-        double* const to = &counts[(a * N_ + b) * N_];
+        const T* const from = &gradient_[((first + b) * N_ + a) * width_];
+        double* const to = &counts[(row * N_ + b) * N_];
         for (std::size_t c = 0; c < N_; ++c) to[c] += unit * from[c];
       }
     }
@@ -133,7 +138,7 @@ class DenseOutside final : public DensePrefixes<T> {
   }
 
   // Adds the counts of a tile, and writes the outside weights of its pairs to `pairs_`, which may be `pairs`.
-  void spread_rules(const T* rules, const T* pairs, std::size_t rows) {
+  void spread_rules(const T* rules, std::size_t layer, const T* pairs, std::size_t rows) {
     const std::size_t size = N_ * width_;
     for (std::size_t b = 0; b < N_; ++b) {
       T* const block = &pairs_[b * width_];
@@ -149,7 +154,7 @@ class DenseOutside final : public DensePrefixes<T> {
                           width_,
                           pairs + b * width_,
                           pair_row_,
-                          &gradient_[b * size],
+                          &gradient_[(layer * N_ + b) * size],
                           width_,
                           true};
         counts.next = counts.b + width_;

@@ -18,7 +18,9 @@ class DensePrefixes : public DenseInside<T> {
 
   void begin(Slot slot) override { powers_[slot] = dense_.pack(tables_.model.root, at(slot)); }
 
-  void advance(std::span<const Cell> cells) override { combine(cells, dense_.turned_rules()); }
+  void advance(std::span<const Cell> cells) override {
+    if (!cells.empty()) combine(cells, dense_.turned_rules(Base::layer(cells[0])));
+  }
 
   void descend(std::span<const Cell> cells, std::size_t map) override {
     const Matrix<T>& matrix = dense_.descents(tables_.descents())[map];

@@ -38,7 +38,9 @@ DenseTables<T>::DenseTables(const Model& model)
       word_width(padded<T>(model.words)),
       leaves(model.lexicon.size() * width),
       leaf_powers(model.lexicon.size()),
-      model_(model) {
+      model_(model),
+      rules_(model.layers),
+      turned_rules_(model.layers) {
   const auto branchings = std::span(model.log_weights).first(model.first_word_rule());
   has_missing_rules = std::ranges::find(branchings, -kInfinity) != branchings.end();
   std::vector<Entry> entries;
@@ -62,14 +64,14 @@ double DenseTables<T>::pack(std::span<const Entry> entries, T* out) const {
 }
 
 template <class T>
-Matrix<T> DenseTables<T>::pack_rules(bool turned) const {
+Matrix<T> DenseTables<T>::pack_rules(std::size_t layer, bool turned) const {
   const std::size_t N = model_.symbols;
   Matrix<T> matrix{Buffer<T>(N * N * width, 0), -Range<T>::kTop / 2.0};
   std::vector<double> row(N), terms(N, 0);
   for (std::size_t b = 0; b < N; ++b) {
     poll_interrupt();
     for (std::size_t a = 0; a < N; ++a) {
-      const auto logs = std::span(model_.log_weights).subspan((a * N + b) * N, N);
+      const auto logs = std::span(model_.log_weights).subspan(((layer * N + a) * N + b) * N, N);
       exponentials(logs, -Range<T>::kTop * std::numbers::ln2, row.data());
       for (std::size_t c = 0; c < N; ++c) {
         const T value = narrowed<T>(row[c]);
@@ -92,13 +94,13 @@ Matrix<T> DenseTables<T>::pack_rules(bool turned) const {
 }
 
 template <class T>
-const Matrix<T>& DenseTables<T>::rules() const {
-  return rules_.get([&] { return pack_rules(false); });
+const Matrix<T>& DenseTables<T>::rules(std::size_t layer) const {
+  return rules_[layer].get([&] { return pack_rules(layer, false); });
 }
 
 template <class T>
-const Matrix<T>& DenseTables<T>::turned_rules() const {
-  return turned_rules_.get([&] { return pack_rules(true); });
+const Matrix<T>& DenseTables<T>::turned_rules(std::size_t layer) const {
+  return turned_rules_[layer].get([&] { return pack_rules(layer, true); });
 }
 
 template <class T>

@@ -35,6 +35,31 @@ void check(const Model& model, const Sentences& sentences, const Pass& pass) {
   require(slots < 0x1p31, "a sentence of ", longest, " words is past the limit of the chart");
 }
 
+double work_of(const Model& model, const Pass& pass, std::size_t length) {
+  if (!pass.prefixes && !has_trees(model, length)) return 0;
+  return Effort::of(model, length) * (1 + Effort::kOutside * pass.mode.outside);
+}
+
+// The work on the window that starts at sentence `first`. One sentence runs on one thread, so the longest may
+// set the pace; the window then counts as if all threads were on it.
+struct Load {
+  Load(const Model& model, std::span<const std::int64_t> offsets, std::size_t limit, const Pass& pass,
+       std::size_t first) {
+    const std::size_t end = std::min(first + kWindow, offsets.size() - 1);
+    double longest = 0;
+    for (std::size_t i = first; i < end; ++i) {
+      const double one = work_of(model, pass, std::min<std::size_t>(offsets[i + 1] - offsets[i], limit));
+      work += one;
+      longest = std::max(longest, one);
+    }
+    paced = longest * pass.threads > work;
+    if (paced) work = longest * pass.threads;
+  }
+
+  double work = 0;
+  bool paced;
+};
+
 // The batches of one window of sentences, longest first.
 class Batches {
  public:
@@ -80,7 +105,9 @@ class Scorer::Engine::Worker {
   explicit Worker(const Tables& tables) : tables_(tables), model_(tables.model) {}
 
   void run(const Sentences& sentences, std::vector<std::size_t> batch, const Pass& pass,
-           const std::function<void(const Batch&)>& job, const std::function<void()>& wait_for_turn) {
+           const std::function<void(const Batch&)>& job, const std::function<void()>& wait_for_turn,
+           Effort& effort) {
+    effort_ = &effort;
     for (const Form form : {Form::dense_single, Form::dense_double, Form::sparse_wide}) {
       if (batch.empty() || form < pass.first || !usable(form)) continue;
       // Where only range is lacking, the next form costs no more than a second pass in this one.
@@ -92,11 +119,16 @@ class Scorer::Engine::Worker {
       std::function<Batch()> bounded;
       if (job_bounds) {
         bounded = [&]() -> Batch {
-          return {inside_upper(form, sentences, batch, pass), upper_.plan, upper_.totals, wait_for_turn,
+          return {inside_upper(form, sentences, batch, pass),
+                  upper_.plan,
+                  upper_.totals,
+                  effort,
+                  wait_for_turn,
                   bounded};
         };
       }
-      job({chart, lower_.plan, lower_.totals, wait_for_turn, bounded});
+      job({chart, lower_.plan, lower_.totals, effort, wait_for_turn, bounded});
+      effort.settle();
       if (form != Form::sparse_wide) batch = doubted(chart);
     }
   }
@@ -152,8 +184,10 @@ class Scorer::Engine::Worker {
     Chart& chart = chart_for(space, form);
     chart.reset(plan.slots() + (pass.prefixes ? due : 0), batch.size(), pass.mode);
     space.totals.assign(batch.size(), {});
+    effort_->expect(plan, form, pass.mode.outside);
     for (std::size_t level = 0; level < plan.levels().size(); ++level) {
       chart.fill(plan.levels()[level]);
+      effort_->spend(plan.levels()[level]);
       if (may_quit && std::ranges::find(chart.doubts, 0) == chart.doubts.end()) return chart;
     }
     for (std::size_t owner = 0; owner < batch.size(); ++owner) {
@@ -183,6 +217,7 @@ class Scorer::Engine::Worker {
   const Tables& tables_;
   const Model& model_;
   Space lower_, upper_;
+  Effort* effort_ = nullptr;  // of the batch in hand
 };
 
 Scorer::Engine::Engine(Model model) : tables(std::move(model)) {}
@@ -202,14 +237,28 @@ void Scorer::Engine::give_back(std::unique_ptr<Worker> worker) {
   idle_.push_back(std::move(worker));
 }
 
+double Scorer::Engine::work(std::span<const std::int64_t> offsets, const Pass& given,
+                            std::size_t limit) const {
+  Pass pass = given;
+  pass.threads = offsets.size() > 2 ? thread_count(pass.threads) : 1;
+  double sum = 0;
+  for (std::size_t first = 0; first + 1 < offsets.size(); first += kWindow) {
+    sum += Load(model, offsets, limit, pass, first).work;
+  }
+  return sum;
+}
+
 void Scorer::Engine::run(const Sentences& sentences, const Pass& given,
                          const std::function<void(const Batch&)>& job) {
   Pass pass = given;
   pass.threads = sentences.size() > 1 ? thread_count(pass.threads) : 1;
   check(model, sentences, pass);
+  Meter* const meter = Meter::current();
+  if (meter) meter->plan(work(sentences.offsets, pass, sentences.limit));
   std::vector<std::unique_ptr<Worker>> workers(pass.threads);
   for (std::size_t first = 0; first < sentences.size(); first += kWindow) {
     const Batches batches(model, sentences, pass, first);
+    const Load load(model, sentences.offsets, sentences.limit, pass, first);
     std::atomic<std::size_t> turn = 0;
     parallel_for(batches.size(), pass.threads, [&](std::size_t task, int thread) {
       const std::function<void()> wait_for_turn = [&] {
@@ -220,7 +269,11 @@ void Scorer::Engine::run(const Sentences& sentences, const Pass& given,
         }
       };
       if (!workers[thread]) workers[thread] = borrow();
-      workers[thread]->run(sentences, batches[task], pass, job, wait_for_turn);
+      std::vector<std::size_t> batch = batches[task];
+      double planned = 0;
+      for (const std::size_t i : batch) planned += work_of(model, pass, sentences.length(i));
+      Effort effort(model, meter, planned, !load.paced ? 1 : task == 0 ? load.work / planned : 0);
+      workers[thread]->run(sentences, std::move(batch), pass, job, wait_for_turn, effort);
       if (!pass.mode.counts) return;
       wait_for_turn();
       ++turn;
@@ -257,8 +310,16 @@ Scorer::Scorer(const Language& language, bool given_trees)
     : engine_(std::make_shared<Engine>(Model(language, given_trees))) {}
 Scorer::Scorer(const RuleLanguage& language) : engine_(std::make_shared<Engine>(Model(language))) {}
 
-Symbol Scorer::symbols() const { return engine_->model.symbols; }
+Symbol Scorer::symbols() const {
+  const Model& model = engine_->model;
+  return model.own_list() ? model.own_list()->symbols() : model.symbols;
+}
+bool Scorer::dense() const { return !engine_->model.list; }
 Symbol Scorer::words() const { return engine_->model.words; }
+
+double Scorer::work(std::span<const std::int64_t> offsets, int threads) const {
+  return engine_->work(offsets, {.threads = threads});
+}
 
 Buffer<double> Scorer::log_prob(const Sentences& sentences, int threads) const {
   Buffer<double> logs = initial_logs(engine_->model, sentences);

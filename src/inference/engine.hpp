@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "inference/effort.hpp"
 #include "inference/tables.hpp"
 #include "randlang/inference/scorer.hpp"
 
@@ -24,6 +25,7 @@ struct Batch {
   Chart& chart;
   const Plan& plan;
   std::span<const Wide> totals;
+  Effort& effort;
   /// Returns once every earlier batch is finished. Needs Mode::counts.
   const std::function<void()>& wait_for_turn;
   /// If set, it makes the same batch with upper bounds in its chart. The job then takes the sentences in
@@ -46,6 +48,9 @@ struct Scorer::Engine {
   /// Runs the inside pass, and then `job`, on batches of the sentences that have trees of their length.
   /// A sentence that is in doubt after the job comes again in a wider form, so jobs overwrite their results.
   void run(const Sentences& sentences, const Pass& pass, const std::function<void(const Batch&)>& job);
+
+  /// The work that `run` plans for sentences with these offsets, cut to `limit` words.
+  double work(std::span<const std::int64_t> offsets, const Pass& pass, std::size_t limit = SIZE_MAX) const;
 
   /// Turns log weights into log probabilities. There are `each` of them for every sentence.
   void normalise(const Sentences& sentences, std::span<double> logs, std::size_t each, int threads);

@@ -39,15 +39,27 @@ RuleLanguage maximise(const RuleLanguage& language, const Counts& counts) {
   return RuleLanguage(language.list().reweighted(counts.rules));
 }
 
+std::string lengths_of(const Language& language) {
+  if (std::holds_alternative<Bernoulli>(language.trees())) return "";
+  return message("do not have exactly ", language.mean_length(), " words, or ");
+}
+std::string lengths_of(const RuleLanguage& /*language*/) { return ""; }
+
+// The last pass only scores, which costs this share of one that counts.
+constexpr double kLastPass = 1.0 / 3;
+
 template <class Kind>
 Fit<Kind> iterate(const Kind& start, const Sentences& sentences, const FitOptions& options) {
   require(options.tolerance >= 0, "tolerance must be at least 0, not ", options.tolerance);
+  require(sentences.size() > 0, "there is no sentence to learn from");
   Fit<Kind> fit{start};
   std::vector<bool> allowed;
-  double words = 0;
+  double words = 0, all_words = 0;
+  const double passes = options.iterations + kLastPass;
   for (std::size_t updates = 0;; ++updates) {
-    const Scorer scorer(fit.language);
     const bool last = updates == options.iterations;
+    const Meter meter(part_of(options.progress, updates, last ? kLastPass : 1, passes));
+    const Scorer scorer(fit.language);
     const Counts counts = last ? Counts{{}, {}, {}, scorer.log_prob(sentences, options.threads)}
                                : scorer.expected_counts(sentences, options.threads);
     double sum = 0;
@@ -55,14 +67,18 @@ Fit<Kind> iterate(const Kind& start, const Sentences& sentences, const FitOption
       if (updates == 0) {
         allowed.push_back(counts.log_prob[i] > -kInfinity);
         allowed[i] ? words += sentences.length(i) : ++fit.skipped;
+        all_words += sentences.length(i);
       }
       if (allowed[i]) sum += counts.log_prob[i];
     }
-    require(fit.skipped < sentences.size(), "there is no sentence that the starting language allows");
+    require(2 * fit.skipped <= sentences.size() && 2 * words >= all_words,
+            "the starting language cannot explain most of the text: ", fit.skipped, " of ", sentences.size(),
+            " sentences, with ", all_words - words, " of ", all_words, " words, ", lengths_of(start),
+            "need a word or a rule that it lacks");
     fit.converged = updates > 0 && options.tolerance > 0 &&
                     sum - fit.log_likelihood.back() < options.tolerance * std::max(words, 1.0);
     fit.log_likelihood.push_back(sum);
-    if (options.progress) options.progress(updates);
+    if (options.progress) options.progress(last || fit.converged ? passes : updates + 1, passes);
     if (last || fit.converged) return fit;
     fit.language = maximise(fit.language, counts);
   }

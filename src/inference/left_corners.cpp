@@ -9,14 +9,15 @@ namespace randlang::inference {
 namespace {
 
 // The steps a → b of a dense grammar, given the log of each right child's total weight.
-std::vector<Descent::Step> dense_steps(const Model& model, std::span<const double> log_totals) {
+std::vector<Descent::Step> dense_steps(const Model& model, std::size_t layer,
+                                       std::span<const double> log_totals) {
   const std::size_t N = model.symbols;
   std::vector<Descent::Step> steps;
   std::vector<double> terms(N);
   for (Symbol a = 0; a < N; ++a) {
     poll_interrupt();
     for (Symbol b = 0; b < N; ++b) {
-      const double* rules = &model.log_weights[(a * N + b) * N];
+      const double* rules = &model.log_weights[((layer * N + a) * N + b) * N];
       for (std::size_t c = 0; c < N; ++c) terms[c] = rules[c] + log_totals[c];
       if (const Wide weight = Wide::from_log(log_sum_exp(terms))) steps.push_back({a, b, weight});
     }
@@ -55,8 +56,9 @@ std::vector<double> logs(std::span<const Wide> values) {
 }
 
 // Adds to `totals` the weight of each head's branchings over children with the totals `below`.
-std::vector<Descent::Step> branch(const Model& model, std::span<const Wide> below, std::span<Wide> totals) {
-  auto steps = dense_steps(model, logs(below));
+std::vector<Descent::Step> branch(const Model& model, std::size_t layer, std::span<const Wide> below,
+                                  std::span<Wide> totals) {
+  auto steps = dense_steps(model, layer, logs(below));
   for (const auto& step : steps) totals[step.parent] += step.weight * below[step.child];
   return steps;
 }
@@ -71,7 +73,7 @@ std::vector<Wide> word_totals(const Model& model) {
 std::vector<Wide> ending_probabilities(const Model& model) {
   const auto step = [&](const std::vector<Wide>& below) {
     std::vector<Wide> totals = word_totals(model);
-    branch(model, below, totals);
+    branch(model, 0, below, totals);
     return totals;
   };
   std::vector<Wide> totals(model.symbols, Wide(1));
@@ -154,11 +156,14 @@ Descents::Descents(const Model& model) : total(model.empty) {
     totals = word_totals(model);
     for (int height = 0; height < std::countr_zero(model.length); ++height) {
       const std::vector<Wide> below = std::exchange(totals, std::vector<Wide>(model.symbols));
-      maps.emplace_back(model.symbols, branch(model, below, totals), false);
+      maps.emplace_back(model.symbols, branch(model, model.layer(2 << height), below, totals), false);
     }
+  } else if (model.dense_list) {
+    // All derivations of a normal form end, and a symbol's steps may weigh nearly 1.
+    maps.emplace_back(model.symbols, dense_steps(model, 0, logs(totals)), true);
   } else {
     totals = ending_probabilities(model);
-    maps.emplace_back(model.symbols, repeated(model.symbols, dense_steps(model, logs(totals))), false);
+    maps.emplace_back(model.symbols, repeated(model.symbols, dense_steps(model, 0, logs(totals))), false);
   }
   for (const Entry& root : model.root) total += root.value * totals[root.symbol];
 }

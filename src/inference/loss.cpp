@@ -1,5 +1,7 @@
 #include "randlang/inference/loss.hpp"
 
+#include <numbers>
+
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
 #include "randlang/numeric/parallel.hpp"
@@ -26,14 +28,22 @@ double divergence(std::span<const double> log_truth, std::span<const double> log
 
 }  // namespace
 
-LossCurve best_loss(const Source& source, const Scorer& scorer, std::size_t context, const Request& request) {
+LossCurve best_loss(const Source& source, const Scorer& scorer, std::size_t context, const Request& request,
+                    const Progress& progress) {
   LossCurve curve;
   std::vector<double> squares;  // of the deviations from the mean, by Welford's update
   CorpusStream stream(source, request);
+  double done = 0;
   while (const std::optional<Corpus> part = stream.next()) {
+    const double size = request.tokens ? part->token_count() : part->sentences();
+    const double total =
+        std::max<double>(request.tokens.value_or(request.sentences.value_or(0)), done + size);
+    const Meter meter(part_of(progress, done, size, total));
     Sentences sentences(*part);
     sentences.limit = std::min<std::size_t>(context, kMaxLength) + 1;
     const Buffer<double> logs = scorer.token_log_probs(sentences, request.threads);
+    done += size;
+    if (progress) progress(done, total);
     for (std::size_t i = 0; i < sentences.size(); ++i) {
       const std::size_t reach = std::min(part->length(i), context) + 1,
                         size = std::max(reach, squares.size());
@@ -53,6 +63,28 @@ LossCurve best_loss(const Source& source, const Scorer& scorer, std::size_t cont
   }
   return curve;
 }
+
+void Totals::add(std::span<const std::int64_t> lengths, std::span<const double> log_probs) {
+  require(lengths.size() == log_probs.size(), "there must be one length for each log probability");
+  sentences += std::ssize(lengths);
+  for (std::size_t i = 0; i < lengths.size(); ++i) {
+    if (log_probs[i] == -kInfinity) {
+      ++impossible;
+    } else {
+      words += lengths[i];
+      log_prob += log_probs[i];
+    }
+  }
+}
+
+double Totals::bits() const { return std::abs(log_prob) / std::numbers::ln2; }
+
+double Totals::loss(bool ends) const {
+  const std::int64_t tokens = words + (ends ? sentences - impossible : 0);
+  return tokens > 0 ? std::abs(log_prob) / tokens : kNan;
+}
+
+double Totals::perplexity(bool ends) const { return std::exp(loss(ends)); }
 
 Buffer<double> kl_divergence(std::span<const double> log_truth, std::span<const double> logits,
                              std::size_t columns, int threads) {

@@ -6,8 +6,6 @@
 namespace randlang::inference {
 namespace {
 
-constexpr Symbol kMaxDenseSymbols = 1024;
-
 // Writes the rows so that each sums to e^log_share; for the global measure, so that the heaviest does.
 void write_rows(std::span<const double> raw, std::size_t heads, bool global, double log_share, double* out) {
   const std::size_t width = raw.size() / heads;
@@ -35,6 +33,37 @@ Groups<Headed> make_lexicon(const Model& model, const Each& each) {
               if (sums[head]) add(model.words, Headed{head, 0, sums[head]});
             }
           }};
+}
+
+Groups<Headed> dense_lexicon(const Model& model) {
+  return make_lexicon(model, [&](const auto& add) {
+    for (std::size_t a = 0, number = model.first_word_rule(); a < model.symbols; ++a) {
+      poll_interrupt();
+      for (Symbol word = 0; word < model.words; ++word) add(word, a, number++);
+    }
+  });
+}
+
+void fill_from(const DenseList& dense, Model& model) {
+  const NormalForm& form = dense.language.normal_form();
+  const auto log_weight = [rules = form.rules()](std::uint32_t own) {
+    return own == DenseList::kAbsent ? -kInfinity : rules[own].log_probability;
+  };
+  model.symbols = dense.symbols;
+  if (dense.depth > 0) {
+    model.shape = Shape::balanced;
+    model.length = std::size_t{1} << dense.depth;
+    model.layers = dense.depth;
+  }
+  model.log_weights.resize(dense.own_rules.size());
+  std::ranges::transform(dense.own_rules, model.log_weights.begin(), log_weight);
+  model.lexicon = dense_lexicon(model);
+  const std::vector<Symbol>& tops = dense.own_symbols.back();
+  for (Symbol a = 0; a < tops.size(); ++a) {
+    if (tops[a] != form.root() && dense.root_rules.empty()) continue;
+    const double choice = dense.root_rules.empty() ? 0 : log_weight(dense.root_rules[a]);
+    if (const Wide weight = Wide::from_log(form.log_nonempty() + choice)) model.root.push_back({a, weight});
+  }
 }
 
 double log_catalan(std::size_t n) {
@@ -72,20 +101,22 @@ Model::Model(const Language& language, bool given_trees)
   log_weights.resize(first + word_rules);
   write_rows(language.grammar().log_weights(1), symbols, global, std::log(p_branch), log_weights.data());
   write_rows(language.grammar().log_word_weights(1), symbols, global, std::log(p_emit), &log_weights[first]);
-  lexicon = make_lexicon(*this, [&](const auto& add) {
-    for (Symbol a = 0; a < symbols; ++a) {
-      poll_interrupt();
-      for (Symbol word = 0; word < words; ++word) add(word, a, first + std::size_t{a} * words + word);
-    }
-  });
+  lexicon = dense_lexicon(*this);
   const std::vector<double> law = language.root_probabilities();
   for (Symbol a = 0; a < symbols; ++a) {
     if (law[a] > 0) root.push_back({a, Wide(law[a])});
   }
 }
 
-Model::Model(const RuleLanguage& language)
-    : symbols(language.symbols()), words(language.words()), list(language) {
+Model::Model(const RuleLanguage& language, bool balanced)
+    : symbols(language.normal_form().symbols()),
+      words(language.words()),
+      dense_list(DenseList::of(language, balanced)) {
+  if (dense_list) {
+    fill_from(*dense_list, *this);
+    return;
+  }
+  list = language;
   const NormalForm& form = language.normal_form();
   empty = Wide::from_log(form.log_empty());
   if (const Wide mass = Wide::from_log(form.log_nonempty())) root.push_back({form.root(), mass});

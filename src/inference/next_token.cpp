@@ -11,8 +11,10 @@ namespace {
 
 using Member = Plan::Member;
 
-Cell due_cell(Slot slot, Slot left, Slot right, std::size_t splits, std::uint32_t owner) {
-  return {slot, slot, left, right, static_cast<std::uint32_t>(splits), owner, 0, 0};
+// `span` is the parent's number of words, where that picks the layer of rules.
+Cell due_cell(Slot slot, Slot left, Slot right, std::size_t splits, std::uint32_t owner,
+              std::uint32_t span = 0) {
+  return {slot, slot, left, right, static_cast<std::uint32_t>(splits), owner, 0, span};
 }
 
 // The due vectors of a batch, in the slots that follow those of its plan.
@@ -96,7 +98,7 @@ class Prefixes {
         for (Slot i = 0; i <= (positions(member) - 1) >> height; ++i) {
           const Slot slot = spare() + first + i, parent = above + i / 2;
           if (i % 2 == 0) lefts.push_back(due_cell(slot, parent, 0, 0, owner));
-          if (i % 2 == 1) rights.push_back(due_cell(slot, first + i - 1, parent, 1, owner));
+          if (i % 2 == 1) rights.push_back(due_cell(slot, first + i - 1, parent, 1, owner, 2 << height));
         }
       });
       chart_.descend(lefts, height);

@@ -25,6 +25,21 @@ void restore(const RuleLanguage& language, Tree& tree, Stream* random) {
   tree.log_weight = language.list().log_probability(tree.derivation);
 }
 
+// Takes a tree of the dense model to the normal form.
+void to_normal_form(const DenseList& dense, Symbol root, Tree& tree) {
+  const NormalForm& form = dense.language.normal_form();
+  for (std::size_t node = 0, branchings = 0; node < tree.shape.size(); ++node) {
+    const NormalRule& rule = form.rules()[tree.derivation[node] = dense.own_rules[tree.derivation[node]]];
+    const Symbol head = node == 0 ? form.root() : rule.head;
+    if (tree.shape[node]) {
+      tree.rules[branchings++] = {head, rule.left, rule.right};
+    } else {
+      tree.hidden[node - branchings] = head;
+    }
+  }
+  if (!dense.root_rules.empty()) tree.derivation.insert(tree.derivation.begin(), dense.root_rules[root]);
+}
+
 class Tracer {
  public:
   Tracer(const Model& model, const Batch& batch)
@@ -44,7 +59,7 @@ class Tracer {
       while (choice.kind == Choice::unary) {
         choice = chart_.choose(*cell, choice.left, random);
         tree.log_weight += model_.log_weights[choice.rule];
-        if (model_.list) tree.derivation.push_back(choice.rule);
+        if (model_.own_list()) tree.derivation.push_back(choice.rule);
       }
       tree.shape.push_back(choice.kind == Choice::binary);
       if (choice.kind == Choice::word) {
@@ -55,7 +70,8 @@ class Tracer {
       open_.emplace_back(cells_[cell->right + choice.split], choice.right);
       open_.emplace_back(cells_[cell->left + choice.split], choice.left);
     }
-    if (model_.list) restore(*model_.list, tree, random);
+    if (model_.dense_list) to_normal_form(*model_.dense_list, root, tree);
+    if (model_.own_list()) restore(*model_.own_list(), tree, random);
     return tree;
   }
 
@@ -76,7 +92,8 @@ class Tracer {
 };
 
 Parses assemble(const Model& model, const Sentences& sentences, std::size_t each, std::vector<Tree> trees) {
-  Parses parses{Corpus(model.symbols, model.words, true), {}, {}};
+  Parses parses{
+      Corpus(model.own_list() ? model.own_list()->symbols() : model.symbols, model.words, true), {}, {}};
   const auto append = [](auto& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); };
   std::vector<Symbol> words;
   for (std::size_t i = 0; i < trees.size(); ++i) {
@@ -88,7 +105,7 @@ Parses assemble(const Model& model, const Sentences& sentences, std::size_t each
     append(parses.trees.rules, tree.rules);
     append(parses.trees.hidden, tree.hidden);
     parses.log_prob.push_back(tree.log_weight);
-    if (model.list) parses.derivations.push_back(std::move(tree.derivation));
+    if (model.own_list()) parses.derivations.push_back(std::move(tree.derivation));
   }
   return parses;
 }

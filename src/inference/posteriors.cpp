@@ -25,6 +25,7 @@ std::vector<Cell> outside_pass(const Batch& batch) {
     std::ranges::copy_if(batch.plan.levels()[level], std::back_inserter(cells),
                          [&](const Cell& cell) { return wanted[cell.owner]; });
     if (!cells.empty()) batch.chart.spread(cells);
+    batch.effort.spend(cells, Effort::kOutside);
   }
   return cells;
 }
@@ -52,7 +53,14 @@ bool fill_mask(const Model& model, const Chart& chart, const Cell& leaf, double*
   return ample;
 }
 
-void list_spans(const Batch& batch, Posterior& posterior) {
+// A dense list's symbols become those of its normal form, whose start symbol lies over the whole sentence.
+void to_normal_form(const DenseList& dense, const Cell& cell, bool top, std::vector<Entry>& nodes) {
+  std::erase_if(nodes, [](const Entry& node) { return !node.value; });
+  for (Entry& node : nodes) node.symbol = dense.own_symbol(node.symbol, cell.end - cell.start);
+  if (top && !dense.root_rules.empty()) nodes.push_back({dense.language.normal_form().root(), Wide(1)});
+}
+
+void list_spans(const Model& model, const Batch& batch, Posterior& posterior) {
   std::vector<const Cell*> cells;
   for (const Cell& cell : batch.plan.levels().items()) cells.push_back(&cell);
   std::ranges::sort(cells, {}, [](const Cell* cell) { return std::pair(cell->start, cell->end); });
@@ -62,6 +70,8 @@ void list_spans(const Batch& batch, Posterior& posterior) {
     batch.chart.read(cell->as_left, inside);
     batch.chart.read_outside(*cell, outside);
     for (std::size_t i = 0; i < inside.size(); ++i) inside[i].value = inside[i].value * outside[i].value;
+    if (model.dense_list)
+      to_normal_form(*model.dense_list, *cell, cell == batch.plan.members()[0].top, inside);
     std::ranges::sort(inside, {}, &Entry::symbol);
     for (const Entry& entry : inside) {
       const double probability = entry.value.value();
@@ -105,8 +115,10 @@ Counts Scorer::expected_counts(const Sentences& sentences, int threads) const {
                  });
                });
   engine_->normalise(sentences, counts.log_prob, 1, threads);
-  if (model.list) {
-    const std::vector<double> own = model.list->normal_form().list_counts(counts.rules, empties);
+  if (model.dense_list)
+    counts.rules = model.dense_list->own_counts(counts.rules, std::exchange(counts.root, {}));
+  if (model.own_list()) {
+    const std::vector<double> own = model.own_list()->normal_form().list_counts(counts.rules, empties);
     counts.rules.assign(own.begin(), own.end());
   } else {
     counts.words.assign(counts.rules.begin() + model.first_word_rule(), counts.rules.end());
@@ -118,12 +130,16 @@ Counts Scorer::expected_counts(const Sentences& sentences, int threads) const {
 Posterior Scorer::posterior(const Sentences& sentence) const {
   require(sentence.size() == 1, "a posterior is for one sentence, not ", sentence.size());
   const Model& model = engine_->model;
-  Posterior posterior{initial_logs(model, sentence)[0], Buffer<double>(model.symbols, 0), {}, {}};
+  Posterior posterior{initial_logs(model, sentence)[0], Buffer<double>(symbols(), 0), {}, {}};
   engine_->run(sentence, {.mode = {.outside = true}, .first = Form::dense_double}, [&](const Batch& batch) {
     if (outside_pass(batch).empty() || batch.chart.doubts[0]) return;
     posterior.log_prob = batch.totals[0].log();
-    add_root_posterior(model, batch, 0, posterior.root);
-    list_spans(batch, posterior);
+    if (model.dense_list) {
+      posterior.root[model.dense_list->language.normal_form().root()] = 1;
+    } else {
+      add_root_posterior(model, batch, 0, posterior.root);
+    }
+    list_spans(model, batch, posterior);
   });
   engine_->normalise(sentence, {&posterior.log_prob, 1}, 1, 1);
   return posterior;

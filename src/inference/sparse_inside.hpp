@@ -28,7 +28,7 @@ class SparseInside : public Chart {
   void fill(std::span<const Cell> level) override {
     for (const Cell& cell : level) {
       if (cell.splits > 0) {
-        apply(cell, sparse_->pairs);
+        apply(cell, pairs_for(cell));
       } else {
         for (const Headed& rule : model_.lexicon[cell.left]) add_head(rule.head, word_weight(rule));
       }
@@ -65,9 +65,9 @@ class SparseInside : public Chart {
     if (cell.splits == 0) {
       for (const Headed& rule : model_.lexicon[cell.left]) offer(rule, word_weight(rule), Choice::word, 0);
     }
-    sum_pairs(cell, sparse_->pairs);
+    sum_pairs(cell, pairs_for(cell));
     for (const std::uint32_t pair : pairs_.keys()) {
-      for (const Headed& rule : sparse_->pairs.rules[pair]) {
+      for (const Headed& rule : pairs_for(cell).rules[pair]) {
         offer(rule, rule.weight * pairs_[pair], Choice::binary, 0);
       }
     }
@@ -106,6 +106,10 @@ class SparseInside : public Chart {
 
   std::span<const Entry> entries(Slot slot) const {
     return {entries_.data() + slots_[slot].first, slots_[slot].count};
+  }
+
+  const PairIndex& pairs_for(const Cell& cell) const {
+    return sparse_->pairs[model_.layer(cell.end - cell.start)];
   }
 
   /// Calls visit(pair, left entry, right entry) wherever a split has both operands of some rule.

@@ -27,9 +27,9 @@ class SparseOutside final : public SparsePrefixes {
     for (const Cell& cell : level) {
       const auto own = entries(cell.as_left);
       if (std::ranges::none_of(own, [&](const Entry& entry) { return bool{outside(entry)}; })) continue;
-      sum_pairs(cell, sparse_->pairs);
+      sum_pairs(cell, pairs_for(cell));
       spread_rules(cell);
-      each_pair(cell, sparse_->pairs, [&](std::uint32_t pair, const Entry& left, const Entry& right) {
+      each_pair(cell, pairs_for(cell), [&](std::uint32_t pair, const Entry& left, const Entry& right) {
         const Wide weight = pair_outside_[pair];
         if (!weight) return;
         outside(left) += weight * right.value;
@@ -78,10 +78,11 @@ class SparseOutside final : public SparsePrefixes {
     if (cell.splits == 0) {
       for (const Headed& rule : model_.lexicon[cell.left]) through(rule, Wide(1));
     }
-    pair_outside_.resize(sparse_->pairs.rules.size());
+    const Groups<Headed>& rules = pairs_for(cell).rules;
+    pair_outside_.resize(rules.size());
     for (const std::uint32_t pair : pairs_.keys()) {
       Wide sum;
-      for (const Headed& rule : sparse_->pairs.rules[pair]) sum += through(rule, pairs_[pair]);
+      for (const Headed& rule : rules[pair]) sum += through(rule, pairs_[pair]);
       pair_outside_[pair] = sum;
     }
   }

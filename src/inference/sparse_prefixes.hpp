@@ -17,7 +17,7 @@ class SparsePrefixes : public SparseInside {
 
   void advance(std::span<const Cell> cells) override {
     for (const Cell& cell : cells) {
-      apply(cell, tables_.turned_pairs());
+      apply(cell, tables_.turned_pairs(model_.layer(cell.end - cell.start)));
       keep(cell);
     }
   }

@@ -9,10 +9,10 @@ struct PairRule {
   std::uint32_t number;
 };
 
-// Calls visit(head, left, right, number) for each branching rule.
+// Calls visit(head, left, right, number) for each branching rule of a layer.
 template <class Visit>
-void each_branching(const Model& model, const Visit& visit) {
-  std::uint32_t number = 0;
+void each_branching(const Model& model, std::size_t layer, const Visit& visit) {
+  auto number = static_cast<std::uint32_t>(layer * model.symbols * model.symbols * model.symbols);
   if (model.list) {
     for (const NormalRule& rule : model.list->normal_form().binary()) {
       visit(rule.head, rule.left, rule.right, number++);
@@ -29,9 +29,9 @@ void each_branching(const Model& model, const Visit& visit) {
   }
 }
 
-PairIndex index_pairs(const Model& model, Semiring semiring, bool turned) {
+PairIndex index_pairs(const Model& model, std::size_t layer, Semiring semiring, bool turned) {
   Groups<PairRule> by_left(model.symbols, [&](const auto& add) {
-    each_branching(model, [&](Symbol a, Symbol b, Symbol c, std::uint32_t number) {
+    each_branching(model, layer, [&](Symbol a, Symbol b, Symbol c, std::uint32_t number) {
       add(b, turned ? PairRule{a, c, number} : PairRule{c, a, number});
     });
   });
@@ -67,7 +67,7 @@ PairIndex index_pairs(const Model& model, Semiring semiring, bool turned) {
 }  // namespace
 
 SparseTables::SparseTables(const Model& model, Semiring semiring)
-    : pairs(index_pairs(model, semiring, false)), unary(model.symbols, [&](const auto& add) {
+    : unary(model.symbols, [&](const auto& add) {
         if (!model.list) return;
         const NormalForm& form = model.list->normal_form();
         auto number = static_cast<std::uint32_t>(form.binary().size());
@@ -76,6 +76,9 @@ SparseTables::SparseTables(const Model& model, Semiring semiring)
           ++number;
         }
       }) {
+  for (std::size_t layer = 0; layer < model.layers; ++layer) {
+    pairs.push_back(index_pairs(model, layer, semiring, false));
+  }
   if (model.list) heights = model.list->normal_form().heights();
 }
 
@@ -84,8 +87,8 @@ const SparseTables& Tables::sparse(Semiring semiring) const {
   return sparse_[semiring == Semiring::max].get([&] { return SparseTables(model, semiring); });
 }
 
-const PairIndex& Tables::turned_pairs() const {
-  return turned_pairs_.get([&] { return index_pairs(model, Semiring::sum, true); });
+const PairIndex& Tables::turned_pairs(std::size_t layer) const {
+  return turned_pairs_[layer].get([&] { return index_pairs(model, layer, Semiring::sum, true); });
 }
 
 }  // namespace randlang::inference

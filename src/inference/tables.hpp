@@ -51,9 +51,9 @@ class DenseTables {
   bool has_missing_rules;
 
   /// Row (b, c), column a.
-  const Matrix<T>& rules() const;
+  const Matrix<T>& rules(std::size_t layer = 0) const;
   /// Row (b, a), column c.
-  const Matrix<T>& turned_rules() const;
+  const Matrix<T>& turned_rules(std::size_t layer = 0) const;
   /// For each word, the rules summed over the left children that emit it: row c, column a.
   /// Empty where that would be too large.
   const Buffer<T>& word_rules() const;
@@ -72,10 +72,10 @@ class DenseTables {
   double pack(std::span<const Entry> entries, T* out) const;
 
  private:
-  Matrix<T> pack_rules(bool turned) const;
+  Matrix<T> pack_rules(std::size_t layer, bool turned) const;
 
   const Model& model_;
-  Lazy<Matrix<T>> rules_, turned_rules_;
+  std::vector<Lazy<Matrix<T>>> rules_, turned_rules_;  // by layer
   Lazy<std::vector<Matrix<T>>> descents_;
   Lazy<Buffer<T>> word_rules_;
   Lazy<Emission> emission_;
@@ -92,8 +92,8 @@ struct PairIndex {
 struct SparseTables {
   SparseTables(const Model& model, Semiring semiring);
 
-  PairIndex pairs;
-  Groups<Headed> unary;  ///< by child
+  std::vector<PairIndex> pairs;  ///< by layer
+  Groups<Headed> unary;          ///< by child
   std::span<const std::uint32_t> heights;
 };
 
@@ -111,7 +111,7 @@ class Tables {
   }
   const SparseTables& sparse(Semiring semiring) const;
   /// By left child and head; the right child stands as the head.
-  const PairIndex& turned_pairs() const;
+  const PairIndex& turned_pairs(std::size_t layer) const;
   const Descents& descents() const {
     return descents_.get([&] { return Descents(model); });
   }
@@ -119,7 +119,7 @@ class Tables {
  private:
   std::tuple<Lazy<std::unique_ptr<DenseTables<float>>>, Lazy<std::unique_ptr<DenseTables<double>>>> dense_;
   std::array<Lazy<SparseTables>, 2> sparse_;
-  Lazy<PairIndex> turned_pairs_;
+  std::vector<Lazy<PairIndex>> turned_pairs_ = std::vector<Lazy<PairIndex>>(model.layers);
   Lazy<Descents> descents_;
 };
 

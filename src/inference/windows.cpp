@@ -209,7 +209,7 @@ Model model_of(const Language& language) {
       language.measure() == Measure::local && !std::holds_alternative<FixedLength>(language.trees()),
       "windows have no exact algorithm here: they need the local measure, and Bernoulli or Balanced trees");
   if (std::holds_alternative<Bernoulli>(language.trees())) return {language, false};
-  return Model(RuleLanguage(as_rule_list(language, {})));
+  return Model(RuleLanguage(as_rule_list(language, {})), false);
 }
 
 // The mean number of tokens in a sentence. A language whose sentences may never end is refused.
@@ -246,7 +246,7 @@ WindowScorer::WindowScorer(const Language& language) {
 }
 
 WindowScorer::WindowScorer(const RuleLanguage& language)
-    : data_(std::make_shared<Data>(mean_tokens(language), Model(language), Scorer(language))) {}
+    : data_(std::make_shared<Data>(mean_tokens(language), Model(language, false), Scorer(language))) {}
 
 Buffer<double> WindowScorer::log_probs(std::span<const std::int32_t> rows, std::size_t width,
                                        int threads) const {
@@ -264,7 +264,11 @@ Buffer<double> WindowScorer::log_probs(std::span<const std::int32_t> rows, std::
       (i % width == 0 ? fragments : sentences).add(words, std::span(logs).subspan(i, size));
     }
   }
-  data_->engine.run(fragments.view(), {.threads = threads, .every_entry = true}, [&](const Batch& batch) {
+  const Pass pass{.threads = threads, .every_entry = true};
+  if (Meter* meter = Meter::current()) {
+    meter->plan(data_->engine.work(fragments.offsets, pass) + data_->scorer.work(sentences.offsets, threads));
+  }
+  data_->engine.run(fragments.view(), pass, [&](const Batch& batch) {
     batch.each_trusted([&](const Plan::Member& member, std::uint32_t /*owner*/) {
       data_->score_fragment(batch, member, fragments.outs[member.sentence]);
     });

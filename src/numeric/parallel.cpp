@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cmath>
 #include <exception>
 #include <future>
 #include <system_error>
@@ -13,6 +14,8 @@
 #include <vector>
 
 #include "randlang/numeric/error.hpp"
+#include "randlang/numeric/limits.hpp"
+#include "randlang/numeric/progress.hpp"
 
 namespace randlang {
 namespace {
@@ -28,17 +31,22 @@ thread_local const std::atomic<bool>* loop_failed = nullptr;
 // Unwinds a worker whose loop has already failed. The first exception is the one reported.
 struct Abandoned : std::exception {};
 
+unsigned open_cores() {
+#ifdef __linux__
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+#endif
+  return std::thread::hardware_concurrency();
+}
+
 }  // namespace
 
 int thread_count(int threads) {
   require(threads >= 0 && threads <= kMaxThreads, "threads must be from 1 to ", kMaxThreads, ", not ",
           threads);
   if (threads > 0) return threads;
-#ifdef __linux__
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-#endif
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+  static const double quota = std::ceil(cgroup_cores());
+  return static_cast<int>(std::max(1.0, std::min<double>(open_cores(), quota)));
 }
 
 void set_interrupt_check(void (*check)()) { interrupt_check = check; }
@@ -46,11 +54,13 @@ void set_interrupt_check(void (*check)()) { interrupt_check = check; }
 void poll_interrupt() {
   if (loop_failed && *loop_failed) throw Abandoned();
   const auto check = interrupt_check.load();
-  if (is_spawned || !check) return;
+  const Meter* const meter = Meter::current();
+  if (is_spawned || !(check || meter)) return;
   const auto now = std::chrono::steady_clock::now();
   if (now - last_poll < kPollPeriod) return;
   last_poll = now;
-  check();
+  if (check) check();
+  if (meter) meter->report();
 }
 
 void parallel_for(std::size_t tasks, int threads, const std::function<void(std::size_t, int)>& body) {

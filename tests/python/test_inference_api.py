@@ -18,13 +18,11 @@ CORPUS = LANGUAGE.sample(600, seed=1)
 
 
 def test_em_climbs_to_the_likelihood_of_the_true_grammar():
-    calls = []
-    fit = rl.inference.fit(CORPUS, N=8, iterations=60, progress=lambda *done: calls.append(done))
+    fit = rl.inference.fit(CORPUS, N=8, iterations=60)
     assert np.diff(fit.log_likelihood).min() > -1e-3
     assert fit.log_likelihood[-1] == pytest.approx(fit.language.log_prob(CORPUS).sum())
     assert fit.log_likelihood[-1] > 1.05 * LANGUAGE.log_prob(CORPUS).sum()
     assert fit.language.mean_length == pytest.approx(len(CORPUS.tokens) / len(CORPUS))
-    assert calls == [(i, 60) for i in range(len(fit.log_likelihood))]
 
 
 def test_one_update_is_the_normalised_counts():
@@ -109,7 +107,6 @@ def test_bad_sentences_are_refused(bad):
         LANGUAGE.log_prob(bad)
 
 
-@pytest.mark.filterwarnings("ignore:these sentences have up to")
 def test_what_has_no_exact_algorithm_or_does_not_fit_says_so():
     with pytest.raises(ValueError, match="no exact algorithm"):
         rl.Language(GRAMMAR, measure="global").log_prob([[1]])
@@ -171,10 +168,28 @@ def test_a_grammar_learned_from_words_knows_them_by_name():
         rl.inference.fit(["owls owls"], N=2)
 
 
-def test_long_sentences_are_announced_before_the_work():
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        for language in LANGUAGE, rl.Language.from_text("S -> S S | 'a'"):
-            with pytest.raises(UserWarning, match=r"up to 5,000 words .* processor time"):
-                language.log_prob(np.zeros((1, 5000), int))
-        rl.Language(GRAMMAR, trees=rl.Balanced(13)).log_prob(np.zeros((1, 8192), int))
+def test_a_flat_list_of_words_is_never_silently_several_sentences():
+    for call in LANGUAGE.log_prob, LANGUAGE.parse, lambda words: rl.inference.fit(words, N=2, iterations=0):
+        with pytest.warns(UserWarning, match="2 words are read as 2 sentences") as caught:
+            call(["1", "2"])
+        assert caught[0].filename == __file__
+    with warnings.catch_warnings(action="error"):
+        assert LANGUAGE.next_token(["1", "2"]).shape == (3, 9)
+        for sentences, count in (
+            ([["1", "2"]], 1),
+            ("1 2", 1),
+            (["1"], 1),
+            (["1", "2 3"], 2),
+            ([["1"], ["2"]], 2),
+        ):
+            assert len(LANGUAGE.log_prob(sentences)) == count
+
+
+def test_em_refuses_a_start_that_cannot_explain_most_of_the_text():
+    four, other = [1, 2, 3, 4], [1, 2]
+    with pytest.raises(ValueError, match=r"290 of 300 sentences, .* exactly 4 words"):
+        rl.inference.fit([four] * 10 + [other] * 290, N=2, trees=rl.Balanced(2))
+    with pytest.raises(ValueError, match="1 of 3 sentences, with 20 of 28 words"):
+        rl.inference.fit([four, four, other * 10], N=2, trees=rl.Balanced(2))
+    with pytest.warns(UserWarning, match="left out 1 impossible"):
+        assert rl.inference.fit([four, four, other], N=2, trees=rl.Balanced(2)).skipped == 1

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "randlang/inference/scorer.hpp"
+#include "randlang/numeric/progress.hpp"
 
 namespace randlang::inference {
 
@@ -11,7 +11,7 @@ struct FitOptions {
   std::size_t iterations = 100;  ///< the most updates
   double tolerance = 1e-6;       ///< stop once an update adds less than this to the log likelihood per word
   int threads = 0;
-  std::function<void(std::size_t)> progress = {};  ///< is told the number of updates made
+  Progress progress = {};  ///< counts passes, on the assumption that all `iterations` will be needed
 };
 
 template <class Kind>
@@ -26,6 +26,7 @@ struct Fit {
 
 /// Expectation-maximisation (inside-outside) from a starting language of the local measure. It learns the
 /// rules, and a root that is given as probabilities. The tree law stays, and so does a rule of weight 0.
+/// A language that does not allow most of the sentences, or of their words, is refused.
 Fit<Language> fit(const Language& start, const Sentences& sentences, const FitOptions& options = {});
 Fit<RuleLanguage> fit(const RuleLanguage& start, const Sentences& sentences, const FitOptions& options = {});
 

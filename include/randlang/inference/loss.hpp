@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "randlang/inference/scorer.hpp"
+#include "randlang/numeric/progress.hpp"
 
 namespace randlang::inference {
 
@@ -17,7 +18,20 @@ struct LossCurve {
 
 /// The least loss that any model can have, for contexts of 0 to `context` words, estimated on the sentences
 /// of a request. `scorer` is that of `source`.
-LossCurve best_loss(const Source& source, const Scorer& scorer, std::size_t context, const Request& request);
+LossCurve best_loss(const Source& source, const Scorer& scorer, std::size_t context, const Request& request,
+                    const Progress& progress = {});
+
+/// Totals over scored sentences. `words` and `log_prob` leave out the impossible ones.
+struct Totals {
+  std::int64_t sentences = 0, impossible = 0, words = 0;
+  double log_prob = 0;
+
+  void add(std::span<const std::int64_t> lengths, std::span<const double> log_probs);
+  double bits() const;
+  /// In nats a token, or NaN without tokens. With `ends`, the end of each sentence is a token too.
+  double loss(bool ends) const;
+  double perplexity(bool ends) const;
+};
 
 /// KL(truth ‖ model) for each row of `columns` entries. `log_truth` holds log probabilities, and `logits` a
 /// model's scores, which need no normalising. A row of truth that is all −∞ gives NaN.

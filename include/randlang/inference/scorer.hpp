@@ -37,7 +37,7 @@ struct Posterior {
 /// Any thread may use it, copies share their data, and no result depends on the number of threads.
 ///
 /// Work starts in single precision and is redone in a wider form wherever underflow could matter, so a log
-/// probability of −∞ means impossible. Logs are natural.
+/// probability of −∞ means impossible. Logs are natural. A Meter follows the work of any call.
 class Scorer {
  public:
   /// With `given_trees` the tree law plays no part: sentences bring their trees, and results are conditional
@@ -47,6 +47,10 @@ class Scorer {
 
   Symbol symbols() const;
   Symbol words() const;
+  /// Whether work starts in the dense chart, as it does for a dense grammar and for a dense list of rules.
+  bool dense() const;
+  /// In proportion to the time that log_prob takes on sentences with these offsets.
+  double work(std::span<const std::int64_t> offsets, int threads = 0) const;
 
   Buffer<double> log_prob(const Sentences& sentences, int threads = 0) const;
 

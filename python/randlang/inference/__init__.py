@@ -1,6 +1,5 @@
 """Learning from text, and the best possible loss. Scores, posteriors and parses are methods of `Language`."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -8,10 +7,11 @@ import numpy as np
 
 from .. import _core
 from .._arguments import count, reals, seed_value, thread_count
+from .._progress import ProgressOption, metered, progress_line
 from ..language import Language, require_language
-from ..language.inference import shaped_like
+from ..language.inference import as_batch, shaped_like, warn_of_lone_words
 from ..language.results import Counts, Fit, LossCurve, Parses, Posterior
-from ..language.sentences import is_one_sentence, numerals, read_sentences
+from ..language.sentences import numerals, read_sentences
 from ..trees import TreeLaw
 from .windows import loss_floor, window_log_probs
 
@@ -43,7 +43,7 @@ def fit(
     iterations: int = 100,
     tolerance: float = 1e-6,
     threads: int | None = None,
-    progress: Callable[[int, int], object] | None = None,
+    progress: ProgressOption = None,
 ) -> Fit[Language]:
     """Learn a grammar of N hidden symbols by EM from random weights.
 
@@ -56,6 +56,7 @@ def fit(
     words = 0 if T is None else count("T", T, least=2, bits=30)
     names: dict[str, int] = {}
     look_up = numerals(words) if words else lambda word: names.setdefault(word, len(names))
+    warn_of_lone_words(sentences, stacklevel=2)
     read = read_sentences(sentences, look_up, words or _MOST_WORDS)
     if len(names) == 1:
         raise ValueError("the sentences need at least 2 different words")
@@ -74,6 +75,7 @@ def best_loss(
     sentences: float = 1000,
     seed: int = 0,
     threads: int | None = None,
+    progress: ProgressOption = None,
 ) -> LossCurve:
     """The least loss that any model can have after 0 to `context` words of a sentence, with error bars.
 
@@ -82,21 +84,29 @@ def best_loss(
     require_language(language)
     wanted = count("sentences", sentences, least=1)
     request = _core.Request(wanted, None, seed_value(seed), 0, False, thread_count(threads))
-    loss, error, reached = _core.best_loss(
-        language._source, language._scorer, count("context", context), request
-    )
+    with progress_line("scoring", progress) as report:
+        loss, error, reached = _core.best_loss(
+            language._source, language._scorer, count("context", context), request, report
+        )
     return LossCurve(np.arange(len(loss)), loss, error, reached)
 
 
-def kl_divergence(language: Language, sentences: Any, logits: Any, *, threads: int | None = None) -> Any:
+def kl_divergence(
+    language: Language,
+    sentences: Any,
+    logits: Any,
+    *,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> Any:
     """KL(truth ‖ model) at each position, in nats.
 
     `logits` is shaped like `language.next_token(sentences)`, and the result lacks its last axis.
     After an impossible prefix there is no truth, and the result is NaN.
     """
     require_language(language)
-    read = language._read([sentences] if is_one_sentence(sentences, words_too=True) else sentences)
-    truth = language._scorer.next_token(read, True, thread_count(threads))
+    read = language._read(as_batch(sentences))
+    truth = metered("scoring", progress, language._scorer.next_token, read, True, thread_count(threads))
     expected = shaped_like(sentences, read, truth)
     logits = list(map(_plain, logits)) if isinstance(logits, list | tuple) else _plain(logits)
     if isinstance(expected, list):

@@ -49,11 +49,6 @@ class LanguageBase:
         raise NotImplementedError
 
     @property
-    def _chart_symbols(self) -> int:
-        """The fewest symbols in a cell of the chart; 0 where the tree law bounds the work."""
-        raise NotImplementedError
-
-    @property
     def measure(self) -> str:
         """Either 'local' or 'global'."""
         return "local"

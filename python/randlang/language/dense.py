@@ -122,10 +122,6 @@ class DenseLanguage(Language, core=_core.Language):
     def _new_scorer(self, given_trees: bool) -> _core.Scorer:
         return _core.Scorer.of(self._source, given_trees)
 
-    @property
-    def _chart_symbols(self) -> int:
-        return self._source.symbols if isinstance(self.trees, Bernoulli) and self.measure == "local" else 0
-
     def __repr__(self) -> str:
         return f"Language({self.grammar}, trees={self.trees}, root={self.root!r}, measure={self.measure!r})"
 

@@ -1,7 +1,6 @@
 """Probabilities, posteriors and parses."""
 
 import warnings
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Self, cast
 
@@ -10,9 +9,10 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import count, real, seed_value, thread_count
+from .._progress import ProgressOption, metered, progress_line
 from .base import LanguageBase
 from .results import Counts, Fit, Parses, Posterior, Reals
-from .sentences import LookUp, by_name, is_one_sentence, numerals, read_sentences, spellings, warn_if_slow
+from .sentences import LookUp, by_name, is_one_sentence, numerals, read_sentences, spellings
 
 
 class Inference(LanguageBase):
@@ -21,55 +21,88 @@ class Inference(LanguageBase):
     With `given_trees`, it is a corpus with derivations, and results are conditional on its trees' shapes.
     """
 
-    def log_prob(self, sentences: Any, *, given_trees: bool = False, threads: int | None = None) -> Reals:
+    def log_prob(
+        self,
+        sentences: Any,
+        *,
+        given_trees: bool = False,
+        threads: int | None = None,
+        progress: ProgressOption = None,
+    ) -> Reals:
         """The natural log of each sentence's probability. -inf means impossible, and nothing else."""
         read = self._read(sentences, given_trees=given_trees)
-        return self._scorer_for(given_trees).log_prob(read, thread_count(threads))
+        return metered(
+            "scoring", progress, self._scorer_for(given_trees).log_prob, read, thread_count(threads)
+        )
 
-    def next_token(self, sentences: Any, *, log: bool = False, threads: int | None = None) -> Any:
+    def next_token(
+        self,
+        sentences: Any,
+        *,
+        log: bool = False,
+        threads: int | None = None,
+        progress: ProgressOption = None,
+    ) -> Any:
         """Row i is P(word | the first i words), and the last column is the end of the sentence.
 
         One sentence gives (length + 1, T + 1); a 2-D array gives (sentences, length + 1, T + 1); a corpus or
         a list of sentences gives a list. Rows after an impossible prefix are 0. `log` asks for logarithms.
         """
-        batch = [sentences] if is_one_sentence(sentences, words_too=True) else sentences
-        read = self._read(batch)
-        return shaped_like(sentences, read, self._scorer.next_token(read, bool(log), thread_count(threads)))
+        read = self._read(as_batch(sentences))
+        rows = metered("scoring", progress, self._scorer.next_token, read, bool(log), thread_count(threads))
+        return shaped_like(sentences, read, rows)
 
-    def token_log_probs(self, sentences: Any, *, threads: int | None = None) -> Reals:
+    def token_log_probs(
+        self, sentences: Any, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> Reals:
         """log P(token | the words before it), flat: each sentence has its words and then its end."""
-        return self._scorer.token_log_probs(self._read(sentences), thread_count(threads))
+        read = self._read(sentences)
+        return metered("scoring", progress, self._scorer.token_log_probs, read, thread_count(threads))
 
-    def posterior(self, sentence: Any) -> Posterior:
+    def posterior(self, sentence: Any, *, progress: ProgressOption = None) -> Posterior:
         """The law of the root, and of the symbol over every span. None or MASK marks a masked word."""
         if not is_one_sentence(sentence, words_too=True):
             raise ValueError("posterior takes one sentence")
         read = self._read([sentence], masks=True)
-        return Posterior(int(read.offsets[1]), *self._scorer.posterior(read))
+        return Posterior(int(read.offsets[1]), *metered("parsing", progress, self._scorer.posterior, read))
 
-    def fill_masks(self, sentences: Any, *, threads: int | None = None) -> Reals:
+    def fill_masks(
+        self, sentences: Any, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> Reals:
         """(masks, T): the law of each word that is None or MASK, given the unmasked words of its sentence."""
-        read = self._read(
-            [sentences] if is_one_sentence(sentences, words_too=True) else sentences, masks=True
-        )
-        return self._scorer.fill_masks(read, thread_count(threads)).reshape(-1, max(self.vocabulary_size, 1))
+        read = self._read(as_batch(sentences), masks=True)
+        rows = metered("filling", progress, self._scorer.fill_masks, read, thread_count(threads))
+        return rows.reshape(-1, max(self.vocabulary_size, 1))
 
     def expected_counts(
-        self, sentences: Any, *, given_trees: bool = False, threads: int | None = None
+        self,
+        sentences: Any,
+        *,
+        given_trees: bool = False,
+        threads: int | None = None,
+        progress: ProgressOption = None,
     ) -> Counts:
         """How often each rule is used in the sentences, on average over their posteriors."""
-        read = self._read(sentences, given_trees=given_trees)
-        rules, words, root, log_prob = self._scorer_for(given_trees).expected_counts(
-            read, thread_count(threads)
+        read, call = (
+            self._read(sentences, given_trees=given_trees),
+            self._scorer_for(given_trees).expected_counts,
         )
+        rules, words, root, log_prob = metered("counting", progress, call, read, thread_count(threads))
         if not (N := len(root)):
             return Counts(rules, None, None, log_prob)
         return Counts(rules.reshape(N, N, N), words.reshape(N, -1), root, log_prob)
 
-    def parse(self, sentences: Any, *, given_trees: bool = False, threads: int | None = None) -> Parses:
+    def parse(
+        self,
+        sentences: Any,
+        *,
+        given_trees: bool = False,
+        threads: int | None = None,
+        progress: ProgressOption = None,
+    ) -> Parses:
         """The likeliest derivation of each sentence."""
-        read = self._read(sentences, given_trees=given_trees)
-        return self._parses(*self._scorer_for(given_trees).best_parses(read, thread_count(threads)))
+        read, call = self._read(sentences, given_trees=given_trees), self._scorer_for(given_trees).best_parses
+        return self._parses(*metered("parsing", progress, call, read, thread_count(threads)))
 
     def sample_parses(
         self,
@@ -79,11 +112,15 @@ class Inference(LanguageBase):
         seed: int = 0,
         given_trees: bool = False,
         threads: int | None = None,
+        progress: ProgressOption = None,
     ) -> Parses:
         """`samples` derivations of each sentence in turn, drawn from its posterior."""
-        read = self._read(sentences, given_trees=given_trees)
+        read, call = (
+            self._read(sentences, given_trees=given_trees),
+            self._scorer_for(given_trees).sample_parses,
+        )
         options = count("samples", samples, least=1), seed_value(seed), thread_count(threads)
-        return self._parses(*self._scorer_for(given_trees).sample_parses(read, *options))
+        return self._parses(*metered("parsing", progress, call, read, *options))
 
     def fit(
         self,
@@ -92,17 +129,17 @@ class Inference(LanguageBase):
         iterations: int = 100,
         tolerance: float = 1e-6,
         threads: int | None = None,
-        progress: Callable[[int, int], object] | None = None,
+        progress: ProgressOption = None,
     ) -> Fit[Self]:
         """Learn the rules' weights by EM (inside-outside), starting from this language.
 
         It stops once an update adds less than `tolerance` nats a word, or after `iterations` updates.
-        `progress(updates, iterations)` is called after each pass.
+        A start that does not allow most of the sentences, or of their words, is refused.
         """
         read = sentences if isinstance(sentences, _core.Sentences) else self._read(sentences)
         options = count("iterations", iterations), real("tolerance", tolerance), thread_count(threads)
-        run = type(self)._fit
-        source, curve, converged, skipped = run(self._source, read, *options, progress or (lambda *_: None))
+        with progress_line("fitting", progress) as report:
+            source, curve, converged, skipped = type(self)._fit(self._source, read, *options, report)
         if skipped:
             warnings.warn(f"EM left out {skipped} impossible sentence{'s' * (skipped > 1)}", stacklevel=2)
         return Fit(self._from_source(source), curve, converged, skipped)
@@ -127,17 +164,32 @@ class Inference(LanguageBase):
         return numerals(self.vocabulary_size) if self.word_names is None else spellings(self.word_names)
 
     def _read(self, sentences: Any, *, masks: bool = False, given_trees: bool = False) -> _core.Sentences:
+        warn_of_lone_words(sentences, stacklevel=3)
         sentences = by_name(sentences, self, self._look_up, given_trees=bool(given_trees))
-        read = read_sentences(
+        return read_sentences(
             sentences, self._look_up, self.vocabulary_size, masks=masks, given_trees=bool(given_trees)
         )
-        if self._chart_symbols and not given_trees:
-            warn_if_slow(read, self._chart_symbols)
-        return read
 
     def _parses(self, trees: _core.Corpus, log_prob: Reals, derivations: list[list[int]]) -> Parses:
         own = derivations if self.symbol_names else None
         return Parses(self._corpus(trees), log_prob, own, self)
+
+
+def as_batch(sentences: Any) -> Any:
+    """For the calls that read a flat list of words as one sentence."""
+    return [sentences] if is_one_sentence(sentences, words_too=True) else sentences
+
+
+def warn_of_lone_words(batch: Any, stacklevel: int) -> None:
+    """For the calls that read each string of a list as a sentence, where it could as well be a word."""
+    if isinstance(batch, str) or not is_one_sentence(batch, words_too=True) or len(batch) < 2:
+        return
+    if all(isinstance(word, str) and len(word.split()) == 1 for word in batch):
+        warnings.warn(
+            f"these {len(batch)} words are read as {len(batch)} sentences: write [words] for one sentence, "
+            "or [[word] for word in words] for one each",
+            stacklevel=stacklevel + 1,
+        )
 
 
 def shaped_like(sentences: Any, read: _core.Sentences, rows: NDArray[np.float64]) -> Any:

@@ -23,7 +23,6 @@ class RuleLanguage(Language, core=_core.RuleLanguage):
     _source: _core.RuleLanguage
     _needed = "a list of rules: as_rules() makes one from this language"
     _fit = staticmethod(_core.fit_list)
-    _chart_symbols = 1
 
     def __init__(self) -> None:
         raise ValueError("make a list of rules with Language.read, from_text or from_rules")

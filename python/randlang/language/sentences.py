@@ -17,8 +17,6 @@ from .base import LanguageBase
 
 LookUp = Callable[[str], int | None]
 _NAMED_IN_WARNING = 20
-# A call warns first if the sentences with more words than this will take more seconds than that.
-_USUAL_WORDS, _PATIENCE = 200, 10
 
 
 def numerals(vocabulary_size: int) -> LookUp:
@@ -134,15 +132,3 @@ def read_sentences(
             f"sentences with words that the grammar lacks are impossible: {names}{more}", stacklevel=4
         )
     return read
-
-
-def warn_if_slow(sentences: _core.Sentences, symbols: int) -> None:
-    """For sentences that each need a chart, with `symbols` in every cell."""
-    longest, seconds = sentences.long_charts(_USUAL_WORDS, symbols)
-    if seconds > _PATIENCE:
-        time = f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
-        warnings.warn(
-            f"these sentences have up to {longest:,} words and may take {time} of processor time, since work "
-            "grows as the cube of length; a context, a smaller mean length or balanced trees cost far less",
-            stacklevel=4,
-        )
