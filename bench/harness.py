@@ -8,14 +8,14 @@ os.environ.pop("OPENBLAS_L2_SIZE", None)
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
-def best_times(*jobs, repeats=5):
+def best_times(*jobs, repeats=5, clock=time.perf_counter):
     """The shortest time of each job, in seconds. The jobs take turns, so that noise falls on all alike."""
     best = [float("inf")] * len(jobs)
     for _ in range(repeats):
         for i, job in enumerate(jobs):
-            start = time.perf_counter()
+            start = clock()
             job()
-            best[i] = min(best[i], time.perf_counter() - start)
+            best[i] = min(best[i], clock() - start)
     return best
 
 

@@ -145,6 +145,25 @@ def balanced():
             compare(f"balanced trees, N = {N}, x = {x}", lang.log_prob, numpy_propagation(lang), sentences, 2)
 
 
+def formats():
+    """A grammar read from text against the same one in binary, in processor time."""
+    for N, trees, count in (
+        (8, None, 300),
+        (40, None, 30),
+        (8, rl.Balanced(5), 5000),
+        (32, rl.Balanced(5), 500),
+    ):
+        lang = language(N, 0.05, trees)
+        rules = rl.Language.from_text(lang.to_text())
+        sentences = lang.sample(count).tokens.reshape(count, -1) if trees else own_sentences(lang, count)
+        words = sentences.astype(str).tolist()
+        for name in "log_prob", "next_token", "expected_counts", "parse":
+            jobs = [in_one_thread(getattr(one, name), words) for one in (lang, rules)]
+            binary, text = best_times(*jobs, repeats=3, clock=time.process_time)
+            label = f".pcfg over .rlg, {name}, N = {N}, {'balanced' if trees else 'Bernoulli'}"
+            report(label, text / binary, at_most=1.5)
+
+
 MEMORY = """
 import re, sys, numpy as np, randlang as rl
 peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
@@ -203,7 +222,7 @@ def sparse(grammar, sentence_file):
 
 
 def main():
-    parts = {part.__name__: part for part in (charts, awkward, learning, balanced, scaling)}
+    parts = {part.__name__: part for part in (charts, awkward, learning, balanced, formats, scaling)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -35,6 +35,7 @@ using Array = nb::ndarray<nb::numpy, T>;
 
 /// For work that takes the GIL or runs Python code. Once Python is exiting, it ends a daemon thread that does
 /// so by unwinding its stack, and C++ frames then abort the process. Such a thread sleeps here instead.
+/// The work should own no Python object, which the unwinding would drop without the GIL.
 template <class Work>
 decltype(auto) in_python(const Work& work) {
   try {
@@ -77,6 +78,14 @@ auto with_gil(const Work& work) {
   };
   const Held held;
   return in_python(work);
+}
+
+/// Visits the items of an iterable, which may run Python code for each.
+template <class Visit>
+void each_item(nb::handle items, const Visit& visit) {
+  const nb::object iterator = nb::iter(items);
+  while (PyObject* item = in_python([&] { return PyIter_Next(iterator.ptr()); })) visit(nb::steal(item));
+  if (PyErr_Occurred()) throw nb::python_error();
 }
 
 /// A Python function of (done, total) as a Progress. The function must outlive it.

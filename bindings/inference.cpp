@@ -76,8 +76,12 @@ void bind_windows(nb::module_& m) {
            [](const WindowScorer& scorer, const Input<std::int32_t>& rows, std::size_t width, int threads) {
              return to_numpy(without_gil([&] { return scorer.log_probs(as_span(rows), width, threads); }));
            });
-  m.def("mean_window_loss",
-        [](const Input<double>& losses) { return inference::mean_window_loss(as_span(losses)); });
+  m.def(
+      "mean_window_loss",
+      [](const Input<double>& losses, std::size_t context, Symbol words) {
+        return inference::mean_window_loss(as_span(losses), context, words);
+      },
+      "losses"_a, "context"_a = 1, "words"_a = 1);
 }
 
 void bind_totals(nb::module_& m) {
@@ -98,7 +102,8 @@ void bind_totals(nb::module_& m) {
 // Returns call(*arguments), and tells `progress` how far the inference in it has come.
 nb::object metered(const nb::callable& progress, const nb::callable& call, const nb::tuple& arguments) {
   const Meter meter(as_progress(progress));
-  nb::object result = in_python([&] { return call(*arguments); });
+  nb::object result = nb::steal(in_python([&] { return PyObject_CallObject(call.ptr(), arguments.ptr()); }));
+  if (!result.is_valid()) throw nb::python_error();
   meter.finish();
   return result;
 }

@@ -27,14 +27,15 @@ class Reader {
 
   HeldSentences read(nb::handle sentences) {
     const auto held = std::make_shared<std::pair<Buffer<std::int32_t>, Buffer<std::int64_t>>>();
-    auto& [tokens, offsets] = *held;
+    auto& tokens = held->first;
+    auto& offsets = held->second;
     offsets.push_back(0);
-    for (const nb::handle sentence : sentences) {
+    each_item(sentences, [&](nb::handle sentence) {
       poll_interrupt();
-      for (const nb::handle token : items(sentence)) tokens.push_back(number(token));
+      each_item(items(sentence), [&](nb::handle token) { tokens.push_back(number(token)); });
       offsets.push_back(std::ssize(tokens));
       ++sentence_;
-    }
+    });
     HeldSentences out{Sentences(std::span<const std::int32_t>(tokens), offsets), held, unknown_};
     out.view.masks = masks_;
     out.view.unknowns = true;
@@ -65,7 +66,7 @@ class Reader {
 
   std::int32_t named(nb::handle word) {
     if (!seen_.contains(word)) {
-      const nb::object id = look_up_(word);
+      const nb::object id = in_python([&] { return look_up_(word); });
       if (id.is_none()) unknown_.append(word);
       seen_[word] = id.is_none() ? nb::int_(inference::kUnknown) : id;
     }
@@ -93,8 +94,7 @@ void bind_sentences(nb::module_& m) {
       .def_static("from_array", &from_array<std::uint16_t>)
       .def_static("from_lists",
                   [](nb::handle sentences, nb::callable look_up, Symbol words, bool masks) {
-                    Reader reader(std::move(look_up), words, masks);
-                    return in_python([&] { return reader.read(sentences); });
+                    return Reader(std::move(look_up), words, masks).read(sentences);
                   })
       .def_prop_ro("offsets",
                    [](const HeldSentences& s) {

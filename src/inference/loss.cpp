@@ -1,6 +1,8 @@
 #include "randlang/inference/loss.hpp"
 
+#include <boost/math/distributions/students_t.hpp>
 #include <numbers>
+#include <numeric>
 
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
@@ -59,9 +61,33 @@ LossCurve best_loss(const Source& source, const Scorer& scorer, std::size_t cont
   }
   for (std::size_t k = 0; k < squares.size(); ++k) {
     const double count = curve.count[k];
-    curve.error.push_back(count > 1 ? std::sqrt(squares[k] / (count * (count - 1))) : kNan);
+    curve.error.push_back(
+        loss_error(std::sqrt(squares[k] / (count * (count - 1))), count, count, scorer.words()));
   }
   return curve;
+}
+
+double loss_error(double standard_error, double samples, double tokens, Symbol words) {
+  if (samples < 2) return kNan;
+  constexpr double kBelowTwoSigma = 0.97725;
+  const double widening = quantile(boost::math::students_t(samples - 1), kBelowTwoSigma) / 2;
+  // Tokens that share a probability of 1 / tokens add at most this to the mean.
+  const double unseen = std::log(tokens * (words + 1.0)) / tokens;
+  return std::hypot(widening * standard_error, unseen);
+}
+
+Estimate mean_window_loss(std::span<const double> losses, std::size_t context, Symbol words) {
+  const auto mean = [](std::span<const double> part) {
+    return std::accumulate(part.begin(), part.end(), 0.0) / part.size();
+  };
+  const std::size_t n = losses.size(), runs = std::ceil(std::sqrt(n));
+  const double all = mean(losses);
+  double scatter = 0;
+  for (std::size_t run = 0; run < runs; ++run) {
+    const std::size_t first = n * run / runs, size = n * (run + 1) / runs - first;
+    scatter += size * std::pow(mean(losses.subspan(first, size)) - all, 2);
+  }
+  return {all, loss_error(std::sqrt(scatter / (runs - 1.0) / n), runs, 1.0 * n * context, words)};
 }
 
 void Totals::add(std::span<const std::int64_t> lengths, std::span<const double> log_probs) {

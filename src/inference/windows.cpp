@@ -283,18 +283,4 @@ Buffer<double> WindowScorer::log_probs(std::span<const std::int32_t> rows, std::
   return logs;
 }
 
-Estimate mean_window_loss(std::span<const double> losses) {
-  const auto mean = [](std::span<const double> part) {
-    return std::accumulate(part.begin(), part.end(), 0.0) / part.size();
-  };
-  const std::size_t n = losses.size(), runs = std::ceil(std::sqrt(n));
-  const double all = mean(losses);
-  double scatter = 0;
-  for (std::size_t run = 0; run < runs; ++run) {
-    const std::size_t first = n * run / runs, size = n * (run + 1) / runs - first;
-    scatter += size * std::pow(mean(losses.subspan(first, size)) - all, 2);
-  }
-  return {all, runs > 1 ? std::sqrt(scatter / (runs - 1) / n) : NAN};
-}
-
 }  // namespace randlang::inference

@@ -35,14 +35,26 @@ def test_one_update_is_the_normalised_counts():
     np.testing.assert_allclose(fit.language.root, counts.root / 50)
 
 
+@pytest.mark.parametrize(("x", "trees"), [(0.002, rl.Balanced(3)), (0.02, rl.Bernoulli(mean_length=3))])
+def test_two_errors_of_the_best_loss_cover_it_when_cold_and_where_few_sentences_reach(x, trees):
+    language = rl.Language(rl.Grammar.random(6, x=x, T=20, y=x, seed=1), trees=trees)
+    truth = rl.inference.best_loss(language, context=8, sentences=50_000, seed=999).loss
+    covered = [[] for _ in truth]
+    for seed in range(100):
+        curve = rl.inference.best_loss(language, context=8, sentences=100, seed=seed)
+        for k in curve.context[curve.count > 1]:
+            covered[k].append(abs(curve.loss[k] - truth[k]) < 2 * curve.error[k])
+    assert min(map(np.mean, covered)) >= 0.9
+
+
 def test_best_loss_is_the_mean_loss_at_each_position():
     curve = rl.inference.best_loss(LANGUAGE, context=5, sentences=600, seed=1)
     losses = np.split(-LANGUAGE.token_log_probs(CORPUS), CORPUS.offsets[1:-1] + np.arange(1, 600))
     assert curve.context.tolist() == list(range(6))
     for k in curve.context:
         sample = [one[k] for one in losses if len(one) > k]
-        expected = np.mean(sample), np.std(sample, ddof=1) / np.sqrt(len(sample)), len(sample)
-        assert (curve.loss[k], curve.error[k], curve.count[k]) == pytest.approx(expected, rel=1e-5)
+        assert (curve.loss[k], curve.count[k]) == pytest.approx((np.mean(sample), len(sample)), rel=1e-5)
+        assert 1 < curve.error[k] / (np.std(sample, ddof=1) / np.sqrt(len(sample))) < 1.6
     assert curve.mean == pytest.approx(np.concatenate([one[:6] for one in losses]).mean(), rel=1e-5)
     first = LANGUAGE.next_token([])[0, :-1]
     assert abs(curve.loss[0] + first @ np.log(first)) < 4 * curve.error[0]

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "randlang/inference/scorer.hpp"
+#include "randlang/numeric/estimate.hpp"
 #include "randlang/numeric/progress.hpp"
 
 namespace randlang::inference {
@@ -12,7 +13,7 @@ namespace randlang::inference {
 /// The curve stops where no sampled sentence reaches.
 struct LossCurve {
   std::vector<double> loss;         ///< the mean of −log P(token | those words), in nats
-  std::vector<double> error;        ///< its standard error; NaN for a single sentence
+  std::vector<double> error;        ///< as loss_error gives it
   std::vector<std::int64_t> count;  ///< the sentences that reach so far
 };
 
@@ -20,6 +21,15 @@ struct LossCurve {
 /// of a request. `scorer` is that of `source`.
 LossCurve best_loss(const Source& source, const Scorer& scorer, std::size_t context, const Request& request,
                     const Progress& progress = {});
+
+/// The error of a mean loss, such that ±2 of it covers the truth. The standard error, from `samples`
+/// independent ones, is widened by Student's t. A cold language owes much of its loss to tokens too rare to
+/// be among the `tokens` scored, so the error also allows for one of those. NaN for a single sample.
+double loss_error(double standard_error, double samples, double tokens, Symbol words);
+
+/// The mean of the losses of consecutive windows of `context` targets. Neighbours can share a sentence, so
+/// the samples are √n runs of them.
+Estimate mean_window_loss(std::span<const double> losses, std::size_t context, Symbol words);
 
 /// Totals over scored sentences. `words` and `log_prob` leave out the impossible ones.
 struct Totals {

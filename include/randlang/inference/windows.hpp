@@ -4,7 +4,6 @@
 #include <span>
 
 #include "randlang/inference/scorer.hpp"
-#include "randlang/numeric/estimate.hpp"
 
 namespace randlang::inference {
 
@@ -25,9 +24,5 @@ class WindowScorer {
   struct Data;
   std::shared_ptr<Data> data_;
 };
-
-/// The mean of the losses of consecutive windows. Neighbours can share a sentence, so the standard error
-/// comes from the scatter of √n runs of them.
-Estimate mean_window_loss(std::span<const double> losses);
 
 }  // namespace randlang::inference
