@@ -17,7 +17,6 @@ from harness import best_times, report  # isort: skip
 import numpy as np
 
 import randlang as rl
-from baselines import Inside
 
 LENGTH, WORDS = 32, 100
 BATCH_SIZES = 4, 8, 16, 32, 64, 256  # at which NumPy is tried
@@ -70,6 +69,8 @@ def compare(name, ours, theirs, sentences, target):
 
 
 def charts():
+    from baselines import Inside  # needs Numba, as the other parts do not
+
     peak = gemm_rate()
     report("float32 GEMM, one thread", peak / 1e9, unit="G/s")
     for N, count, target in (32, 128, 3), (64, 64, 1.8), (128, 16, 1.2):
@@ -154,7 +155,8 @@ def formats():
         (32, rl.Balanced(5), 500),
     ):
         lang = language(N, 0.05, trees)
-        rules = rl.Language.from_text(lang.to_text())
+        with warnings.catch_warnings(action="ignore"):
+            rules = rl.Language.from_text(lang.to_text())
         sentences = lang.sample(count).tokens.reshape(count, -1) if trees else own_sentences(lang, count)
         words = sentences.astype(str).tolist()
         for name in "log_prob", "next_token", "expected_counts", "parse":

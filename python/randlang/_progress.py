@@ -1,16 +1,17 @@
 """The meaning of `progress=`, and the line that shows it on standard error."""
 
+import math
 import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, TypeVar, cast
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from . import _core
 
-# Called with (done, total), in any unit that is proportional to time. The total may be revised.
+# Called with (done, total), in any unit that is proportional to time. The total may be revised,
+# and is infinite while unknown.
 Progress = Callable[[float, float], object]
 # None or True shows a line on standard error, False nothing, and a function takes the place of the line.
 ProgressOption = Progress | bool | None
@@ -28,45 +29,45 @@ def _forget_open_line() -> None:
 os.register_at_fork(after_in_child=_forget_open_line)
 
 
-@contextmanager
-def progress_line(label: str, progress: ProgressOption = None) -> Iterator[Progress]:
-    """The function to which long work reports. Work inside it shows no line of its own."""
-    if not (progress is None or isinstance(progress, bool) or callable(progress)):
-        kind = type(progress).__name__
-        raise ValueError(f"progress must be True, False or a function of (done, total), not {kind}")
-    lock = _open_line
-    outermost = lock.acquire(blocking=False)
-    line = _Line(label, wanted=outermost and progress is not False and sys.stderr is not None)
-    try:
-        yield progress if callable(progress) else line.report
-    finally:
-        if outermost:
-            lock.release()
-        line.erase()
+class progress_line:
+    """Gives the function to which long work reports. Work inside it shows no line of its own.
 
+    It is silent for a short run. A terminal or a notebook has one line redrawn; a log gets one every 10 s.
+    """
 
-def metered(label: str, progress: ProgressOption, call: Callable[..., Result], *arguments: Any) -> Result:
-    """Make one call of the core's inference, which counts its own work."""
-    with progress_line(label, progress) as report:
-        return cast(Result, _core.metered(report, call, arguments))
+    _due = math.inf
+    _width = 0
+    _first: tuple[float, float] | None = None
 
+    def __init__(self, label: str, progress: ProgressOption = None) -> None:
+        if not (progress is None or isinstance(progress, bool) or callable(progress)):
+            kind = type(progress).__name__
+            raise ValueError(f"progress must be True, False or a function of (done, total), not {kind}")
+        self._label, self._progress = label, progress
 
-class _Line:
-    """Silent for a short run. A terminal or a notebook has one line redrawn; a log gets one every 10 s."""
+    def __enter__(self) -> Progress:
+        self._held = _open_line if _open_line.acquire(False) else None
+        if self._held and self._progress is not False and sys.stderr:
+            self._due = time.monotonic() + _QUIET_SECONDS
+        return self._progress if callable(self._progress) else self._report
 
-    def __init__(self, label: str, *, wanted: bool) -> None:
-        self._label, self._width = label, 0
-        self._due = time.monotonic() + _QUIET_SECONDS if wanted else float("inf")
-        self._first: tuple[float, float] | None = None
+    def __exit__(self, *_: object) -> None:
+        if self._held:
+            self._held.release()
+        if self._width:
+            print(f"\r{'':{self._width}}\r", end="", file=sys.stderr, flush=True)
 
-    def report(self, done: float, total: float) -> None:
+    def _report(self, done: float, total: float) -> None:
         now = time.monotonic()
         since, before = self._first = self._first or (now, done)
         if now < self._due or not total > 0:
             return
-        line = f"{self._label}: {int(100 * min(done / total, 1))}%"
-        if done > before:
-            line += f", about {_duration((now - since) * max(total - done, 0) / (done - before))} left"
+        if total == math.inf:
+            line = f"{self._label}: {_duration(now - since)} so far, with the end not yet in sight"
+        else:
+            line = f"{self._label}: {int(100 * min(done / total, 1))}%"
+            if done > before:
+                line += f", about {_duration((now - since) * max(total - done, 0) / (done - before))} left"
         if sys.stderr.isatty() or "ipykernel" in sys.modules:
             print(f"\r{line:{self._width}}", end="", file=sys.stderr, flush=True)
             self._due, self._width = now + 0.2, len(line)
@@ -74,9 +75,12 @@ class _Line:
             print(line, file=sys.stderr, flush=True)
             self._due = now + 10
 
-    def erase(self) -> None:
-        if self._width:
-            print(f"\r{'':{self._width}}\r", end="", file=sys.stderr, flush=True)
+
+def metered(label: str, progress: ProgressOption, call: Callable[..., Result], *arguments: Any) -> Result:
+    """Make one call of the core's inference, which counts its own work."""
+    with progress_line(label, progress) as report:
+        result: Result = _core.metered(report, call, arguments)
+    return result
 
 
 def _duration(seconds: float) -> str:

@@ -12,7 +12,7 @@ class Effort {
   /// Of the inside pass over one sentence.
   static double of(const Model& model, std::size_t length) {
     const double n = model.shape == Shape::balanced ? std::min(length, model.length) : length;
-    if (model.shape != Shape::any) return 2 * n * cell(model) + n;
+    if (model.shape != Shape::any && n > 0) return (2 * n - 1) * cell(model) + n - 1;
     return n * (n + 1) / 2 * cell(model) + (n * n * n - n) / 6;
   }
   /// Of the outside pass, in inside passes.
@@ -34,9 +34,13 @@ class Effort {
   }
 
   void spend(std::span<const Cell> cells, double passes = 1) {
-    if (!meter_) return;
+    if (!meter_ || cells.empty()) return;
     std::size_t splits = 0;
-    for (const Cell& one : cells) splits += one.splits;
+    if (model_.shape == Shape::any) {
+      for (const Cell& one : cells) splits += one.splits;
+    } else {
+      splits = cells.size() * cells[0].splits;
+    }
     const double work = unit_ * passes * (cells.size() * cell(model_) + splits);
     meter_->spend(work);
     left_ -= work;

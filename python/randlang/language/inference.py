@@ -182,9 +182,8 @@ def as_batch(sentences: Any) -> Any:
 
 def warn_of_lone_words(batch: Any, stacklevel: int) -> None:
     """For the calls that read each string of a list as a sentence, where it could as well be a word."""
-    if isinstance(batch, str) or not is_one_sentence(batch, words_too=True) or len(batch) < 2:
-        return
-    if all(isinstance(word, str) and len(word.split()) == 1 for word in batch):
+    flat = isinstance(batch, (list, tuple)) or getattr(batch, "ndim", 0) == 1
+    if flat and len(batch) > 1 and all(isinstance(word, str) and len(word.split()) == 1 for word in batch):
         warnings.warn(
             f"these {len(batch)} words are read as {len(batch)} sentences: write [words] for one sentence, "
             "or [[word] for word in words] for one each",
