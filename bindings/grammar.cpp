@@ -1,5 +1,7 @@
 #include "randlang/weights/grammar.hpp"
 
+#include <nanobind/stl/array.h>
+
 #include "common.hpp"
 
 namespace randlang::python {
@@ -34,7 +36,14 @@ void bind_grammar(nb::module_& m) {
               "Its standard error; 0 where every weight was summed")
       .def_ro("mean_log_weight", &RowSummary::mean_log_weight, "Σ P X")
       .def_ro("participation", &RowSummary::participation, "Σ P²")
-      .def_ro("entropy", &RowSummary::entropy, "−Σ P log P");
+      .def_ro("entropy", &RowSummary::entropy, "−Σ P log P")
+      .def("__getstate__",
+           [](const RowSummary& s) {
+             return nb::make_tuple(s.log_sum, s.log_sum_error, s.mean_log_weight, s.participation, s.entropy);
+           })
+      .def("__setstate__", [](RowSummary& summary, const std::array<double, 5>& s) {
+        new (&summary) RowSummary{s[0], s[1], s[2], s[3], s[4]};
+      });
 
   nb::class_<Rows>(m, "Rows").def("log_weights", &look_up).def("summary", &Rows::summary, ReleaseGil());
 

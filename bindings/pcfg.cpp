@@ -36,6 +36,46 @@ std::vector<NamedRule> named_rules(const RuleList& list) {
   return rules;
 }
 
+RuleList build_rules(const std::vector<NamedRule>& rules, std::string_view start,
+                     const std::vector<std::string_view>& words) {
+  RuleListBuilder builder;
+  for (const std::string_view word : words) builder.word(word);
+  for (const auto& [name, items, log_weight] : rules) {
+    const Item head = builder.symbol(name);
+    std::vector<Item> body;
+    body.reserve(items.size());
+    for (const auto& [item, is_word] : items)
+      body.push_back(is_word ? builder.word(item) : builder.symbol(item));
+    builder.add(head, std::move(body), log_weight);
+  }
+  return builder.build(builder.symbol(start));
+}
+
+Corpus corpus_of(const RuleLanguage& language, const Input<std::uint32_t>& steps,
+                 const Input<std::int64_t>& offsets) {
+  Corpus corpus = language.blank(true);
+  const std::span ends = as_span(offsets);
+  for (std::size_t i = 1; i < ends.size(); ++i) {
+    require(0 <= ends[i - 1] && ends[i - 1] <= ends[i] && std::cmp_less_equal(ends[i], steps.size()),
+            "the offsets do not fit the steps");
+    corpus.add_derivation({steps.data() + ends[i - 1], steps.data() + ends[i]});
+  }
+  return corpus;
+}
+
+// The members of a corpus that come with rule lists.
+void bind_derivations(nb::module_& m) {
+  nb::borrow<nb::class_<Corpus>>(nb::type<Corpus>())
+      .def_prop_ro("binary", &Corpus::binary)
+      .def_prop_ro(
+          "rule_list", [](const Corpus& c) { return c.list.get(); },
+          nb::sig("def rule_list(self) -> RuleList | None"))
+      .def_prop_ro("steps", [](const Corpus& c) { return view(c.steps); })
+      .def_prop_ro("step_offsets", [](const Corpus& c) { return view(c.step_offsets); })
+      .def("roots", [](const Corpus& c) { return to_numpy(c.roots()); });
+  m.def("corpus_of", &corpus_of);
+}
+
 }  // namespace
 
 void bind_pcfg(nb::module_& m) {
@@ -62,6 +102,8 @@ void bind_pcfg(nb::module_& m) {
     RuleList list = without_gil([&] { return read_rules(text, file, &warnings); });
     return std::pair(std::move(list), std::move(warnings));
   });
+  m.def("build_rules", &build_rules);
+  bind_derivations(m);
   m.def("as_rule_list", &as_rule_list, ReleaseGil());
 
   m.def("storage_magic", [] { return nb::bytes(kStorageMagic.data(), kStorageMagic.size()); });

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -94,19 +94,39 @@ class Corpus:
         return self._core.offsets
 
     @property
+    def binary(self) -> bool:
+        """Whether it has `rules` and `shapes`: derivations by rules A → B C and A → word alone."""
+        return self._core.binary
+
+    @property
     def rules(self) -> NDArray[np.int32]:
         """A row a, b, c for each branching, each tree in pre-order."""
-        return self._derived().rules
+        return self._branching().rules
 
     @property
     def shapes(self) -> NDArray[np.uint8]:
         """The 2l − 1 nodes of each tree in pre-order: 1 for a branching, 0 for a leaf."""
-        return self._derived().shapes
+        return self._branching().shapes
 
     @property
     def hidden(self) -> NDArray[np.int32]:
-        """The hidden symbol that emitted each token."""
+        """The hidden symbol that emitted each token: the head of the rule that holds it."""
         return self._derived().hidden
+
+    @property
+    def roots(self) -> NDArray[np.int32]:
+        """The symbol at the top of each tree, below a start symbol that only chooses it; -1 for no tree."""
+        return self._core.roots()
+
+    @property
+    def steps(self) -> NDArray[np.uint32] | None:
+        """The derivations of a list of rules, as places in `language.rules`, in pre-order; otherwise None."""
+        return self._core.steps if self._core.rule_list else None
+
+    @property
+    def step_offsets(self) -> NDArray[np.int64] | None:
+        """Sentence i is derived by steps[step_offsets[i]:step_offsets[i + 1]]."""
+        return self._core.step_offsets if self._core.rule_list else None
 
     def lines(self) -> list[str]:
         """Each sentence as its words, separated by spaces."""
@@ -124,11 +144,18 @@ class Corpus:
 
     def __getstate__(self) -> tuple[Any, ...]:
         core = self._core
+        if core.rule_list:
+            language = _core.to_bytes(_core.RuleLanguage(core.rule_list))
+            return self._names, language, core.steps, core.step_offsets
         arrays = core.tokens, core.offsets, core.shapes, core.rules, core.hidden
         return self._names, core.symbols, core.words, core.derivations, *arrays
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._names, self._core = state[0], _core.Corpus.from_arrays(*state[1:])
+        self._names = state[0]
+        if isinstance(state[1], bytes):
+            self._core = _core.corpus_of(cast(_core.RuleLanguage, _core.from_bytes(state[1])), *state[2:])
+        else:
+            self._core = _core.Corpus.from_arrays(*state[1:])
 
     @property
     def _knows_words(self) -> bool:
@@ -140,12 +167,19 @@ class Corpus:
         core = self._core
         trees: tuple[Any, ...] = core.shapes, core.rules, core.hidden
         return Corpus(
-            _core.Corpus.from_arrays(core.symbols, words, core.derivations, tokens, core.offsets, *trees)
+            _core.Corpus.from_arrays(core.symbols, words, core.binary, tokens, core.offsets, *trees)
         )
 
     def _derived(self) -> _core.Corpus:
         if not self._core.derivations:
             raise ValueError("this corpus has no derivations: sample it with derivations=True")
+        return self._core
+
+    def _branching(self) -> _core.Corpus:
+        if not self._derived().binary:
+            raise ValueError(
+                "these derivations are not binary, so they have no rules or shapes: see steps, or brackets()"
+            )
         return self._core
 
     def __len__(self) -> int:

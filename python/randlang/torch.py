@@ -39,8 +39,9 @@ class SentenceDataset(IterableDataset):  # type: ignore[misc]
     - `resume`, an int: the `first` of a dataset that carries on once every rank has finished this step.
 
     Rows are as long as the longest sentence needs, but at most `context`: later tokens are left out.
-    `labels` adds `hidden`, the symbol that emitted each target, and `root`. `log_probs` adds the true log
-    probability of each target, and `next_token` the true law over T + 1 targets; both are padded with 0.
+    `labels` adds `hidden`, the symbol that emitted each target, and `root`, as in `Corpus.roots`.
+    `log_probs` adds the true log probability of each target, and `next_token` the true law over T + 1
+    targets; both are padded with 0.
     `rank` and `world_size` default to those of torch.distributed.
     """
 
@@ -122,7 +123,7 @@ class SentenceDataset(IterableDataset):  # type: ignore[misc]
             "lengths": lengths,
         }
         if self.labels:
-            arrays |= {"hidden": spread(corpus.hidden, IGNORE), "root": _roots(corpus, lengths)}
+            arrays |= {"hidden": spread(corpus.hidden, IGNORE), "root": corpus.roots.astype(np.int64)}
         if self.log_probs or self.next_token:
             arrays |= self._truth([sentence[:width] for sentence in corpus], arrays["targets"], threads)
         return arrays
@@ -168,11 +169,3 @@ def _launcher() -> tuple[int, int] | None:
     if "RANK" in os.environ and "WORLD_SIZE" in os.environ:
         return int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
     return None
-
-
-def _roots(corpus: Corpus, lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    branchings = np.maximum(lengths - 1, 0)
-    roots = np.full(len(corpus), IGNORE, np.int64)
-    roots[lengths == 1] = corpus.hidden[corpus.offsets[:-1][lengths == 1]]
-    roots[lengths > 1] = corpus.rules[(np.cumsum(branchings) - branchings)[lengths > 1], 0]
-    return roots

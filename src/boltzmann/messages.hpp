@@ -3,6 +3,9 @@
 // Belief propagation on trees whose words are summed out. The message of a subtree is Z_a, its weight with
 // symbol a on top. It depends on the shape alone, so the commonest shapes are tabulated, each with the rule
 // tensor contracted on either side. A branching then costs N³ only if neither child is tabulated.
+//
+// The charts of src/inference are belief propagation too, and stay apart. They condition on words, and use
+// floats and fused multiply-adds, whereas seeds need the same bits from here on every instruction set.
 
 #include <cstdint>
 #include <span>

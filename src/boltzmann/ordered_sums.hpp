@@ -1,7 +1,8 @@
 #pragma once
 
 // The sums of products behind messages, sampling and rule usage. None fuses a multiplication with an
-// addition, and each adds in one order, so their bits are the same on every instruction set.
+// addition, and each adds in one order, so their bits are the same on every instruction set. That is why
+// they cannot be the faster products of numeric/product.hpp.
 
 #include <algorithm>
 #include <array>

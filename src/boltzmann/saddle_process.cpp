@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "numeric/exponentials.hpp"
+#include "numeric/generations.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
 #include "randlang/numeric/parallel.hpp"
@@ -20,50 +21,6 @@ constexpr double kMargin = 1e-12;
 Extended dot(const Vector& x, const Vector& y) {
   return std::inner_product(x.begin(), x.end(), y.begin(), 0.0L);
 }
-
-// (I − B)⁻¹ for B ≥ 0. Elimination without pivoting subtracts only on the diagonal, so that the smallest
-// entries of a solution are as accurate as the largest, and its pivots are all positive just if the process
-// dies out.
-class Generations {
- public:
-  Generations(Vector matrix, std::size_t size, double margin) : size_(size), B_(std::move(matrix)) {
-    for (std::size_t k = 0; k < size && dies_out_; ++k) {
-      if (k % 16 == 15) poll_interrupt();
-      const Extended pivot = at(k, k) = 1 - at(k, k);
-      dies_out_ = pivot > margin;
-      for (std::size_t i = k + 1; i < size && dies_out_; ++i) {
-        const Extended factor = at(i, k) / pivot;
-        for (std::size_t j = k + 1; j < size; ++j) at(i, j) += factor * at(k, j);
-      }
-    }
-  }
-
-  bool dies_out() const { return dies_out_; }
-
-  // The x with x = b + B x, or with x = b + Bᵀ x.
-  Vector solve(Vector x, bool transposed = false) const {
-    const auto entry = [&](std::size_t i, std::size_t j) {
-      return B_[transposed ? j * size_ + i : i * size_ + j];
-    };
-    for (std::size_t i = 0; i < size_; ++i) {
-      for (std::size_t k = 0; k < i; ++k) x[i] += entry(i, k) * x[k];
-      x[i] /= entry(i, i);
-    }
-    for (std::size_t i = size_; i-- > 0;) {
-      Extended sum = 0;
-      for (std::size_t j = i + 1; j < size_; ++j) sum += entry(i, j) * x[j];
-      x[i] += sum / entry(i, i);
-    }
-    return x;
-  }
-
- private:
-  Extended& at(std::size_t i, std::size_t j) { return B_[i * size_ + j]; }
-
-  std::size_t size_;
-  Vector B_;
-  bool dies_out_ = true;
-};
 
 // The probabilities of one head's rules at (t, s).
 struct Row {
@@ -103,7 +60,7 @@ double log_total(const SaddleProcess& process, std::span<const double> t) {
 
 // The variance of the length is that of each choice's effect on the mean length, summed over the nodes.
 Solution describe(const SaddleProcess& process, std::vector<double> t, double s,
-                  const Generations& generations, const Vector& emissions) {
+                  const Generations<Extended>& generations, const Vector& emissions) {
   const std::size_t N = process.N;
   const double total = log_total(process, t);
   Vector roots(N);
@@ -245,7 +202,7 @@ Vector mean_children(const SaddleProcess& process) {
 }
 
 // The nodes for each word of an endless sentence: the Perron vector of Bᵀ, by inverse iteration.
-Vector endless_nodes(const Generations& generations, const Vector& emissions) {
+Vector endless_nodes(const Generations<Extended>& generations, const Vector& emissions) {
   Vector nodes(emissions.size(), 1);
   // Near a singularity each round gains several digits, and Extended spans fewer than 5000.
   for (int round = 0; round < 5000; ++round) {

@@ -26,6 +26,9 @@ std::vector<Text> lines_of(Text text) {
   return lines;
 }
 
+// Whether nothing is left of a line but the backslash that continues it.
+bool continues(Text rest) { return rest.starts_with('\\') && skip_spaces(rest.substr(1)).empty(); }
+
 struct Arrowed {
   Text head, body;
 };
@@ -40,9 +43,10 @@ std::optional<Arrowed> split_at_arrow(Text line) {
   }
   if (head.empty() || head[0] == '|' || match(rest, kArrows) == 0) return std::nullopt;
   const Text body = skip_spaces(rest.substr(match(rest, kArrows)));
-  // Treebanks tag the pound sign as #. Any other line that starts with # is a comment.
-  const bool tags_pound =
-      body.starts_with("'#'") || body.starts_with("\"#\"") || (head == "#" && match(body, kOpenQuotes));
+  // Treebanks tag the pound sign as #, or as in #^QP. Any other line that starts with # is a comment.
+  const bool annotated = head.size() > 1 && Text("^_-~").find(head[1]) != Text::npos;
+  const bool tags_pound = head == "#" ? match(body, kOpenQuotes) > 0
+                                      : annotated && (body.starts_with("'#'") || body.starts_with("\"#\""));
   if (head[0] == '#' && !tags_pound) return std::nullopt;
   return Arrowed{head, body};
 }
@@ -122,7 +126,7 @@ class Reader {
     bool after_pound = false;
     while (!(rest = skip_spaces(rest)).empty()) {
       if (rest[0] == '#' && (closed_ || defined_prefix(rest) == 0)) break;
-      if (rest[0] == '\\' && skip_spaces(rest.substr(1)).empty()) {
+      if (continues(rest)) {
         continued_ = true;
         return;
       }
@@ -180,7 +184,8 @@ class Reader {
     const Text token = first_token(text.substr(0, longest_head_ + 4));
     const Text stops = match(text, kOpenQuotes) > 0 ? "|[" : "|['\"";
     for (std::size_t size = std::min(token.size(), longest_head_); size > 0; --size) {
-      const bool ends = size == token.size() || (stops.find(token[size]) != stops.npos && !joins(text, size));
+      const bool ends = size == token.size() || continues(text.substr(size)) ||
+                        (stops.find(token[size]) != stops.npos && !joins(text, size));
       if (ends && heads_.contains(token.substr(0, size))) return size;
     }
     return 0;
@@ -192,7 +197,7 @@ class Reader {
   static std::size_t undefined_length(Text text) {
     std::size_t size = 1;
     while (size < text.size() && match(text.substr(size), kSpaces) == 0 && text[size] != '[' &&
-           (text[size] != '|' || joins(text, size))) {
+           !continues(text.substr(size)) && (text[size] != '|' || joins(text, size))) {
       ++size;
     }
     return size;
@@ -216,7 +221,7 @@ class Reader {
       rest.remove_prefix(end + close.size());
       const bool escaped = word.ends_with('\\');
       if (is_break(rest) || (!escaped && close != "’")) break;
-      word.resize(word.size() - escaped);
+      if (escaped) word.pop_back();
       word += close;
     }
     if (!is_break(rest) && match(rest, kOpenQuotes) == 0 && defined_prefix(rest) == 0) {

@@ -25,7 +25,7 @@ void map_ahead([[maybe_unused]] Buffer<T>& array, [[maybe_unused]] std::size_t f
 
 std::unique_ptr<Corpus> Assembler::blank() {
   const std::lock_guard lock(order_);
-  if (spare_.empty()) return std::make_unique<Corpus>(whole_->symbols, whole_->words, whole_->derivations);
+  if (spare_.empty()) return std::make_unique<Corpus>(whole_->blank());
   auto piece = std::move(spare_.back());
   spare_.pop_back();
   piece->truncate(0);
@@ -68,7 +68,9 @@ Assembler::Place Assembler::claim(std::unique_ptr<Corpus> piece) {
   grow(whole_->hidden, piece->hidden.size());
   const std::size_t node = grow(whole_->shapes, piece->shapes.size());
   const std::size_t rule = grow(whole_->rules, piece->rules.size());
-  return {std::move(piece), sentence, token, node, rule};
+  const std::size_t step = grow(whole_->steps, piece->steps.size());
+  grow(whole_->step_offsets, piece->step_offsets.size() - 1);
+  return {std::move(piece), sentence, token, node, rule, step};
 }
 
 void Assembler::copy(const Place& place) {
@@ -90,6 +92,11 @@ void Assembler::copy(const Place& place) {
   std::ranges::copy(piece.shapes, whole_->shapes.data() + place.node);
   std::ranges::copy(piece.rules, whole_->rules.data() + place.rule);
   std::ranges::copy(piece.hidden, whole_->hidden.data() + place.token);
+  if (!piece.list) return;
+  std::ranges::copy(piece.steps, whole_->steps.data() + place.step);
+  std::transform(piece.step_offsets.begin() + 1, piece.step_offsets.end(),
+                 whole_->step_offsets.data() + place.sentence,
+                 [&](std::int64_t offset) { return offset + static_cast<std::int64_t>(place.step); });
 }
 
 }  // namespace randlang

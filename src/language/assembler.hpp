@@ -26,7 +26,7 @@ class Assembler {
  private:
   struct Place {
     std::unique_ptr<Corpus> piece;
-    std::size_t sentence, token, node, rule;
+    std::size_t sentence, token, node, rule, step;
   };
   Place claim(std::unique_ptr<Corpus> piece);
   void copy(const Place& place);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "randlang/numeric/error.hpp"
+#include "rules/walk.hpp"
 
 namespace randlang {
 
@@ -24,16 +25,64 @@ void Corpus::add_sentence(std::span<const Symbol> sentence) {
   offsets.push_back(offsets.back() + std::ssize(sentence));
 }
 
+bool Corpus::binary() const { return derivations && (!list || list->binary()); }
+
+Buffer<std::int32_t> Corpus::roots() const {
+  require(derivations, "this corpus has no derivations: sample it with derivations=True");
+  Buffer<std::int32_t> out(sentences(), -1);
+  for (std::size_t i = 0, rule = 0; i < out.size(); ++i) {
+    if (list) {
+      if (!derivation(i).empty()) out[i] = list->rules()[derivation(i)[list->chooses_root()]].head;
+    } else if (length(i) > 0) {
+      out[i] = length(i) == 1 ? hidden[offsets[i]] : rules[rule].head;
+      rule += length(i) - 1;
+    }
+  }
+  return out;
+}
+
+void Corpus::add_derivation(std::span<const std::uint32_t> derivation) {
+  const auto node = [&, wanted = binary()](const Production& rule) {
+    if (!wanted) return;
+    const bool branches = rule.body.size() == 2;
+    if (branches || rule.is_word_rule()) shapes.push_back(branches);
+    if (branches) rules.push_back({rule.head, rule.body[0].id, rule.body[1].id});
+  };
+  std::visit(
+      [&](auto& all) {
+        const auto leaf = [&](Symbol head, Symbol word) {
+          hidden.push_back(head);
+          all.push_back(word);
+        };
+        if (!derivation.empty()) walk(*list, derivation, node, leaf, [] {});
+      },
+      tokens);
+  offsets.push_back(std::ssize(hidden));
+  steps.insert(steps.end(), derivation.begin(), derivation.end());
+  step_offsets.push_back(std::ssize(steps));
+}
+
+Corpus Corpus::blank() const {
+  Corpus other(symbols, words, derivations);
+  other.list = list;
+  return other;
+}
+
 void Corpus::truncate(std::size_t count) {
   offsets.resize(count + 1);
   const std::size_t leaves = token_count();
   std::visit([&](auto& all) { all.resize(leaves); }, tokens);
   if (!derivations) return;
+  hidden.resize(leaves);
+  if (list) {
+    step_offsets.resize(count + 1);
+    steps.resize(step_offsets.back());
+  }
+  if (shapes.empty()) return;
   std::size_t trees = 0;
   for (std::size_t i = 0; i < count; ++i) trees += length(i) > 0;
   shapes.resize(2 * leaves - trees);
   rules.resize(leaves - trees);
-  hidden.resize(leaves);
 }
 
 void Corpus::validate() const {
@@ -46,7 +95,7 @@ void Corpus::validate() const {
         require(std::ranges::all_of(all, below(words)), "a token is outside the vocabulary");
       },
       tokens);
-  if (!derivations) return;
+  if (!derivations || list) return;
   std::size_t node = 0, trees = 0;
   for (std::size_t i = 0; i < sentences(); ++i) {
     const std::size_t start = node;

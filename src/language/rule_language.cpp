@@ -60,6 +60,25 @@ RuleLanguage RuleLanguage::conditioned() const {
   return RuleLanguage({list().symbol_names(), list().word_names(), std::move(rules), list().start()});
 }
 
+std::vector<double> RuleLanguage::root_law(std::span<const NormalNode> nodes) const {
+  std::vector<double> law(list().symbol_names().size()), inside(normal_form().symbols(), -kInfinity);
+  for (const NormalNode& node : nodes) inside[node.symbol] = node.log_inside;
+  const Symbol start = list().start();
+  if (inside[start] == -kInfinity) return law;
+  if (!list().chooses_root()) return law[start] = 1, law;
+  for (const NormalRule& rule : normal_form().unary()) {
+    if (rule.head == start)
+      law[rule.left] += std::exp(rule.log_probability + inside[rule.left] - inside[start]);
+  }
+  return law;
+}
+
+Corpus RuleLanguage::blank(bool derivations) const {
+  Corpus corpus = Source::blank(derivations);
+  if (derivations) corpus.list = {data_, &data_->list};
+  return corpus;
+}
+
 std::unique_ptr<Sampler> RuleLanguage::sampler() const {
   require(ending_probability() > 0, "this grammar cannot be sampled: it derives no sentence");
   require(ending_probability() > 1 - 1e-12,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "randlang/language/source.hpp"
 #include "randlang/rules/normal_form.hpp"
 
@@ -25,6 +27,8 @@ class RuleTables {
 
   std::vector<std::uint32_t> firsts_;  // the slots of head a are firsts_[a] .. firsts_[a + 1] − 1
   std::vector<Slot> slots_;
+  std::vector<std::array<std::uint32_t, 2>> numbers_;  // of each slot's two rules
+  NormalForm form_;
   Symbol root_;
   double empty_;  // the probability of the empty sentence
 };

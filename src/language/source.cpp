@@ -30,7 +30,8 @@ void validate(const Source& source, const Request& request) {
 
 void reserve(Corpus& corpus, double sentences, double tokens) {
   const double token_bytes = std::holds_alternative<Buffer<Symbol>>(corpus.tokens) ? 4 : 2;
-  const double derivation_bytes = corpus.derivations ? 2 + sizeof(Rule) + sizeof(Symbol) : 0;
+  const double derivation_bytes =
+      corpus.derivations * sizeof(Symbol) + corpus.binary() * (2 + sizeof(Rule)) + (corpus.list ? 8 : 0);
   // The margin usually spares a second copy; memory that is never touched costs nothing.
   const auto padded = [](double count) { return count + std::min(count, 200 * std::sqrt(count)); };
   require_memory(8 * padded(sentences) + (token_bytes + derivation_bytes) * padded(tokens),
@@ -38,10 +39,11 @@ void reserve(Corpus& corpus, double sentences, double tokens) {
   const auto room = static_cast<std::size_t>(padded(tokens));
   corpus.offsets.reserve(static_cast<std::size_t>(padded(sentences)) + 1);
   std::visit([&](auto& array) { array.reserve(room); }, corpus.tokens);
-  if (!corpus.derivations) return;
+  if (corpus.derivations) corpus.hidden.reserve(room);
+  if (corpus.list) corpus.steps.reserve(2 * room);
+  if (!corpus.binary()) return;
   corpus.shapes.reserve(2 * room);
   corpus.rules.reserve(room);
-  corpus.hidden.reserve(room);
 }
 
 }  // namespace
@@ -49,7 +51,7 @@ void reserve(Corpus& corpus, double sentences, double tokens) {
 Corpus sample(const Source& source, const Request& request) {
   validate(source, request);
   const double mean = source.mean_length();
-  Corpus corpus(source.symbols(), source.words(), request.derivations);
+  Corpus corpus = source.blank(request.derivations);
   // The sentences still wanted; for a request in tokens, their expected number.
   const auto missing = [&]() -> std::uint64_t {
     if (!request.tokens) return request.sentences.value_or(0) - corpus.sentences();

@@ -16,6 +16,8 @@ constexpr Extended kUnbounded = std::numeric_limits<Extended>::infinity();
 // Weights arrive as doubles, so a cycle whose weight is this close to 1 cannot be told from one of weight 1.
 constexpr Extended kLeastGap = 1e-14;
 constexpr int kSweeps = 3000;
+// For an elimination where iteration has failed: about a minute.
+constexpr double kMostProducts = 2e9;
 
 using Factors = Elimination<Extended>;
 
@@ -35,7 +37,9 @@ class Block {
     if (!direct_) {
       if (iterate(x)) return;
       const std::lock_guard lock(factorising_);
-      if (!factors_) factors_ = factorise(std::numeric_limits<double>::infinity());
+      if (!factors_) factors_ = factorise(kMostProducts);
+      require(factors_ != nullptr, size_, " symbols of this grammar lead to one another, and they are too ",
+              "close to deriving for ever to be summed");
     }
     substitute(*factors_, x);
   }

@@ -53,14 +53,18 @@ class Elimination {
     return place == index_.end() ? std::nullopt : std::optional(place->second);
   }
 
-  /// gap_of(node) gives each pivot. Returns false, unfinished, once `budget` products have been spent.
+  /// gap_of(node) gives each pivot. Returns false, unfinished, as soon as it is plain that more than `budget`
+  /// products are needed.
   template <class Gap>
   bool run(double budget, const Gap& gap_of) {
     for (std::uint32_t node = 0; node < gap.size(); ++node) queue_.emplace(cost(node), node);
-    for (; !queue_.empty() && budget >= 0;) {
+    while (!queue_.empty()) {
       const auto [price, node] = queue_.top();
       queue_.pop();
       if (done_[node] || price != cost(node)) continue;
+      // No node left is cheaper, and they are soonest done with if they form cliques, which cost a third of
+      // this.
+      if (static_cast<double>(price) * (gap.size() - order.size()) > 3 * budget) break;
       std::erase_if(upper[node], [&](std::uint32_t entry) { return done_[entries[entry].to] != 0; });
       gap[node] = gap_of(node);
       eliminate(node);

@@ -6,6 +6,7 @@
 namespace randlang {
 
 /// Appends a name as bracketed trees write it: round brackets become -LRB- and -RRB-, white space becomes _.
+/// A space follows a final backslash, which would otherwise escape the closing bracket.
 inline void append_label(std::string& text, std::string_view name) {
   for (const char c : name) {
     if (c == '(' || c == ')') {
@@ -14,6 +15,7 @@ inline void append_label(std::string& text, std::string_view name) {
       text += static_cast<unsigned char>(c) <= ' ' ? '_' : c;
     }
   }
+  if (name.ends_with('\\')) text += ' ';
 }
 
 }  // namespace randlang

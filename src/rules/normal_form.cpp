@@ -56,13 +56,13 @@ struct Draft {
 
 // A symbol A on a cycle gets a twin A', which takes the steps that leave the cycles. A chain from A climbs to
 // later symbols, crosses to a twin and descends through earlier twins: the two triangles of the elimination.
-std::vector<Draft> without_cycles(ShortRules& grammar, std::span<const Step> steps,
-                                  const UnaryCycles& cycles) {
+std::vector<Draft> without_cycles(ShortRules& grammar, std::span<const Step> steps, const UnaryCycles& cycles,
+                                  std::vector<Symbol>& twin) {
   const auto& paths = cycles.paths;
-  std::vector<Symbol> twin(cycles.exit(), kNone);
+  twin.assign(cycles.exit(), kNone);
   std::vector<Draft> drafts;
   const auto unary = [&](Symbol head, Symbol child, double weight, Origin origin) {
-    const double best = origin.path == kNone ? 0 : cycles.log_best(origin.path);
+    const double best = origin.path == kNone ? 0 : paths.entries[origin.path].weight.best;
     drafts.push_back({{head, child, 0, weight, best}, StepKind::unary, origin});
   };
   for (const Symbol a : paths.order) {
@@ -133,7 +133,7 @@ NormalForm::Data::Data(const RuleList& list)
     for (const Symbol child : rule.children()) share *= endings.empty[child];
     if (share > 0) empty_rules[rule.head].emplace_back(r, share);
   }
-  std::vector<Draft> drafts = without_cycles(grammar, steps, cycles);
+  std::vector<Draft> drafts = without_cycles(grammar, steps, cycles, twins);
   drop_unreachable(drafts, grammar.symbols(), grammar.start);
   heights = heights_of(drafts, grammar.symbols());
   std::ranges::stable_sort(drafts, {}, [&](const Draft& draft) {
@@ -146,6 +146,8 @@ NormalForm::Data::Data(const RuleList& list)
     binary += draft.shape == StepKind::binary;
     unary += draft.shape == StepKind::unary;
   }
+  if (!cycles.paths.entries.empty() || std::ranges::max(endings.empty) > 0) return;
+  for (const Origin& origin : origins) plain_origins.push_back(steps[origin.step].origin);
 }
 
 NormalForm::NormalForm(const RuleList& list) : data_(std::make_shared<Data>(list)) {}

@@ -7,8 +7,10 @@
 
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
+#include "randlang/text/names.hpp"
 #include "rules/label.hpp"
 #include "rules/short_rules.hpp"
+#include "rules/walk.hpp"
 
 namespace randlang {
 namespace {
@@ -68,6 +70,14 @@ RuleList::RuleList(std::vector<std::string> symbol_names, std::vector<std::strin
     }
   }
   normalise(rules_, symbol_names_.size());
+  chooses_root_ = std::ranges::all_of(rules_, [&](const Production& rule) {
+    return std::ranges::count(rule.body, Item{start}) == 0 &&
+           (rule.head != start || (rule.body.size() == 1 && !rule.is_word_rule()));
+  });
+  binary_ = std::ranges::all_of(rules_, [&](const Production& rule) {
+    return rule.is_word_rule() || (chooses_root_ && rule.head == start) ||
+           (rule.body.size() == 2 && !rule.body[0].is_word && !rule.body[1].is_word);
+  });
 }
 
 RuleList RuleList::reweighted(std::span<const double> weights) const {
@@ -130,44 +140,19 @@ double RuleList::log_probability(std::span<const std::uint32_t> derivation) cons
 
 std::string RuleList::bracketed(std::span<const std::uint32_t> derivation) const {
   std::string text;
-  std::vector<std::span<const Item>> open;  // the items still to write under each open bracket
-  Symbol expected = start_;
-  for (const std::uint32_t number : derivation) {
-    require(number < rules_.size() && rules_[number].head == expected, "the rules do not form a tree");
-    text += open.empty() ? "(" : " (";
-    append_label(text, symbol_names_[expected]);
-    open.emplace_back(rules_[number].body);
-    for (expected = kNone; expected == kNone && !open.empty();) {
-      if (open.back().empty()) {
-        text += ')';
-        open.pop_back();
-        continue;
-      }
-      const Item item = open.back().front();
-      open.back() = open.back().subspan(1);
-      if (item.is_word) {
-        append_label(text += ' ', word_names_[item.id]);
-      } else {
-        expected = item.id;
-      }
-    }
-  }
-  require(expected == kNone, "the rules do not form a tree");
+  if (derivation.empty()) return text;
+  walk(
+      *this, derivation,
+      [&](const Production& rule) {
+        append_label(text += text.empty() ? "(" : " (", symbol_names_[rule.head]);
+      },
+      [&](Symbol /*head*/, Symbol word) { append_label(text += ' ', word_names_[word]); },
+      [&] { text += ')'; });
   return text;
 }
 
 struct RuleListBuilder::State {
-  struct Names {
-    std::vector<std::string> names;
-    boost::unordered_flat_map<std::string, Symbol> numbers;
-
-    Symbol number(std::string_view name) {
-      const auto [place, is_new] = numbers.try_emplace(std::string(name), names.size());
-      if (is_new) names.emplace_back(name);
-      return place->second;
-    }
-  };
-  Names symbols, words;
+  NameTable symbols, words;
   std::vector<Production> rules;
   boost::unordered_flat_map<std::vector<Symbol>, std::size_t> numbers;
 };
@@ -191,7 +176,7 @@ void RuleListBuilder::add(Item head, std::vector<Item> body, double log_weight) 
 
 RuleList RuleListBuilder::build(Item start) const {
   require(!start.is_word, "a word cannot be the start symbol");
-  return {state_->symbols.names, state_->words.names, state_->rules, start.id};
+  return {state_->symbols.all(), state_->words.all(), state_->rules, start.id};
 }
 
 }  // namespace randlang

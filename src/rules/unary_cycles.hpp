@@ -1,17 +1,21 @@
 #pragma once
 
+#include <algorithm>
+#include <mutex>
+
 #include "randlang/numeric/log_sum.hpp"
 #include "rules/elimination.hpp"
 #include "rules/steps.hpp"
 
 namespace randlang {
 
-/// A weight held as its logarithm.
+/// The weight of a set of paths, and that of the likeliest in the list's own probabilities, as logarithms.
 struct LogNumber {
-  double log = -kInfinity;
-  LogNumber operator+(LogNumber other) const { return {log_add(log, other.log)}; }
-  LogNumber operator*(LogNumber other) const { return {log + other.log}; }
-  LogNumber operator/(LogNumber other) const { return {log - other.log}; }
+  double log = -kInfinity, best = -kInfinity;
+  LogNumber operator+(LogNumber other) const { return {log_add(log, other.log), std::max(best, other.best)}; }
+  LogNumber operator*(LogNumber other) const { return {log + other.log, best + other.best}; }
+  /// Division adds any number of loops, and the likeliest path takes none.
+  LogNumber operator/(LogNumber other) const { return {log - other.log, best}; }
 };
 
 /// The unary steps that lie on cycles, summed into paths by elimination. A path is an entry of `paths`: all
@@ -25,6 +29,7 @@ class UnaryCycles {
     std::uint32_t step = kNone, first = kNone, via = kNone, second = kNone;
   };
 
+  /// Refused if the cycles are so entangled that their paths would take more than a few seconds to sum.
   UnaryCycles(Symbol symbols, std::span<const Step> steps);
 
   bool on_cycle(std::uint32_t step) const { return on_cycle_[step]; }
@@ -40,7 +45,8 @@ class UnaryCycles {
   std::vector<Way> ways(std::uint32_t path) const;
   /// Every path, after those that it is made of.
   const std::vector<std::uint32_t>& bottom_up() const { return bottom_up_; }
-  double log_best(std::uint32_t path) const { return log_best_[path]; }
+  /// For each symbol on a cycle, the mean number of its nodes in a chain of steps that starts at it.
+  const std::vector<LogNumber>& stays() const;
 
   Elimination<LogNumber> paths;
 
@@ -49,11 +55,14 @@ class UnaryCycles {
     return path ? paths.entries[*path].weight.log : -kInfinity;
   }
   void rank_paths();
+  void find_stays() const;
 
   std::vector<bool> contains_, on_cycle_;
   std::vector<std::vector<Way>> direct_;
   std::vector<std::uint32_t> rank_, bottom_up_;
-  std::vector<double> log_best_;
+  std::vector<std::vector<std::uint32_t>> from_earlier_;  // for each symbol, the paths into it, in order
+  mutable std::once_flag found_stays_;
+  mutable std::vector<LogNumber> stays_;
 };
 
 }  // namespace randlang

@@ -84,9 +84,10 @@ def test_a_batch_holds_the_truth(language, context):
         assert batch["inputs"][i].tolist() == padded([T, *sentence], T)
         assert batch["targets"][i].tolist() == padded([*sentence, T], IGNORE)
         assert batch["hidden"][i].tolist() == padded(hidden, IGNORE)
-        assert batch["root"][i] == (
-            corpus.rules[branchings, 0] if len(hidden) > 1 else padded(hidden, IGNORE)[0]
-        )
+        if corpus.binary:
+            assert batch["root"][i] == (corpus.rules[branchings, 0] if len(hidden) > 1 else hidden[0])
+        else:
+            assert language.symbol_names[batch["root"][i]] == language.start
         assert np.allclose(batch["next_token"][i], padded(rows, np.zeros(T + 1)), atol=1e-5)
         truth = np.log(rows[np.arange(len(rows)), [*sentence, T]])
         assert np.allclose(batch["log_probs"][i], padded(truth, 0), atol=1e-4)

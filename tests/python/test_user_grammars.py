@@ -111,7 +111,8 @@ def test_samples_follow_the_probabilities():
     expected = drawn * np.exp(language.log_prob(short))
     assert np.all(np.abs([counts[words] for words in short] - expected) <= 4.5 * np.sqrt(expected))
     assert len(corpus.tokens) / drawn == pytest.approx(language.mean_length, rel=0.04)
-    assert len(corpus.rules) == len(corpus.tokens) - (drawn - counts[()])
+    words = np.array([sum(is_word for _, is_word in rule.body) for rule in language.rules])
+    assert words[corpus.steps].sum() == len(corpus.tokens)
     assert np.array_equal(language.sample(5, seed=1, first=7)[0], corpus[7])
 
 

@@ -9,7 +9,7 @@
 namespace randlang {
 
 /// The language of a rule list, which brings its own trees and start symbol. Copies share their data.
-/// Sampled derivations are those of the normal form, with each chain of unary rules shown as its top symbol.
+/// Sampled derivations are in the list's own rules.
 class RuleLanguage : public Source {
  public:
   explicit RuleLanguage(RuleList list);
@@ -21,11 +21,15 @@ class RuleLanguage : public Source {
   double ending_probability() const;
   /// The same rules, weighted so that each sentence has its probability given that the derivation ends.
   RuleLanguage conditioned() const;
+  /// The posterior of Corpus::roots(), from the normal form's nodes over a whole sentence.
+  std::vector<double> root_law(std::span<const NormalNode> nodes) const;
 
   Symbol symbols() const override { return normal_form().symbols(); }
   Symbol words() const override { return static_cast<Symbol>(list().word_names().size()); }
   std::span<const std::string> symbol_names() const override { return normal_form().symbol_names(); }
   std::span<const std::string> word_names() const override { return list().word_names(); }
+
+  Corpus blank(bool derivations) const override;
 
   /// Over the derivations that end. It may be +∞.
   double mean_length() const override;

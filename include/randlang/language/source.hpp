@@ -27,7 +27,7 @@ class Sampler {
 /// Owns the tables that a source's samplers share.
 using SamplerFactory = std::function<std::unique_ptr<Sampler>()>;
 
-/// A distribution over sentences with binary derivations. It never changes, and any thread may use it.
+/// A distribution over sentences with derivations. It never changes, and any thread may use it.
 class Source {
  public:
   virtual ~Source() = default;
@@ -37,6 +37,9 @@ class Source {
   /// Empty where symbols and words go by their numbers.
   virtual std::span<const std::string> symbol_names() const { return {}; }
   virtual std::span<const std::string> word_names() const { return {}; }
+
+  /// An empty corpus to hold its sentences.
+  virtual Corpus blank(bool derivations) const { return {symbols(), words(), derivations}; }
 
   virtual double mean_length() const = 0;
   /// Refused, with the reason, if this source cannot be sampled. The first call may build shared tables.

@@ -18,6 +18,13 @@ struct NormalRule {
   double log_best;         ///< finite; the likeliest such piece, in the rule list's own probabilities
 };
 
+/// A symbol of a normal form over one span of a sentence.
+struct NormalNode {
+  Symbol symbol;
+  double log_inside;   ///< up to a constant that the span's nodes share
+  double probability;  ///< its posterior
+};
+
 /// A rule list as binary, unary and lexical rules, with every sentence's probability unchanged:
 ///
 ///     log P(sentence) = log_nonempty() + log inside(root(), sentence),    log P(no words) = log_empty().
@@ -60,6 +67,9 @@ class NormalForm {
   Derivation draw_derivation(std::span<const std::uint32_t> tree, Stream& random) const;
   /// Expected counts of the list's rules, from those of the normal rules and the number of empty sentences.
   std::vector<double> list_counts(std::span<const double> counts, double empty_sentences) const;
+  /// From all the nodes over one span: each symbol of the list that can lie over it, in order, with the
+  /// probability that it does at least once.
+  std::vector<std::pair<Symbol, double>> list_nodes(std::span<const NormalNode> nodes) const;
 
   struct Data;
 

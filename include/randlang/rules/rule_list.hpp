@@ -24,6 +24,8 @@ struct Production {
   Symbol head;
   std::vector<Item> body;
   double log_weight = 0;  ///< −∞ keeps the rule in the list, with probability 0
+
+  bool is_word_rule() const { return body.size() == 1 && body[0].is_word; }
 };
 
 /// The numbers of the rules of one tree, in pre-order: a leftmost derivation.
@@ -42,6 +44,10 @@ class RuleList {
   /// Each `log_weight` is a log probability.
   const std::vector<Production>& rules() const { return rules_; }
   Symbol start() const { return start_; }
+  /// Whether the start symbol only chooses the root: it is in no body, and each of its rules is S → A.
+  bool chooses_root() const { return chooses_root_; }
+  /// Whether every rule is A → B C or A → word, or chooses the root.
+  bool binary() const { return binary_; }
 
   /// The same rules with probabilities in proportion to `weights`: the M step of EM.
   /// A head whose weights are all 0 keeps its probabilities.
@@ -53,13 +59,14 @@ class RuleList {
 
   double log_probability(std::span<const std::uint32_t> derivation) const;
   /// The tree on one line, as in (S (NP owls) (VP hoot)). In names, round brackets become -LRB- and -RRB-,
-  /// and white space becomes _.
+  /// and white space becomes _. No derivation gives no text.
   std::string bracketed(std::span<const std::uint32_t> derivation) const;
 
  private:
   std::vector<std::string> symbol_names_, word_names_;
   std::vector<Production> rules_;
   Symbol start_;
+  bool chooses_root_, binary_;
 };
 
 /// Collects rules by name. Symbols, words and rules are numbered as they first appear.

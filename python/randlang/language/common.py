@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -55,6 +55,21 @@ class Language(Inference):
         if not isinstance(text, str):
             raise ValueError(f"text must be a string, not {type(text).__name__}")
         return Language._from_source(_parse(text, "grammar", start))
+
+    @classmethod
+    def from_rules(
+        cls, rules: Iterable[Any], *, start: str | None = None, word_names: Sequence[str] = ()
+    ) -> "Language":
+        """A list of rules from triples like those of `rules`: (head, [(name, is_word), ...], log weight).
+
+        `start` defaults to the first head. Words are numbered as in `word_names`, and then as they appear.
+        """
+        try:
+            listed = list(rules)
+            built = _core.build_rules(listed, listed[0][0], checked_names(word_names))
+        except (TypeError, IndexError):
+            raise ValueError("give one or more rules (head, [(name, is_word), ...], log weight)") from None
+        return Language._from_source(_language(built, "grammar", start))
 
     def to_text(self) -> str:
         """The rules in NLTK's PCFG format. See `as_rules` for a language made from a `Grammar`."""
