@@ -141,7 +141,7 @@ def test_bad_input(cli, file, hush, tmp_path):
         (("parse", hush, text, "--start", "Z"), "Z has no rules"),
         (("fit", text), "either a GRAMMAR"),
         (("fit", hush, text, "-T", 4), "go with -N"),
-        (("fit", hush, text, "-o", text), "would overwrite"),
+        (("fit", hush, text, "-o", text), "is an input"),
         (("fit", file("\n", "blank"), "-N", 2, "-o", tmp_path / "out"), "no words"),
     ]:
         result = cli(*arguments)

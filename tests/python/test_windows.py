@@ -70,7 +70,6 @@ def test_the_command(cli, tmp_path):
     result = cli("score", tmp_path / "g.rlg", path, "--context", 8, "--windows", 20, "--json")
     assert json.loads(result.out) == {"context": 8, "loss": floor.value, "error": floor.error}
     assert f"{floor.value:.5f}" in cli("score", tmp_path / "g.rlg", path, "--context", 8, "--windows", 20).out
-    assert "needs a .bin" in cli("score", tmp_path / "g.rlg", tmp_path / "c.txt", "--context", 8).err
 
 
 def test_refusals():

@@ -8,15 +8,15 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import nullcontext
-from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from .. import inference
 from .._files import write_whole
+from .._outputs import MARK, output_paths
 from .._progress import progress_line
 from .._tables import to_json
+from ..corpus_files import Line, sentences_of
 from ..grammar import BINARY_SUFFIX
-from ..inference.token_files import is_token_file
 from ..language import Language
 from ..trees import Balanced
 from . import options, sentences
@@ -47,26 +47,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    args.out = None if args.out == "-" else args.out
     if (args.grammar is None) == (args.N is None):
         raise ValueError("give either a GRAMMAR to start from, or -N, the number of hidden symbols")
     if args.grammar is not None and (args.T, args.depth) != (None, None):
         raise ValueError("-T and --depth go with -N; a GRAMMAR brings its own words and trees")
     if args.grammar is None and args.start is not None:
         raise ValueError("--start goes with a GRAMMAR")
-    if args.grammar is None and is_token_file(args.file):
-        raise ValueError(f"{args.file} needs a GRAMMAR to be read; -N learns from a text file")
-    if args.out and Path(args.out).exists() and Path(args.out).resolve() == Path(args.file).resolve():
-        raise ValueError(f"{args.out} holds the sentences: the grammar would overwrite them")
-    binary = Path(args.out or "").suffix.lower() == BINARY_SUFFIX
-    # The output is opened first, so that a bad name costs no run.
-    with write_whole(args.out) if args.out else nullcontext(sys.stdout.buffer) as file:
-        with progress_line("fitting") as progress:
-            settings = {name: getattr(args, name) for name in ("iterations", "tolerance", "threads")}
-            settings["progress"] = progress
-            fit = _from_grammar(args, binary, settings) if args.grammar else _from_scratch(args, settings)
-        file.write(fit.language.to_bytes() if binary else fit.language.to_text().encode())
-    _report(fit, args)
+    path = None
+    if args.out not in (None, "-"):
+        [path] = output_paths(args.out, "fitted", {".pcfg": MARK}, inputs=[args.file, args.grammar])
+    binary = path is not None and path.suffix.lower() == BINARY_SUFFIX
+    settings = {name: getattr(args, name) for name in ("iterations", "tolerance", "threads")}
+    fit = _from_grammar(args, binary, settings) if args.grammar else _from_scratch(args, settings)
+    data = fit.language.to_bytes() if binary else b"# %b\n%b" % (MARK, fit.language.to_text().encode())
+    with write_whole(path) if path else nullcontext(sys.stdout.buffer) as file:
+        file.write(data)
+    _report(fit, args, sys.stdout if path else sys.stderr)
+
+
+def _lines(args: argparse.Namespace, language: Language | None) -> Iterator[Line]:
+    with progress_line("reading") as report:
+        yield from sentences_of(args.file, language, args.encoding, report)
 
 
 def _from_grammar(
@@ -77,10 +78,9 @@ def _from_grammar(
         given.language.to_text()  # A language that has no text form is refused before the run.
 
     def checked_sentences() -> Iterator[list[str]]:
-        for batch in given.batches("reading"):
-            for line in batch:
-                given.unknown(line)
-                yield line.words
+        for line in _lines(args, given.language):
+            given.unknown(line)
+            yield line.words
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", sentences.UNKNOWN_WORDS)
@@ -88,13 +88,12 @@ def _from_grammar(
 
 
 def _from_scratch(args: argparse.Namespace, settings: dict[str, Any]) -> inference.Fit[Language]:
-    lines = (line.words for line in sentences.read_lines(args.file, args.encoding) if line.words)
+    lines = (line.words for line in _lines(args, None) if line.words)
     trees = None if args.depth is None else Balanced(args.depth)
     return inference.fit(lines, N=args.N, T=args.T, trees=trees, seed=args.seed, **settings)
 
 
-def _report(fit: inference.Fit[Language], args: argparse.Namespace) -> None:
-    out = sys.stdout if args.out else sys.stderr
+def _report(fit: inference.Fit[Language], args: argparse.Namespace, out: TextIO) -> None:
     if args.json:
         print(
             to_json({name: getattr(fit, name) for name in ("log_likelihood", "converged", "skipped")}),

@@ -1,61 +1,25 @@
 """Print the exact probability of each sentence of a file, as a natural logarithm.
 
 A sentence with a word that the grammar lacks gets -inf, and the word is named. Totals go to standard error.
-With --context, print the least loss that a model can have on windows of a .bin corpus.
+With --context, print the least loss that a model can have on windows of a corpus.
 """
 
 import argparse
 import sys
-from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
-from .._progress import progress_line
+from .. import _core
 from .._tables import to_json
-from ..inference.token_files import is_token_file
 from ..inference.windows import DEFAULT_WINDOWS, loss_floor
 from . import options, sentences
-
-
-@dataclass
-class Totals:
-    """`words` and `log_prob` leave out the impossible sentences."""
-
-    sentences: int = 0
-    impossible: int = 0
-    words: int = 0
-    log_prob: float = 0.0
-
-    def add(self, words: int, log_prob: float) -> None:
-        self.sentences += 1
-        if log_prob == -np.inf:
-            self.impossible += 1
-        else:
-            self.words += words
-            self.log_prob += log_prob
-
-    def summary(self) -> dict[str, Any]:
-        ends = self.sentences - self.impossible
-        return asdict(self) | {
-            "bits": abs(self.log_prob) / np.log(2),
-            "loss": self._loss(self.words + ends),
-            "perplexity_per_word": self._perplexity(self.words),
-            "perplexity_with_ends": self._perplexity(self.words + ends),
-        }
-
-    def _loss(self, tokens: int) -> float:
-        return abs(self.log_prob) / tokens if tokens else np.nan
-
-    def _perplexity(self, tokens: int) -> float:
-        with np.errstate(over="ignore"):
-            return float(np.exp(self._loss(tokens)))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     sentences.add_arguments(parser)
     parser.add_argument("--summary", action="store_true", help="print the totals alone, to standard output")
-    group = parser.add_argument_group("the loss floor of a .bin corpus")
+    group = parser.add_argument_group("the loss floor of a corpus")
     group.add_argument("--context", type=options.count, metavar="K", help="the model's block size, in tokens")
     group.add_argument(
         "--windows", type=options.count, metavar="M", help=f"score at most M (default: {DEFAULT_WINDOWS})"
@@ -69,19 +33,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _score_windows(args: argparse.Namespace) -> None:
-    if not is_token_file(args.file):
-        raise ValueError("--context needs a .bin corpus, such as `randlang sample -o valid.bin` writes")
     language = sentences.Input(args).language
     windows = DEFAULT_WINDOWS if args.windows is None else args.windows
-    with progress_line("scoring") as progress:
-        floor = loss_floor(
-            language,
-            args.file,
-            context=args.context,
-            windows=windows,
-            threads=args.threads,
-            progress=progress,
-        )
+    floor = loss_floor(language, args.file, context=args.context, windows=windows, threads=args.threads)
     if args.json:
         print(to_json({"context": args.context, "loss": floor.value, "error": floor.error}))
     elif floor.value == np.inf:
@@ -91,14 +45,14 @@ def _score_windows(args: argparse.Namespace) -> None:
 
 
 def _score_sentences(args: argparse.Namespace) -> None:
-    given, totals = sentences.Input(args), Totals()
+    given, totals = sentences.Input(args), _core.Totals()
     for batch in given.batches("scoring"):
         with given.working_on(batch) as words:
-            log_probs = given.language.log_prob(words, threads=args.threads).tolist()
+            log_probs = given.language.log_prob(words, threads=args.threads)
         if not (totals.sentences or args.json or args.summary):
             print("line\twords\tlog_prob")
-        for line, log_prob in zip(batch, log_probs, strict=True):
-            totals.add(len(line.words), log_prob)
+        totals.add(np.array([len(line.words) for line in batch]), log_probs)
+        for line, log_prob in zip(batch, log_probs.tolist(), strict=True):
             unknown = given.unknown(line) if log_prob == -np.inf else []
             if args.summary:
                 continue
@@ -108,7 +62,14 @@ def _score_sentences(args: argparse.Namespace) -> None:
             else:
                 print(f"{line.number}\t{len(line.words)}\t{log_prob + 0.0:.10g}")
     sys.stdout.flush()
-    summary = totals.summary()
+    summary = {
+        name: getattr(totals, name) for name in ("sentences", "impossible", "words", "log_prob", "bits")
+    }
+    summary |= {
+        "loss": totals.loss(ends=True),
+        "perplexity_per_word": totals.perplexity(ends=False),
+        "perplexity_with_ends": totals.perplexity(ends=True),
+    }
     text = to_json(summary) if args.json and args.summary else _describe(summary)
     print(text, file=sys.stdout if args.summary else sys.stderr)
 
