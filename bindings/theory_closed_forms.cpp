@@ -32,6 +32,7 @@ void bind_frozen_regimes(nb::module_& m) {
       .def_ro("beta", &ScalingRegime::beta, "The novelty exponent 2/(1 + alpha)")
       .def_ro("k_star", &ScalingRegime::k_star)
       .def_ro("p_over_Na", &ScalingRegime::p_over_Na)
+      .def_ro("printed_p_over_Na", &ScalingRegime::printed_p_over_Na)
       .def_ro("z_times_a", &ScalingRegime::z_times_a)
       .def_ro("v", &ScalingRegime::v)
       .def_ro("F_z", &ScalingRegime::F_z)

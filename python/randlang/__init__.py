@@ -9,7 +9,7 @@ from ._core import version as __version__
 from .corpus import Corpus
 from .grammar import Grammar
 from .language import DenseLanguage, Language, RuleLanguage
-from .trees import Balanced, Bernoulli, FixedLength
+from .trees import Balanced, Bernoulli, FixedLength, TreeLaw
 
 __all__ = [
     "STREAM_VERSION",
@@ -22,6 +22,10 @@ __all__ = [
     "Grammar",
     "Language",
     "RuleLanguage",
+    "SaddlePoint",
+    "Simulation",
+    "Thermodynamics",
+    "TreeLaw",
     "__version__",
     "ensembles",
     "gaussian",
@@ -41,11 +45,14 @@ __all__ = [
 
 # These load on first use, so that `import randlang` stays quick.
 _MODULES = ("ensembles", "gaussian", "inference", "measure", "sweeps", "text", "theory", "torch")
-_FUNCTIONS = {
+_MEMBERS = {
+    "SaddlePoint": "language.saddle_point",
+    "Simulation": "experiment.simulation",
+    "Thermodynamics": "language.partition",
     "read_corpus": "corpus_files",
     "read_sweep": "sweeps",
     "reproduce": "report",
-    "simulate": "simulation",
+    "simulate": "experiment.simulate",
     "sweep": "sweeps",
     "write_corpus": "corpus_files",
 }
@@ -53,16 +60,19 @@ _FUNCTIONS = {
 if TYPE_CHECKING:
     from . import ensembles, gaussian, inference, measure, sweeps, text, theory
     from .corpus_files import read_corpus, write_corpus
+    from .experiment.simulate import simulate
+    from .experiment.simulation import Simulation
+    from .language.partition import Thermodynamics
+    from .language.saddle_point import SaddlePoint
     from .report import reproduce
-    from .simulation import simulate
     from .sweeps import read_sweep, sweep
 else:
 
     def __getattr__(name: str) -> object:
         if name in _MODULES:
             return import_module(f"{__name__}.{name}")
-        if name in _FUNCTIONS:
-            return getattr(import_module(f"{__name__}.{_FUNCTIONS[name]}"), name)
+        if name in _MEMBERS:
+            return getattr(import_module(f"{__name__}.{_MEMBERS[name]}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

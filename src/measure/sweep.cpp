@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 #include <mutex>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -20,30 +21,44 @@ namespace {
 constexpr double kBatchSeconds = 0.1;
 constexpr std::chrono::milliseconds kHeartbeat(500);
 
-Ensemble ensemble_of(const Job& job) {
-  const std::optional<Ensemble>& ensemble = job.language.grammar().ensemble();
-  if (!ensemble) refuse("a sweep needs random grammars");
-  return *ensemble;
+const Language& lognormal(const Job& job) {
+  const auto* like = std::get_if<Language>(&job.ensemble);
+  if (!like || !like->grammar().ensemble()) refuse("this job needs a language with a random grammar");
+  return *like;
 }
 
-Measurements run_task(const Job& job, const Ensemble& ensemble, int threads,
-                      std::optional<RuleCounter>& counter, const Progress& progress) {
-  const Language& like = job.language;
+Replica replica_of(const Job& job, std::uint64_t seed) {
+  if (const auto* draw = std::get_if<Draw>(&job.ensemble)) return (*draw)(seed);
+  const Language& like = lognormal(job);
+  auto ensemble = like.grammar().ensemble().value();
+  ensemble.seed = seed;
+  return {std::make_shared<Language>(Grammar::random(ensemble), like.trees(), like.root(), like.measure()),
+          {}};
+}
+
+Measurements measure_exactly(const Job& job, const Source& source, int threads) {
+  const auto* language = dynamic_cast<const Language*>(&source);
+  if (!language) refuse("the exact method needs a grammar of weights, not a list of rules");
+  std::optional<double> tokens = job.request.tokens;
+  if (job.request.sentences) tokens = static_cast<double>(*job.request.sentences) * language->mean_length();
+  return exact(RuleShares(*language, threads), job.selection, tokens, threads);
+}
+
+Measurements run_task(const Job& job, std::uint64_t seed, int threads, std::optional<RuleCounter>& counter,
+                      const Progress& progress) {
   if (job.method == Method::fast) {
-    if (!counter) counter.emplace(like.symbols(), ensemble.seed);
-    return counter->measure(ensemble.x, like, job.selection);
+    const Language& like = lognormal(job);
+    if (!counter) counter.emplace(like.symbols(), seed);
+    return counter->measure(like.grammar().ensemble().value().x, like, job.selection);
   }
-  const Language language(Grammar::random(ensemble), like.trees(), like.root(), like.measure());
-  const Request& size = job.request;
-  if (job.method == Method::sampled) {
-    return measure(
-        language,
-        {.sentences = size.sentences, .tokens = size.tokens, .seed = ensemble.seed, .threads = threads},
-        job.selection, progress);
-  }
-  std::optional<double> tokens = size.tokens;
-  if (size.sentences) tokens = static_cast<double>(*size.sentences) * language.mean_length();
-  return exact(RuleShares(language, threads), job.selection, tokens, threads);
+  const Replica replica = replica_of(job, seed);
+  const Request request{
+      .sentences = job.request.sentences, .tokens = job.request.tokens, .seed = seed, .threads = threads};
+  Measurements results = job.method == Method::sampled
+                             ? measure(*replica.source, request, job.selection, progress)
+                             : measure_exactly(job, *replica.source, threads);
+  if (replica.observe) replica.observe(results, threads);
+  return results;
 }
 
 void add_row(TaskTable& batch, const Job& job, const Measurements& results) {
@@ -68,29 +83,38 @@ void add_row(TaskTable& batch, const Job& job, const Measurements& results) {
 class Collector {
  public:
   Collector(int workers, const std::function<void(TaskTable)>& deliver)
-      : workers_(workers), deliver_(deliver) {}
+      : deliver_(deliver), running_(workers) {}
 
   template <class Change>
-  void record(double seconds, const Change& change) {
+  void record(int worker, double seconds, const Change& change) {
     std::unique_lock lock(gathering_);
     change(batch_);
     batch_.seconds += seconds;
-    const bool due = batch_.seconds >= kBatchSeconds * workers_ || seconds >= kBatchSeconds;
+    running_[worker] = 0;
+    const bool due = batch_.seconds >= kBatchSeconds * running_.size() || seconds >= kBatchSeconds;
     lock.unlock();
     if (due) flush();
   }
 
   // Called from inside tasks, so that what short ones found does not wait for long ones to end.
-  void beat() {
+  void beat(int worker, double share) {
     std::unique_lock lock(gathering_);
+    running_[worker] = share;
     const bool due = std::chrono::steady_clock::now() - flushed_ >= kHeartbeat;
     lock.unlock();
     if (due) flush();
   }
 
+  // Once every worker has stopped.
+  void abandon() {
+    std::ranges::fill(running_, 0);
+    flush();
+  }
+
   void flush() {
     std::unique_lock lock(gathering_);
     TaskTable full = std::exchange(batch_, {});
+    full.running = std::accumulate(running_.begin(), running_.end(), 0.0);
     flushed_ = std::chrono::steady_clock::now();
     lock.unlock();
     for (auto& [name, column] : full.numbers) column.resize(full.jobs.size(), NAN);
@@ -100,47 +124,50 @@ class Collector {
   }
 
  private:
-  int workers_;
   const std::function<void(TaskTable)>& deliver_;
   std::mutex gathering_, delivering_;
   TaskTable batch_;
+  std::vector<double> running_;
   std::chrono::steady_clock::time_point flushed_ = std::chrono::steady_clock::now();
 };
 
 // A replica and the jobs that run on it in turn. Fast jobs of one N and seed share their grammar's normals.
 struct Unit {
   std::uint64_t replica;
+  double place;  // among its job's replicas, from 0 to 1
   std::vector<std::size_t> jobs;
 };
 
+// All jobs advance together, so that the time taken so far tells the time left.
 std::vector<Unit> units_of(std::span<const Job> jobs) {
   std::vector<Unit> units;
   std::map<std::tuple<std::int64_t, std::uint64_t, std::uint64_t>, std::size_t> shared;
   for (std::size_t number = 0; number < jobs.size(); ++number) {
     const Job& job = jobs[number];
     check_job(job);
-    const Ensemble ensemble = ensemble_of(job);
-    for (const std::uint64_t replica : job.replicas) {
+    for (std::size_t i = 0; i < job.replicas.size(); ++i) {
+      const std::uint64_t replica = job.replicas[i];
       std::size_t unit = units.size();
       if (job.method == Method::fast)
-        unit = shared.try_emplace({ensemble.N, ensemble.seed, replica}, unit).first->second;
-      if (unit == units.size()) units.push_back({replica, {}});
+        unit = shared.try_emplace({lognormal(job).symbols(), job.request.seed, replica}, unit).first->second;
+      if (unit == units.size()) units.push_back({replica, 1.0 * i / job.replicas.size(), {}});
       units[unit].jobs.push_back(number);
     }
   }
+  std::ranges::stable_sort(units, {}, &Unit::place);
   return units;
 }
 
-void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, int threads,
+void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, int worker, int threads,
                     std::optional<RuleCounter>& counter, Collector& collector) {
   const auto start = std::chrono::steady_clock::now();
-  Ensemble ensemble = ensemble_of(job);
-  ensemble.seed = replica_seed(ensemble.seed, replica);
+  const std::uint64_t seed = replica_seed(job.request.seed, replica);
   Measurements results;
   std::optional<std::string> cause;
   // An interrupt is none of these three, and passes.
   try {
-    results = run_task(job, ensemble, threads, counter, [&](double, double) { collector.beat(); });
+    results = run_task(job, seed, threads, counter,
+                       [&](double done, double of) { collector.beat(worker, done / of); });
   } catch (const std::logic_error& error) {
     cause = error.what();
   } catch (const std::runtime_error& error) {
@@ -150,7 +177,7 @@ void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, i
   }
   if (cause) counter.reset();
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  collector.record(taken.count(), [&](TaskTable& batch) {
+  collector.record(worker, taken.count(), [&](TaskTable& batch) {
     if (cause) {
       batch.failures.push_back({number, replica, *cause});
       return;
@@ -158,32 +185,35 @@ void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, i
     add_row(batch, job, results);
     batch.jobs.push_back(number);
     batch.replicas.push_back(replica);
-    batch.seeds.push_back(ensemble.seed);
+    batch.seeds.push_back(seed);
   });
 }
 
 }  // namespace
 
 void check_job(const Job& job) {
-  ensemble_of(job);
-  if (job.method == Method::fast) RuleCounter::check(job.language, job.selection);
+  if (std::holds_alternative<Language>(job.ensemble)) lognormal(job);
+  if (job.method == Method::fast) RuleCounter::check(lognormal(job), job.selection);
 }
 
-void run_jobs(std::span<const Job> jobs, int threads, const std::function<void(TaskTable)>& deliver) {
+void run_jobs(std::span<const Job> jobs, int threads, const std::function<void(TaskTable)>& deliver,
+              int at_once) {
   const std::vector<Unit> units = units_of(jobs);
   const int cores = thread_count(threads);
-  const int workers = static_cast<int>(std::clamp<std::size_t>(units.size(), 1, cores));
+  const int workers = static_cast<int>(
+      std::clamp<std::size_t>(units.size(), 1, at_once > 0 ? std::min(at_once, cores) : cores));
   Collector collector(workers, deliver);
   try {
-    parallel_for(units.size(), workers, [&](std::size_t unit, int /*worker*/) {
+    parallel_for(units.size(), workers, [&](std::size_t unit, int worker) {
       std::optional<RuleCounter> counter;
       for (const std::size_t number : units[unit].jobs) {
         poll_interrupt();
-        run_and_record(jobs[number], number, units[unit].replica, cores / workers, counter, collector);
+        run_and_record(jobs[number], number, units[unit].replica, worker, cores / workers, counter,
+                       collector);
       }
     });
   } catch (...) {
-    collector.flush();
+    collector.abandon();
     throw;
   }
   collector.flush();

@@ -72,12 +72,15 @@ double scaling_entropy_offset(double G) {
 ScalingRegime scaling_regime(double G) {
   const Terms t(G);
   const double k_star = 1.5 / t.log_alpha, log_log_G = std::log(std::log(G));
+  const double printed_alpha = t.L * std::log(t.L);
   return {.G = G,
           .L = t.L,
           .alpha = t.alpha,
           .beta = 2 / (1 + t.alpha),
           .k_star = k_star,
           .p_over_Na = t.p_over_Na,
+          .printed_p_over_Na = scaling_constants().c0 / 1.5 * std::log(std::log(printed_alpha)) *
+                               std::pow(G, 2 / (1 + printed_alpha)),
           .z_times_a = k_star * t.alpha / t.p_over_Na,
           .v = std::exp(k_star),
           .F_z = t.F_z,

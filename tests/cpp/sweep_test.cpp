@@ -14,7 +14,7 @@ Language language_of(std::uint64_t seed) {
 }
 
 Job job_of(std::uint64_t tokens) {
-  return {language_of(3), {.tokens = tokens}, {}, Method::sampled, {"heaps"}, {0, 4, 5, 9}};
+  return {language_of(3), {.tokens = tokens, .seed = 3}, {}, Method::sampled, {"heaps"}, {0, 4, 5, 9}};
 }
 
 }  // namespace

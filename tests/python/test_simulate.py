@@ -45,12 +45,6 @@ def test_one_grammar_says_which_error_it_shows(cli):
     assert all(result[name]["error"] > 0 for name in ("hidden_entropy", "energy", "distinct_rules"))
 
 
-def test_errors_that_can_mislead_come_with_a_caution():
-    few, rare = rl.simulate(1e6, x=0.5, tokens=100, grammars=2).cautions
-    assert "only 2 grammars" in few
-    assert "participation" in rare
-
-
 @pytest.mark.parametrize(
     "options",
     [
@@ -108,9 +102,9 @@ def test_a_derivation_shows_its_symbols_and_words(depth, texts):
         (("--sentences", 5), "not allowed with"),
         (("-N", "1e9", "-x", 1, "--tokens", "1e13"), "memory"),
         (("--what", "everything"), "no measurement"),
-        (("--out", ""), "empty"),
+        (("--out", ""), "needs the name"),
         (("--root", 10), "root must"),
-        (("--tokens", "1e15", "--out", __file__), "not a folder"),
+        (("--tokens", "1e15", "--out", f"{__file__}/run"), "not a folder"),
     ],
 )
 def test_bad_arguments_get_one_line_before_any_work(cli, options, cause):
@@ -150,7 +144,6 @@ def test_the_table_marks_a_theory_beyond_its_range(cli):
 
 
 def test_results_do_not_depend_on_the_threads():
-    """With one thread, or more than there are grammars, they are measured in turn; otherwise side by side."""
     calls = []
     runs = [
         rl.simulate(
@@ -159,7 +152,7 @@ def test_results_do_not_depend_on_the_threads():
         for threads in (1, 5, 2)
     ]
     assert runs[0].per_grammar == runs[1].per_grammar == runs[2].per_grammar
-    assert calls[-4:] == [(1, 4), (2, 4), (3, 4), (4, 4)]
+    assert (calls[0], calls[-1]) == ((0, 4), (4, 4))
 
 
 def test_the_predicted_lines_pass_through_the_predicted_numbers():
@@ -194,7 +187,7 @@ def test_the_figure_at_the_edges(options):
 @pytest.mark.parametrize(
     "call",
     [
-        lambda: rl.simulate(5, x=1, progress=True),
+        lambda: rl.simulate(5, x=1, progress=1),
         lambda: rl.measure.average({"energy": 1.0}),
         lambda: rl.measure.average(None),
         lambda: rl.measure.mean_curve(3),

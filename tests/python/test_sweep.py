@@ -11,8 +11,8 @@ from pandas.testing import assert_frame_equal
 
 import randlang as rl
 from randlang import _core
+from randlang.experiment.axes import numbers
 from randlang.sweeps import average_curves, averages, read_config
-from randlang.sweeps.axes import numbers
 
 GRID = {"N": [10, 20], "x": [0.01, 0.5], "tokens": 500, "grammars": 5}
 
@@ -198,6 +198,8 @@ def test_ranges():
         ({"method": "fast", "T": 5}, "without T"),
         ({"method": "fast", "measure": "global"}, "local measure"),
         ({"method": "fast", "tokens": None, "branchings": 9, "curves": "zipf"}, "cannot measure"),
+        ({"method": "exact", "measure": "global"}, "needs balanced trees"),
+        ({"gramars": 3}, "did you mean grammars"),
         ({"workers": 0}, "workers must"),
         ({"workers": 2, "scheduler": "x"}, "not both"),
     ],
@@ -224,7 +226,7 @@ def test_command_with_a_file_and_csv(tmp_path, cli):
     same(exported[["N", "x", "replica", "energy"]], frame[["N", "x", "replica", "energy"]])
     assert "holds no results" in cli("sweep", "--out", tmp_path / "nothing").err
     assert "takes commas" in cli("sweep", "-N", 5, 6, "-x", 1, "--out", tmp_path).err
-    assert "is a file" in cli("sweep", "-N", 5, "-x", 1, "--out", config).err
+    assert "names a file" in cli("sweep", "-N", 5, "-x", 1, "--out", config).err
 
 
 @pytest.mark.parametrize(

@@ -17,9 +17,9 @@ GRID = {"N": [10, 30], "x": [0.02, 0.5], "tokens": 20_000, "grammars": 150, "cur
 SCRIPT = f"""
 import resource, sys
 import randlang as rl
-from randlang.sweeps import run
+from randlang.experiment import sweep
 
-run._MOST_HELD_BYTES = 0
+sweep._MOST_HELD_BYTES = 0
 def progress(done, total):
     print(done, flush=True)
     if sys.argv[2:] == ["full"]:

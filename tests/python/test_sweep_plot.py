@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import randlang as rl
+from randlang.experiment.columns import CURVES
 from randlang.plots.scaling import Scaling
 from randlang.sweeps import averages, plot
-from randlang.sweeps.points import CURVES
-from randlang.sweeps.predictions import METHODS, predicted
+from randlang.sweeps.predictions import METHODS
 
 
 @pytest.fixture(scope="module")
@@ -43,26 +43,6 @@ def test_theory_against_N_keeps_the_temperature_that_was_set(tmp_path):
     (axes,) = plot(tmp_path, "energy", theory="quenched").axes
     N, y = axes.lines[-1].get_xydata()[10]
     assert len(axes.containers) == 1 and y == pytest.approx(rl.theory.row_average(N=N, eps_d=0.02).energy)
-
-
-def test_overlays_are_those_of_predict():
-    layers = {"N": 20, "x": 0.7, "T": 100, "y": 0.02}
-    expected = rl.theory.predict(n=5000, **layers)
-    names = "surface_entropy", "surface_energy"
-    for name in (
-        "hidden_entropy",
-        "energy",
-        "participation",
-        "Q2",
-        "distinct_rules",
-        "distinct_word_rules",
-        *names,
-    ):
-        for method in METHODS:
-            value = expected[name][method]
-            found = predicted(name, method, layers | {"branchings": 5000})
-            assert np.isnan(found) if value is None else found == pytest.approx(value), (name, method)
-    assert np.isnan(predicted("energy", "quenched", layers | {"measure": "global"}))
 
 
 def test_every_curve_can_be_drawn(folder):

@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "randlang/language/language.hpp"
@@ -16,11 +18,22 @@ namespace randlang {
 /// grammars without sampling errors, from corpora of the same law as measure()'s but of other random numbers.
 enum class Method { sampled, exact, fast };
 
-/// The same measurements on several replicas of a random language. Replica i takes the seed
-/// replica_seed(seed of the language's grammar, i), for its grammar and for its corpus.
+/// One language of an ensemble.
+struct Replica {
+  std::shared_ptr<const Source> source;
+  /// If set, it adds the caller's own numbers to what was measured, and may use so many threads.
+  std::function<void(Measurements&, int)> observe;
+};
+
+/// The replica of a seed. Several threads may call it at once.
+using Draw = std::function<Replica(std::uint64_t)>;
+
+/// The same measurements on several replicas. Replica i takes the seed replica_seed(request.seed, i), for its
+/// language and for its corpus.
 struct Job {
-  Language language;
-  Request request;  ///< only its size is used
+  /// A language with a random grammar stands for those that differ from it in their seed alone.
+  std::variant<Language, Draw> ensemble;
+  Request request;  ///< only its size and seed are used
   Selection selection;
   Method method = Method::sampled;
   std::vector<std::string> curves;  ///< the curves to keep
@@ -47,6 +60,7 @@ struct TaskTable {
   std::map<std::string, Curves> curves;
   std::vector<Failure> failures;  ///< these have no row
   double seconds = 0;             ///< spent in the tasks, summed over threads
+  double running = 0;             ///< the parts that are done of unfinished tasks, summed
 };
 
 /// Refuses a job that its method cannot do.
@@ -55,6 +69,8 @@ void check_job(const Job& job);
 /// Runs every task; one that is refused or runs out of memory is a Failure, and the rest go on. `deliver`
 /// gets the results about ten times a second, from any thread but one call at a time, and may throw to stop
 /// the work. What had finished before an interrupt is still delivered. A batch may be empty.
-void run_jobs(std::span<const Job> jobs, int threads, const std::function<void(TaskTable)>& deliver);
+/// At most `at_once` tasks run side by side, and they share the threads; 0 is one task for each thread.
+void run_jobs(std::span<const Job> jobs, int threads, const std::function<void(TaskTable)>& deliver,
+              int at_once = 0);
 
 }  // namespace randlang

@@ -26,6 +26,7 @@ struct ScalingRegime {
   double beta = 0;  ///< The novelty exponent 2/(1 + alpha)
   double k_star = 0;
   double p_over_Na = 0;
+  double printed_p_over_Na = 0;  ///< With the paper's alpha = L log L and its factor log(3/2k_*)
   double z_times_a = 0;
   double v = 0, F_z = 0, F_p = 0;
   std::optional<double> entropy_offset;  ///< H_d − ½ log a (Eq 25), from kMinEntropyG up

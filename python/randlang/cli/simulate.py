@@ -4,19 +4,16 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from .._progress import progress_line
-from .._tables import decimal_places, print_table, to_json, with_error
-from ..measure import DEFAULT, GROUPS
-from ..simulation import Simulation, output_files, simulate
+from .._tables import decimal_places, print_table, printable, to_json, with_error
+from ..ensembles import Lognormal, resolve
+from ..ensembles.fields import options_of
+from ..experiment.axes import axis
+from ..experiment.simulate import simulate
+from ..experiment.simulation import QUARTILES, Simulation, output_files
+from ..measure.catalogue import DEFAULT, GROUPS, QUANTITIES, quantity
 from ..trees import Bernoulli
-from . import options
-from ._quantities import METHODS, QUANTITIES
+from . import _experiment, options
 
-CURVE_LABELS = {
-    "hidden_block_entropy": "block entropy H_d({:.0f})",
-    "word_block_entropy": "block entropy H_s({:.0f})",
-    "word_information": "I(words {:.0f} apart)",
-}
 PHASES = {"frozen": "x < 1/8", "transition": "x from 1/8 to 1/2", "babbling": "x from 1/2 up"}
 KEYS = {
     "quenched": "our prediction of the mean over grammars",
@@ -27,8 +24,7 @@ KEYS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_ensemble(parser)
-    options.add_trees(parser)
+    _experiment.add_arguments(parser, lists=False)
     group = parser.add_argument_group("corpora")
     size = group.add_mutually_exclusive_group()
     size.add_argument("--tokens", type=options.count, help="words from each grammar (default: 1e5)")
@@ -57,12 +53,13 @@ def run(args: argparse.Namespace) -> None:
     if args.out is not None:
         output_files(args.out)
     shared = ("tokens", "sentences", "branchings", "grammars", "what", "seed", "threads")
-    with progress_line("simulating") as progress:
-        result = simulate(
-            **options.lognormal(args)._keywords(),
-            **{name: getattr(args, name) for name in shared},
-            progress=progress,
-        )
+    given = _experiment.given(args)
+    for field in options_of(resolve(given.get("ensemble"))[0]):
+        if isinstance(given.get(field.name), str):
+            given[field.name], *more = axis(field, given[field.name])
+            if more:
+                raise ValueError(f"{field.name} takes one value here: sweep takes several")
+    result = simulate(**given, **{name: getattr(args, name) for name in shared})
     # The files are written even if nobody reads the table, and the table is printed even if they fail.
     try:
         paths = [] if args.out is None else result.save(args.out)
@@ -77,7 +74,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _print_report(result: Simulation) -> None:
-    print(*_heading(result), "", sep="\n")
+    print(*map(printable, _heading(result)), "", sep="\n")
     rows = list(_rows(result))
     columns = [name for name in ("", "measured", *KEYS) if any(row.get(name) for row in rows)]
     print_table(columns, [[row.get(name) for name in columns] for row in rows])
@@ -88,38 +85,44 @@ def _print_report(result: Simulation) -> None:
     if result.crowded & result.quantities.keys():
         print("*: beyond that theory, which assumes that few of all possible rules are used")
     print("–: no formula applies, or the corpus is too small")
-    if result.setting.measure == "global":
+    if any("median" in row for row in result.quantities.values()):
+        print("median (quartiles): the mean rests on grammars too rare to be met")
+    if result.parameters.get("measure") == "global":
         print("There is no quenched prediction of entropies or counts for the global measure.")
-    for caution in result.cautions:
-        print(f"Caution: {caution}.")
     print("\nSentences of the first grammar:")
     for sentence in result.sentences():
-        print(" ", sentence)
+        print(" ", printable(sentence))
 
 
 def _heading(result: Simulation) -> Iterator[str]:
-    given, trees = result.parameters, result.setting.trees
-    words = f", T = {given['T']:,}, y = {given['y']:.4g}" if given["T"] else ""
-    yield f"N = {given['N']:,}, x = {given['x']:.4g}{words}, {given['measure']} measure, seed {given['seed']}"
-    law = (
-        f"Bernoulli trees of mean length {trees.mean_length:.4g}"
-        if isinstance(trees, Bernoulli)
-        else f"{trees!r} trees"
-    )
-    yield f"{law}, root {'as given' if isinstance(given['root'], list) else given['root']}"
+    given, ensemble = result.parameters, result.ensemble
+    if type(ensemble) is Lognormal:
+        yield f"{ensemble}, {ensemble.measure} measure, seed {given['seed']}"
+        trees, length = ensemble.trees, ensemble.trees.mean_length
+        law = (
+            f"Bernoulli trees of mean length {length:.4g}"
+            if isinstance(trees, Bernoulli)
+            else f"{trees!r} trees"
+        )
+        yield f"{law}, root {'as given' if isinstance(given['root'], list) else given['root']}"
+    else:
+        yield f"{ensemble}, seed {given['seed']}"
     grammars = f"{given['grammars']:,} grammars, on average" if given["grammars"] > 1 else "1 grammar,"
     yield grammars + " {tokens:,.0f} words in {sentences:,.0f} sentences".format(**result.corpus)
-    regime = f"; regime: {result.regime}" if result.regime else ""
-    yield f"Phase: {result.phase} ({PHASES[result.phase]}){regime}"
+    if result.phase in PHASES:
+        regime = f"; regime: {result.regime}" if result.regime else ""
+        yield f"Phase: {result.phase} ({PHASES[result.phase]}){regime}"
 
 
 def _rows(result: Simulation) -> Iterator[dict[str, str | None]]:
-    for name, label in QUANTITIES.items():
-        if name in result.quantities:
-            yield {"": label, **_cells(result, name)}
-    for name, label in CURVE_LABELS.items():
-        for at, value, error in result.curves[name].T if name in result.curves else ():
-            yield {"": label.format(at), "measured": with_error(value, error)}
+    for name in result.quantities:
+        if quantity(name).shown:
+            yield {"": quantity(name).label, **_cells(result, name)}
+    for name, one in QUANTITIES.items():
+        for at, value, error in (
+            result.curves[name].T if one.kind == "series" and name in result.curves else ()
+        ):
+            yield {"": quantity(f"{name}_{at:.0f}").label, "measured": with_error(value, error)}
 
 
 def _cells(result: Simulation, name: str) -> dict[str, str | None]:
@@ -127,8 +130,8 @@ def _cells(result: Simulation, name: str) -> dict[str, str | None]:
     row = result[name]
     measured, error, quenched = row["measured"], row["error"], row["quenched"]
     places = decimal_places(error)
-    cells = {title: with_error(row.get(method), None, places) for method, title in METHODS.items()}
-    cells["measured"] = with_error(measured, error)
+    cells = {method.replace("_", "-"): with_error(value, None, places) for method, value in row.items()}
+    cells["measured"] = _experiment.shown(measured, error, *map(row.get, QUARTILES))
     if name in result.crowded:
         cells["semi-annealed"] = f"*{cells['semi-annealed']}"
     # One grammar's error says nothing of its distance from the ensemble.

@@ -9,40 +9,23 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._progress import progress_line
-from .._tables import print_table, to_json, with_error
-from ..measure import DEFAULT, GROUPS
-from . import options
+from .._outputs import check_output
+from .._tables import print_table, printable, to_json
+from ..ensembles import resolve
+from ..ensembles.base import SIZES
+from ..ensembles.fields import options_of
+from ..measure.catalogue import DEFAULT, GROUPS, quantity
+from . import _experiment, options
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _AXES = {
-    "-N": "hidden symbols",
-    "-x": "temperature, eps_d log N; the transition is at 0.125",
-    "--eps-d": "instead of -x",
-    "-T": "words (default: the words are the hidden symbols)",
-    "-y": "surface temperature, eps_s log T",
-    "--eps-s": "instead of -y (default: 0.01)",
-    "--mean-length": "Bernoulli trees (default: 15)",
-    "--p-emit": "Bernoulli trees, by the chance of a leaf",
-    "--depth": "balanced trees of 2^depth words",
-    "--length": "trees of this many words, uniform over shapes",
-    "--root": "symbols, or uniform (default: 0)",
-    "--measure": "local, global or both (default: local)",
     "--tokens": "words from each grammar (default: 1e5)",
     "--sentences": "instead of --tokens",
     "--branchings": "count rules among exactly this many",
     "--seed": "random seed (default: 0)",
 }
-# One of these on the command line replaces the whole set in a file.
-_ALTERNATIVES = (
-    {"x", "eps_d"},
-    {"y", "eps_s"},
-    {"mean_length", "p_emit", "depth", "length"},
-    {"tokens", "sentences", "branchings"},
-    {"workers", "scheduler"},
-)
 _SHOWN = ("hidden_entropy", "energy", "participation", "distinct_rules", "distinct_words", "Q2", "binder")
 _MOST_LINES = 200
 
@@ -57,8 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file", nargs="?", metavar="FILE.toml", help="options; the command line overrides them"
     )
-    parser.add_argument("--out", metavar="DIR", help="the folder of results")
-    axes = parser.add_argument_group("axes of the grid")
+    parser.add_argument("-o", "--out", metavar="DIR", help="the folder of results")
+    _experiment.add_arguments(parser, lists=True)
+    axes = parser.add_argument_group("other axes of the grid")
     for flag, text in _AXES.items():
         axes.add_argument(flag, action="append", metavar="LIST", help=text)
     group = parser.add_argument_group("measurements")
@@ -87,19 +71,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..sweeps import averages, read_sweep, sweep, write_table
+    from ..experiment.average import averages
+    from ..experiment.store import read_sweep, write_table
+    from ..experiment.sweep import sweep
 
     given = _options(args)
     if "out" not in given:
         raise ValueError("give --out, the folder of results")
+    if args.csv is not None:
+        check_output(args.csv, ".csv", inputs=[args.file])
     if args.file is None and given.keys() == {"out"}:
         frame = read_sweep(given["out"])
     else:
-        with progress_line("sweeping") as progress:
-            frame = sweep(**given, progress=progress)
+        frame = sweep(**given)
         ran, reused, failed = (frame.attrs[name] for name in ("ran", "reused", "failed"))
         counts = f"{ran} tasks ran, {reused} were already done, {failed} failed"
-        print(f"{counts}; the results are in {given['out']}", file=sys.stderr)
+        print(printable(f"{counts}; the results are in {given['out']}"), file=sys.stderr)
     if args.csv:
         write_table(frame, args.csv)
     if args.json:
@@ -110,26 +97,34 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _options(args: argparse.Namespace) -> dict[str, Any]:
-    from ..sweeps.config import OPTIONS, read_config
+    from ..experiment.config import OPTIONS, read_config
 
     if args.file is not None and args.file[:1].isdigit() and not Path(args.file).exists():
         raise ValueError(f"there is no file {args.file}: a list takes commas and no spaces, as in -N 10,40")
     typed = {name: value for name in OPTIONS if (value := getattr(args, name)) is not None}
+    typed |= _experiment.given(args)
     typed = {name: ",".join(value) if isinstance(value, list) else value for name, value in typed.items()}
-    replaced = {name for names in _ALTERNATIVES if names & typed.keys() for name in names}
-    saved = {} if args.file is None else read_config(args.file)
-    return {name: value for name, value in saved.items() if name not in replaced} | typed
+    saved = {} if args.file is None else read_config(args.file, ensemble=typed.get("ensemble"))
+    # An option on the command line replaces the file's other ways to give the same thing.
+    fields = options_of(resolve((saved | typed).get("ensemble"))[0])
+    same = {field.name: field.instead_of for field in fields if field.instead_of}
+    same |= dict.fromkeys(SIZES, "tokens") | {"scheduler": "workers"}
+    replaced = {same.get(name, name) for name in typed}
+    return {name: value for name, value in saved.items() if same.get(name, name) not in replaced} | typed
 
 
 def _print_means(means: "pd.DataFrame") -> None:
-    from ..sweeps.averages import varied
-    from ..sweeps.store import measurements
+    from ..experiment.columns import measurements, parameters, varied
 
-    axes = list(dict.fromkeys(["N", "x", *varied(means), "grammars"]))
-    shown = [name for name in _SHOWN if name in means] or measurements(means)[:4]
+    first = [name for name in parameters(means) if name != "ensemble_hash"][:2]
+    axes = list(dict.fromkeys([*first, *varied(means), "grammars"]))
+    measured = [name for name in measurements(means) if not name.startswith("sampled_")]
+    own = [name for name in measured if not quantity(name).group]
+    ends = "", "_error", "_low", "_median", "_high"
+    shown = [name for name in _SHOWN if name in means] + own or measured[:4]
     rows = [
         [None if row[name] != row[name] else row[name] for name in axes]
-        + [with_error(row[name], row[f"{name}_error"]) for name in shown]
+        + [_experiment.shown(*(row.get(name + end) for end in ends)) for name in shown]
         for row in means.to_dict("records")
     ]
     print_table([*axes, *shown], rows)

@@ -11,8 +11,15 @@ from typing import Any
 
 from .. import theory
 from .._tables import print_table, to_json
+from ..measure.catalogue import QUANTITIES, quantity
 from . import options
-from ._quantities import METHODS, QUANTITIES
+
+METHODS = {
+    "quenched": "quenched",
+    "frozen_limit": "frozen limit",
+    "semi_annealed": "semi-annealed",
+    "paper": "paper",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,16 +55,20 @@ def run(args: argparse.Namespace) -> None:
     if result["notes"]:
         print()
     for note in result["notes"]:
-        names = ", ".join(QUANTITIES.get(quantity, quantity) for quantity in note["quantities"])
+        names = ", ".join(_label(name) for name in note["quantities"])
         print(f"{METHODS[note['method']]} ({names}): {note['text']}")
 
 
+def _label(name: str) -> str:
+    return quantity(name).label if name in QUANTITIES else name.replace("_", " ")
+
+
 def _quantities(result: dict[str, Any]) -> Iterator[list[Any]]:
-    for quantity, label in QUANTITIES.items():
-        if quantity not in result:
+    for name, found in result.items():
+        if not isinstance(found, dict) or found.keys() != METHODS.keys():
             continue
-        values = [result[quantity][method] for method in METHODS]
-        if not quantity.endswith("spectrum"):
+        label, values = _label(name), [found[method] for method in METHODS]
+        if quantity(name).kind != "spectrum":
             yield [label, *values]
             continue
         for k, row in enumerate(zip_longest(*(() if value is None else value for value in values)), 1):

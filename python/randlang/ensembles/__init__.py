@@ -24,6 +24,7 @@ _STORED: dict[str, Any] = {}
 
 def resolve(ensemble: Any) -> tuple[type[Ensemble], dict[str, Any]]:
     """The class that a name, a class or an instance stands for, and the fields that an instance brings."""
+    ensemble = Lognormal if ensemble is None else ensemble
     if isinstance(ensemble, str):
         for name, kind in BUILT_IN.items():
             if name.lower() == ensemble.lower().replace("-", "").replace("_", ""):
@@ -35,8 +36,8 @@ def resolve(ensemble: Any) -> tuple[type[Ensemble], dict[str, Any]]:
     names = [one.name for one in options_of(kind)]
     if set(inspect.signature(kind).parameters) != set(names):
         raise ValueError(f"the arguments of {kind.__name__} must be its fields, since these name a point")
-    if unmarked := [name for name in inspect.get_annotations(kind) if name not in kind.__dataclass_fields__]:
-        raise ValueError(f"{kind.__name__} needs @dataclass(frozen=True) for {unmarked[0]} to be a field")
+    if inspect.get_annotations(kind) and "__dataclass_fields__" not in vars(kind):
+        raise ValueError(f"{kind.__name__} adds fields, so it needs its own @dataclass(frozen=True)")
     fields = {} if ensemble is kind else {name: getattr(ensemble, name) for name in names}
     return (kind if issubclass(kind, Ensemble) else type(kind.__name__, (kind, Ensemble), {})), fields
 

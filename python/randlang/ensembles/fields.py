@@ -6,7 +6,12 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from .._arguments import count, real
+from .._arguments import brief, count, real
+
+_KINDS = {frozenset([kind.__name__]): kind for kind in (int, float, bool, str)}
+_KINDS[frozenset(["int", "float"])] = float
+_CONTAINERS = ("tuple", "list", "dict", "frozenset", "Sequence", "Mapping", "ndarray", "NDArray")
+_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 
 def option(
@@ -23,8 +28,8 @@ def option(
 
 class Option(NamedTuple):
     name: str
-    kind: type
-    """int, float or str if the annotation says so, and otherwise object."""
+    annotation: tuple[str, ...]
+    """The names in its type, which may have been written as text."""
     required: bool
     help: str = ""
     instead_of: str = ""
@@ -34,14 +39,24 @@ class Option(NamedTuple):
     def flag(self) -> str:
         return f"-{self.name}" if len(self.name) == 1 else f"--{self.name.replace('_', '-')}"
 
+    @property
+    def kind(self) -> type:
+        """int, float, bool or str if the annotation says so, tuple for any container, or else object."""
+        return tuple if self.annotation[0] in _CONTAINERS else _KINDS.get(frozenset(self.annotation), object)
+
     def checked(self, value: Any) -> Any:
         """1e3 and 1000 become the same value."""
-        if value is None or self.kind not in (int, float):
-            return value
+        kind = None if value is None else self.kind
+        if kind is int:
+            return count(self.name, value, least=-(2**63), bits=400)
+        if kind is bool and str(value).lower() not in _TRUTHS:
+            raise ValueError(f"{self.name} must be true or false, not {brief(value)}")
         return (
             real(self.name, value)
-            if self.kind is float
-            else count(self.name, value, least=-(2**63), bits=400)
+            if kind is float
+            else _TRUTHS[str(value).lower()]
+            if kind is bool
+            else value
         )
 
 
@@ -50,7 +65,7 @@ def options_of(ensemble: Any) -> tuple[Option, ...]:
     return tuple(
         Option(
             field.name,
-            _kind(field.type),
+            _names_in(field.type),
             field.default is field.default_factory is dataclasses.MISSING,
             **field.metadata.get("randlang", {}),
         )
@@ -59,7 +74,6 @@ def options_of(ensemble: Any) -> tuple[Option, ...]:
     )
 
 
-def _kind(annotation: Any) -> type:
-    """Annotations may be text, so they are read as text."""
-    words = set(re.findall(r"\w+", inspect.formatannotation(annotation))) - {"None", "Optional", "typing"}
-    return {"int": int, "float": float, "float int": float, "str": str}.get(" ".join(sorted(words)), object)
+def _names_in(annotation: Any) -> tuple[str, ...]:
+    names = re.findall(r"\w+\b(?!\.)", inspect.formatannotation(annotation))
+    return tuple(name for name in names if name not in ("None", "Optional", "Union")) or ("Any",)

@@ -63,7 +63,7 @@ class Lognormal(Ensemble):
     p_emit: float | None = _law("Bernoulli trees, by the chance of a leaf")
     depth: int | None = _law("balanced trees of 2^depth words")
     length: int | None = _law("trees of this many words, uniform over shapes")
-    root: Any = option("a symbol or uniform; outside sweeps, also P0,P1,... (default: 0)", 0)
+    root: int | Any = option("a symbol or uniform; outside sweeps, also P0,P1,... (default: 0)", 0)
     measure: str = option("how derivations are weighed: local or global (default: local)", "local")
 
     def __post_init__(self) -> None:

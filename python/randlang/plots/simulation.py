@@ -11,7 +11,7 @@ from .derivation import plot_derivation
 from .style import COLOURS, new_figure
 
 if TYPE_CHECKING:
-    from ..simulation import Simulation
+    from ..experiment.simulation import Simulation
 
 PANELS = {
     "rule_growth": plot_rule_growth,
@@ -80,7 +80,7 @@ def _plot_entropy(axes: Axes, result: "Simulation") -> None:
 
 def _plot_example(axes: Axes, result: "Simulation") -> None:
     """The sentence that best fills the panel, given the width of its labels."""
-    digits = len(str(max(result.setting.N, result.setting.T or 0) - 1))
+    digits = len(str(max(result.parameters["N"], result.parameters["T"] or 0) - 1))
     room = min(12, int(57 / (digits + 1.5)))
     lengths = np.diff(result.examples.offsets)
     plot_derivation(axes, result.examples, int(np.argmin(np.abs(lengths - room + 0.1))), most=max(room, 8))

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from ..experiment.columns import CURVES
 from ..grammar import Grammar
 from ..measure import log_binned
-from ..sweeps.points import CURVES
 from ..sweeps.predictions import predicted, predicted_curve
 from .labels import LINES, draw_points, mark_transition, setting_label, shades, tidy_log_axis
 from .scaling import Scaling

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..experiment.columns import KEY
 from ..sweeps import average_curves, averages, read_sweep, sweep
-from ..sweeps.store import KEY
 from ..trees import Balanced, Bernoulli, FixedLength
 
 PAPER_N = [10, 20, 40]

@@ -9,11 +9,11 @@ import pandas as pd
 
 from .._arguments import real
 from .._files import StrPath
-from .averages import average_curves, averages, varied
-from .axes import items, numbers
-from .points import CURVES
+from ..experiment.average import average_curves, averages
+from ..experiment.axes import items, numbers
+from ..experiment.columns import CURVES, measurements, parameters, varied
+from ..experiment.store import read_sweep
 from .predictions import METHODS
-from .store import PARAMETERS, measurements, read_sweep
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -61,7 +61,7 @@ def plot(
         if name in CURVES:
             rows = _select(read_sweep(folder, curve=name), where or {})
             table = average_curves(rows, pad=name.endswith(("spectrum", "frequencies")))
-            table = table.merge(means.filter(regex=f"^({'|'.join(PARAMETERS)}|sampled_.*)$"))
+            table = table.merge(means.filter(regex=f"^({'|'.join(parameters(means))}|axes|sampled_.*)$"))
             axis, series = along(name), varied(table)
         else:
             _choice(
@@ -94,7 +94,7 @@ def _choice(kind: str, name: Any, known: list[str], advice: str = "") -> str:
 def _select(frame: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
     """Numbers match to four digits, as legends print them, unless one matches exactly."""
     for key, given in where.items():
-        name = _choice("parameter", key.replace("-", "_"), [name for name in PARAMETERS if name in frame])
+        name = _choice("parameter", key.replace("-", "_"), parameters(frame))
         have = frame[name].dropna().unique()
         numeric, chosen = pd.api.types.is_numeric_dtype(frame[name]), []
         for value in numbers(name, given) if numeric else map(str, items(given)):
@@ -111,8 +111,8 @@ def _select(frame: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def _against(means: pd.DataFrame, given: str | None) -> str:
-    numeric = [name for name in PARAMETERS if name in means and pd.api.types.is_numeric_dtype(means[name])]
+    numeric = [name for name in parameters(means) if pd.api.types.is_numeric_dtype(means[name])]
     if given is not None:
-        return _choice("parameter", given.replace("-", "_"), [name for name in PARAMETERS if name in means])
+        return _choice("parameter", given.replace("-", "_"), parameters(means))
     candidates = [name for name in varied(means) if name in numeric] or ["x"]
     return max(candidates, key=lambda name: (means[name].nunique(), name != "N"))

@@ -2,11 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import numpy as np
+
+from ..ensembles.fields import Option
 
 _MOST_STEPS = 10**6
 _RANGE = "a range is FIRST:LAST:COUNT, evenly spaced in the logarithm, or FIRST:LAST:COUNT:linear"
@@ -35,6 +37,24 @@ def numbers(name: str, given: Any, *, whole: bool = False) -> list[Any]:
             values.append(number(name, item))
     if given is not None and not values:
         raise ValueError(f"{name} has no values")
+    return values
+
+
+def axis(field: Option, given: Any) -> list[Any]:
+    """The values of an ensemble's field. One that holds a tuple or an array varies only by a list of them."""
+    whole = field.annotation[0] == "int" and field.kind is not float
+    if field.kind in (int, float):
+        return numbers(field.name, given, whole=whole)
+    if field.kind is tuple:
+        several = isinstance(given, list) and given and not any(map(np.isscalar, given))
+        return given if several else [given]
+    values = []
+    several = isinstance(given, str | list | tuple | range | Iterator | np.ndarray | np.generic)
+    for item in items(given) if several else [given]:
+        numeric = field.kind is object and isinstance(item, str) and re.match(r"[-+]?\.?\d", item)
+        values += numbers(field.name, item, whole=whole) if numeric else [item]
+    if not values:
+        raise ValueError(f"{field.name} has no values")
     return values
 
 

@@ -1,55 +1,56 @@
 """The result of a simulation, and its files."""
 
-import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
-from .._files import StrPath, require_writable, write_whole
+from .._files import StrPath
+from .._outputs import MARK, output_paths, write_output
 from .._tables import to_json, write_csv
 from ..corpus import Corpus
+from ..ensembles.base import Ensemble, Lines
 from ..theory.counts import CROWDED
-from .predictions import Curves, Setting, predicted_curves
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMAT_VERSION = 1
 COLUMNS = ("measured", "error", "quenched", "paper", "semi_annealed")
-
-_FIGURES = (".png", ".svg", ".pdf")
+# In place of a mean that rests on rare grammars.
+QUARTILES = ("low", "median", "high")
 
 
 @dataclass(frozen=True)
 class Simulation:
-    """What `simulate` found. `simulation["energy"]` maps each of COLUMNS to a number, or to None."""
+    """What `simulate` found. `simulation["energy"]` has "measured", "error" and the predictions, or None."""
 
     parameters: dict[str, Any]
-    phase: str
+    phase: str | None
     regime: str | None
     corpus: dict[str, float]
     """The mean numbers of sentences, tokens and branchings of a grammar."""
     quantities: dict[str, dict[str, float | None]]
     notes: list[dict[str, Any]] = field(repr=False)
     """Why a prediction is missing."""
-    curves: Curves = field(repr=False)
+    curves: dict[str, NDArray[np.float64]] = field(repr=False)
     """Means over grammars, with the rows x, y and error."""
     per_grammar: list[dict[str, Any]] = field(repr=False)
     examples: Corpus = field(repr=False)
     """The first sentences of the first grammar, with their derivations."""
-    setting: Setting = field(repr=False)
+    ensemble: Ensemble = field(repr=False)
 
     def __getitem__(self, name: str) -> dict[str, float | None]:
         return self.quantities[name]
 
     @cached_property
-    def predicted_curves(self) -> dict[str, Curves]:
+    def predicted_curves(self) -> Lines:
         """By curve, then by method. "hidden_entropy" runs over x."""
-        return predicted_curves(self.setting)
+        return self.ensemble._lines(self.corpus)
 
     @property
     def crowded(self) -> set[str]:
@@ -61,26 +62,15 @@ class Simulation:
         """What the errors stand for."""
         if self.parameters["grammars"] == 1:
             return "sampling error for this one grammar; other grammars, and so the ensemble, differ by more"
-        return "standard errors of the mean over grammars, sampling noise included"
-
-    @property
-    def cautions(self) -> list[str]:
-        """Where an error, though rightly computed, can mislead."""
-        given, cautions = self.parameters, []
-        if 1 < given["grammars"] < 10:
-            cautions.append(f"the spread of only {given['grammars']} grammars gives a rough error")
-        if given["N"] >= 1e3 and 0.25 < given["x"] < 0.75:
-            cautions.append(
-                "at this N and x the mean participation rests on rows too rare to be met, "
-                "so the measured one tends to lie below it by more than its error"
-            )
-        return cautions
+        return "errors of the mean over grammars, sampling noise included; two of them cover 95%"
 
     def sentences(self, number: int = 5) -> list[str]:
         """The first few examples of a readable length, if there are any. Longer ones are cut."""
         lengths = np.diff(self.examples.offsets)
         chosen = np.argsort((lengths < 4) | (lengths > 16), kind="stable")[:number]
-        return [" ".join(map(str, self.examples[i][:16])) + (" …" if lengths[i] > 16 else "") for i in chosen]
+        names = self.examples.word_names
+        words = ([names[word] if names else str(word) for word in self.examples[i][:16]] for i in chosen)
+        return [" ".join(shown) + " …" * int(lengths[i] > 16) for i, shown in zip(chosen, words, strict=True)]
 
     def as_dict(self, *, full: bool = False) -> dict[str, Any]:
         """What `--json` prints; `full` adds the curves and each grammar's numbers."""
@@ -93,7 +83,7 @@ class Simulation:
             "regime": self.regime,
             "corpus": self.corpus,
             "errors": self.errors,
-            "cautions": self.cautions,
+            "cautions": [],
             **self.quantities,
             "notes": self.notes,
             "sentences": self.sentences(),
@@ -108,32 +98,23 @@ class Simulation:
         return simulation_figure(self)
 
     def save(self, out: StrPath) -> list[Path]:
-        """Write the files of `output_files(out)`, and return their paths."""
+        """Write simulation.json, .csv and .png in the folder `out`, or the one file that it names."""
         paths = output_files(out)
-        for path in paths:
-            if path.suffix.lower() in _FIGURES:
+        for path, suffix in paths.items():
+            if suffix == ".png":
                 from ..plots.style import save_figure
 
                 save_figure(self.figure(), path)
-            elif path.suffix.lower() == ".json":
-                with write_whole(path) as file:
+            elif suffix == ".json":
+                with write_output(path, suffix) as file:
                     file.write(to_json(self.as_dict(full=True)).encode() + b"\n")
             else:
-                rows = [[name, *values.values()] for name, values in self.quantities.items()]
-                write_csv(path, ["quantity", *COLUMNS], rows)
-        return paths
+                rows = [[name, *map(row.get, COLUMNS + QUARTILES)] for name, row in self.quantities.items()]
+                write_csv(path, ["quantity", *COLUMNS, *QUARTILES], rows)
+        return list(paths)
 
 
-def output_files(out: StrPath) -> list[Path]:
-    """simulation.json, .csv and .png in the folder `out`; or `out` alone, if it names such a file.
-
-    A place that cannot be written is refused, so that a command can check it before the work.
-    """
-    if not os.fspath(out):
-        raise ValueError("the name of the output is empty")
-    path = Path(out)
-    single = path.suffix.lower() in (".json", ".csv", *_FIGURES) and not path.is_dir()
-    paths = [path] if single else [path / f"simulation.{kind}" for kind in ("json", "csv", "png")]
-    for file in paths:
-        require_writable(file)
-    return paths
+def output_files(out: StrPath) -> dict[Path, str]:
+    """The checked files of `Simulation.save`, so that a command can refuse them before the work."""
+    marks = {".json": b'"randlang-simulation"', ".csv": b"quantity,measured,", ".png": MARK}
+    return output_paths(out, "simulation", marks)
