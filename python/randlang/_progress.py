@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from . import _core
 
@@ -79,8 +79,7 @@ class progress_line:
 def metered(label: str, progress: ProgressOption, call: Callable[..., Result], *arguments: Any) -> Result:
     """Make one call of the core's inference, which counts its own work."""
     with progress_line(label, progress) as report:
-        result: Result = _core.metered(report, call, arguments)
-    return result
+        return cast(Result, _core.metered(report, call, arguments))
 
 
 def _duration(seconds: float) -> str:

@@ -45,7 +45,8 @@ std::size_t pick(std::span<const Wide> weights, Stream* random);
 /// underflow may have changed an entry by more than a few units of rounding.
 ///
 /// The dense chart and the sparse one each add these three groups of methods in turn, in the files
-/// `*_inside`, `*_prefixes` and `*_outside`.
+/// `*_inside`, `*_prefixes` and `*_outside`. The belief propagation of boltzmann/messages.hpp stays apart: it
+/// must give the same bits on every instruction set, and charts use float and fused multiply-add.
 class Chart {
  public:
   virtual ~Chart() = default;

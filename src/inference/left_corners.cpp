@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "numeric/generations.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
 
@@ -25,25 +26,20 @@ std::vector<Descent::Step> dense_steps(const Model& model, std::size_t layer,
   return steps;
 }
 
-// Any number of steps, 0 included, as single steps. The steps from a symbol weigh under 1/2 in all, so the
-// one subtraction loses nothing, and every entry keeps its relative precision.
+// Any number of steps, 0 included, as single steps. The steps from a symbol weigh under 1/2 in all, so
+// every entry keeps its relative precision.
 std::vector<Descent::Step> repeated(std::size_t N, std::span<const Descent::Step> steps) {
   std::vector<Wide> paths(N * N);
   for (const auto& step : steps) paths[step.parent * N + step.child] = step.weight;
-  for (std::size_t via = 0; via < N; ++via) {
-    poll_interrupt();
-    const std::vector<Wide> onward(&paths[via * N], &paths[via * N] + N);
-    const Wide loops(1 / (1 - onward[via].value()));
-    for (std::size_t a = 0; a < N; ++a) {
-      const Wide there = paths[a * N + via] * loops;
-      for (std::size_t b = 0; there && b < N; ++b) paths[a * N + b] += there * onward[b];
-    }
-  }
+  const Generations<Wide> generations(std::move(paths), N, 0);
   std::vector<Descent::Step> all;
-  for (Symbol a = 0; a < N; ++a) {
-    paths[a * N + a] += Wide(1);
-    for (Symbol b = 0; b < N; ++b) {
-      if (paths[a * N + b]) all.push_back({a, b, paths[a * N + b]});
+  for (Symbol b = 0; b < N; ++b) {
+    poll_interrupt();
+    std::vector<Wide> column(N);
+    column[b] = Wide(1);
+    column = generations.solve(std::move(column));
+    for (Symbol a = 0; a < N; ++a) {
+      if (column[a]) all.push_back({a, b, column[a]});
     }
   }
   return all;

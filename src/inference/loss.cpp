@@ -12,6 +12,7 @@ namespace randlang::inference {
 namespace {
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+constexpr std::size_t kLongRuns = 5;
 
 double divergence(std::span<const double> log_truth, std::span<const double> logits) {
   require(std::ranges::all_of(logits, [](double logit) { return logit < kInfinity; }),
@@ -80,14 +81,18 @@ Estimate mean_window_loss(std::span<const double> losses, std::size_t context, S
   const auto mean = [](std::span<const double> part) {
     return std::accumulate(part.begin(), part.end(), 0.0) / part.size();
   };
-  const std::size_t n = losses.size(), runs = std::ceil(std::sqrt(n));
+  const std::size_t n = losses.size();
   const double all = mean(losses);
-  double scatter = 0;
-  for (std::size_t run = 0; run < runs; ++run) {
-    const std::size_t first = n * run / runs, size = n * (run + 1) / runs - first;
-    scatter += size * std::pow(mean(losses.subspan(first, size)) - all, 2);
-  }
-  return {all, loss_error(std::sqrt(scatter / (runs - 1.0) / n), runs, 1.0 * n * context, words)};
+  const auto error = [&](std::size_t runs) {
+    double scatter = 0;
+    for (std::size_t run = 0; run < runs; ++run) {
+      const std::size_t first = n * run / runs, size = n * (run + 1) / runs - first;
+      scatter += size * std::pow(mean(losses.subspan(first, size)) - all, 2);
+    }
+    return loss_error(std::sqrt(scatter / (runs - 1.0) / n), runs, 1.0 * n * context, words);
+  };
+  const std::size_t runs = std::ceil(std::sqrt(n));
+  return {all, std::max(error(runs), error(std::min(runs, kLongRuns)))};
 }
 
 void Totals::add(std::span<const std::int64_t> lengths, std::span<const double> log_probs) {

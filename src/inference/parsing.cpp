@@ -11,6 +11,7 @@ using Member = Plan::Member;
 
 struct Tree {
   double log_weight = -kInfinity;
+  // A dense grammar has these three, and a list its derivation.
   std::vector<std::uint8_t> shape;
   std::vector<Rule> rules;
   std::vector<Symbol> hidden;
@@ -25,21 +26,6 @@ void restore(const RuleLanguage& language, Tree& tree, Stream* random) {
   tree.log_weight = language.list().log_probability(tree.derivation);
 }
 
-// Takes a tree of the dense model to the normal form.
-void to_normal_form(const DenseList& dense, Symbol root, Tree& tree) {
-  const NormalForm& form = dense.language.normal_form();
-  for (std::size_t node = 0, branchings = 0; node < tree.shape.size(); ++node) {
-    const NormalRule& rule = form.rules()[tree.derivation[node] = dense.own_rules[tree.derivation[node]]];
-    const Symbol head = node == 0 ? form.root() : rule.head;
-    if (tree.shape[node]) {
-      tree.rules[branchings++] = {head, rule.left, rule.right};
-    } else {
-      tree.hidden[node - branchings] = head;
-    }
-  }
-  if (!dense.root_rules.empty()) tree.derivation.insert(tree.derivation.begin(), dense.root_rules[root]);
-}
-
 class Tracer {
  public:
   Tracer(const Model& model, const Batch& batch)
@@ -51,6 +37,8 @@ class Tracer {
     const Symbol root = pick_root(top, random);
     Tree tree;
     tree.log_weight = model_.root_weight(root).log();
+    const auto& dense = model_.dense_list;
+    if (dense && !dense->root_rules.empty()) tree.derivation.push_back(dense->root_rules[root]);
     for (open_ = {{&top, root}}; !open_.empty();) {
       poll_interrupt();
       const auto [cell, head] = open_.back();
@@ -59,23 +47,24 @@ class Tracer {
       while (choice.kind == Choice::unary) {
         choice = chart_.choose(*cell, choice.left, random);
         tree.log_weight += model_.log_weights[choice.rule];
-        if (model_.own_list()) tree.derivation.push_back(choice.rule);
+        if (model_.own_list()) tree.derivation.push_back(dense ? dense->own_rules[choice.rule] : choice.rule);
       }
-      tree.shape.push_back(choice.kind == Choice::binary);
-      if (choice.kind == Choice::word) {
-        tree.hidden.push_back(head);
-        continue;
-      }
-      tree.rules.push_back({head, choice.left, choice.right});
+      if (!model_.own_list()) record(head, choice, tree);
+      if (choice.kind == Choice::word) continue;
       open_.emplace_back(cells_[cell->right + choice.split], choice.right);
       open_.emplace_back(cells_[cell->left + choice.split], choice.left);
     }
-    if (model_.dense_list) to_normal_form(*model_.dense_list, root, tree);
     if (model_.own_list()) restore(*model_.own_list(), tree, random);
     return tree;
   }
 
  private:
+  static void record(Symbol head, const Choice& choice, Tree& tree) {
+    tree.shape.push_back(choice.kind == Choice::binary);
+    if (choice.kind == Choice::word) return tree.hidden.push_back(head);
+    tree.rules.push_back({head, choice.left, choice.right});
+  }
+
   Symbol pick_root(const Cell& top, Stream* random) const {
     std::vector<Entry> entries;
     chart_.read(top.as_left, entries);
@@ -92,20 +81,24 @@ class Tracer {
 };
 
 Parses assemble(const Model& model, const Sentences& sentences, std::size_t each, std::vector<Tree> trees) {
-  Parses parses{
-      Corpus(model.own_list() ? model.own_list()->symbols() : model.symbols, model.words, true), {}, {}};
+  const RuleLanguage* const list = model.own_list();
+  Parses parses{list ? list->blank(true) : Corpus(model.symbols, model.words, true), {}, {}};
   const auto append = [](auto& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); };
   std::vector<Symbol> words;
   for (std::size_t i = 0; i < trees.size(); ++i) {
     Tree tree = std::move(trees[i]);
+    parses.log_prob.push_back(tree.log_weight);
+    if (list) {
+      parses.trees.add_derivation(tree.derivation);
+      parses.derivations.push_back(std::move(tree.derivation));
+      continue;
+    }
     words.resize(tree.hidden.size());
     for (std::size_t j = 0; j < words.size(); ++j) words[j] = sentences.word(i / each, j, model.words);
     parses.trees.add_sentence(words);
     append(parses.trees.shapes, tree.shape);
     append(parses.trees.rules, tree.rules);
     append(parses.trees.hidden, tree.hidden);
-    parses.log_prob.push_back(tree.log_weight);
-    if (model.own_list()) parses.derivations.push_back(std::move(tree.derivation));
   }
   return parses;
 }

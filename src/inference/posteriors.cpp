@@ -53,11 +53,22 @@ bool fill_mask(const Model& model, const Chart& chart, const Cell& leaf, double*
   return ample;
 }
 
-// A dense list's symbols become those of its normal form, whose start symbol lies over the whole sentence.
-void to_normal_form(const DenseList& dense, const Cell& cell, bool top, std::vector<Entry>& nodes) {
-  std::erase_if(nodes, [](const Entry& node) { return !node.value; });
-  for (Entry& node : nodes) node.symbol = dense.own_symbol(node.symbol, cell.end - cell.start);
-  if (top && !dense.root_rules.empty()) nodes.push_back({dense.language.normal_form().root(), Wide(1)});
+// The nodes of a list's normal form over one cell.
+std::vector<NormalNode> normal_nodes(const Model& model, const Batch& batch, const Cell& cell,
+                                     std::span<const Entry> inside, std::span<const Entry> outside) {
+  const auto& dense = model.dense_list;
+  std::vector<NormalNode> nodes;
+  for (std::size_t i = 0; i < inside.size(); ++i) {
+    if (!outside[i].value) continue;
+    const auto [symbol, weight] = inside[i];
+    nodes.push_back({dense ? dense->own_symbol(symbol, cell.end - cell.start) : symbol, weight.log(),
+                     (weight * outside[i].value).value()});
+  }
+  if (dense && !dense->root_rules.empty() && &cell == batch.plan.members()[0].top) {
+    const NormalForm& form = dense->language.normal_form();
+    nodes.push_back({form.root(), batch.totals[0].log() - form.log_nonempty(), 1});
+  }
+  return nodes;
 }
 
 void list_spans(const Model& model, const Batch& batch, Posterior& posterior) {
@@ -69,17 +80,22 @@ void list_spans(const Model& model, const Batch& batch, Posterior& posterior) {
     poll_interrupt();
     batch.chart.read(cell->as_left, inside);
     batch.chart.read_outside(*cell, outside);
-    for (std::size_t i = 0; i < inside.size(); ++i) inside[i].value = inside[i].value * outside[i].value;
-    if (model.dense_list)
-      to_normal_form(*model.dense_list, *cell, cell == batch.plan.members()[0].top, inside);
-    std::ranges::sort(inside, {}, &Entry::symbol);
-    for (const Entry& entry : inside) {
-      const double probability = entry.value.value();
-      if (probability == 0) continue;
-      for (const std::uint32_t field : {cell->start, cell->end, entry.symbol})
-        posterior.spans.push_back(field);
+    const auto add = [&](Symbol symbol, double probability) {
+      if (probability == 0) return;
+      for (const std::uint32_t field : {cell->start, cell->end, symbol}) posterior.spans.push_back(field);
       posterior.probabilities.push_back(probability);
+    };
+    if (const RuleLanguage* list = model.own_list()) {
+      const std::vector<NormalNode> nodes = normal_nodes(model, batch, *cell, inside, outside);
+      for (const auto& [symbol, probability] : list->normal_form().list_nodes(nodes))
+        add(symbol, probability);
+      if (cell == batch.plan.members()[0].top)
+        std::ranges::copy(list->root_law(nodes), posterior.root.begin());
+      continue;
     }
+    for (std::size_t i = 0; i < inside.size(); ++i) inside[i].value = inside[i].value * outside[i].value;
+    std::ranges::sort(inside, {}, &Entry::symbol);
+    for (const Entry& entry : inside) add(entry.symbol, entry.value.value());
   }
 }
 
@@ -134,11 +150,7 @@ Posterior Scorer::posterior(const Sentences& sentence) const {
   engine_->run(sentence, {.mode = {.outside = true}, .first = Form::dense_double}, [&](const Batch& batch) {
     if (outside_pass(batch).empty() || batch.chart.doubts[0]) return;
     posterior.log_prob = batch.totals[0].log();
-    if (model.dense_list) {
-      posterior.root[model.dense_list->language.normal_form().root()] = 1;
-    } else {
-      add_root_posterior(model, batch, 0, posterior.root);
-    }
+    if (!model.own_list()) add_root_posterior(model, batch, 0, posterior.root);
     list_spans(model, batch, posterior);
   });
   engine_->normalise(sentence, {&posterior.log_prob, 1}, 1, 1);

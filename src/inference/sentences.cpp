@@ -23,6 +23,7 @@ Sentences::Sentences(Tokens tokens, std::span<const std::int64_t> offsets)
 Sentences::Sentences(const Corpus& corpus, bool given_trees) : Sentences(view(corpus), corpus.offsets) {
   if (!given_trees) return;
   require(corpus.derivations, "this corpus has no trees: sample it with derivations=True");
+  require(corpus.binary(), "given trees must be binary, and those of this corpus's rules are not");
   require(corpus.shapes.size() + size() == 2 * corpus.token_count(), "an empty sentence has no tree");
   shapes = corpus.shapes;
 }

@@ -62,7 +62,7 @@ def assert_same_results(rules, sentences):
     best = rules.parse(odd)
     assert best.log_prob == pytest.approx(twin.parse(odd).log_prob)
     assert best.brackets()[0] == twin.parse(odd).brackets()[0]
-    assert best.trees.brackets()[0] == twin.parse(odd).trees.brackets()[0]
+    assert best.trees.steps.tolist() == [step for one in best.derivations for step in one]
 
 
 @pytest.mark.parametrize("root", ROOTS)

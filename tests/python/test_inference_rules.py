@@ -152,3 +152,12 @@ def test_em_finds_the_relative_frequencies_of_an_unambiguous_grammar(data):
     fit = case(data, 7).fit(["some", "some more", "some more more more", "more"])
     assert (fit.converged, fit.skipped) == (True, 1)
     assert [math.exp(rule.log_prob) for rule in fit.language.rules] == pytest.approx([4 / 7, 3 / 7])
+
+
+def test_a_posterior_is_in_the_symbols_that_the_user_wrote():
+    language = rl.Language.from_text("S -> A [3] | B [1]\nA -> 'x' 'y' 'z'\nB -> C\nC -> 'x' 'y' 'z' | B")
+    found = language.posterior("x y z")
+    assert set(map(tuple, found.spans[:, :2].tolist())) == {(0, 3)}
+    assert found.span(0, 3)[:4] == pytest.approx([1, 0.75, 0.25, 0.25])
+    assert found.root[:4] == pytest.approx([0, 0.75, 0.25, 0])
+    assert language.parse("x y z").trees.roots.tolist() == [language.symbol_names.index("A")]

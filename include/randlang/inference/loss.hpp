@@ -28,7 +28,8 @@ LossCurve best_loss(const Source& source, const Scorer& scorer, std::size_t cont
 double loss_error(double standard_error, double samples, double tokens, Symbol words);
 
 /// The mean of the losses of consecutive windows of `context` targets. Neighbours can share a sentence, so
-/// the samples are √n runs of them.
+/// the samples are √n runs of them, or five long runs if those show a larger error, as when a sentence spans
+/// several short ones.
 Estimate mean_window_loss(std::span<const double> losses, std::size_t context, Symbol words);
 
 /// Totals over scored sentences. `words` and `log_prob` leave out the impossible ones.

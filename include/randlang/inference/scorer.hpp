@@ -12,7 +12,7 @@ namespace randlang::inference {
 
 /// Trees of sentences. A sentence that has none is an empty entry, with log probability −∞.
 struct Parses {
-  Corpus trees;                         ///< binary: for a rule list, those of its normal form
+  Corpus trees;                         ///< for a rule list, in its own rules
   std::vector<double> log_prob;         ///< of each tree together with its words
   std::vector<Derivation> derivations;  ///< for a rule list, each tree in the list's own rules
 };

@@ -20,7 +20,7 @@ class Parses:
     """A tree for each sentence. One that has no parse is an empty entry, with log probability -inf."""
 
     trees: Corpus
-    """Binary derivations; for a rule list, those of its normal form."""
+    """The derivations; for a rule list, in its own rules."""
     log_prob: Reals
     """Of each tree together with its words."""
     derivations: list[list[int]] | None = field(repr=False)
