@@ -1,4 +1,5 @@
 import itertools
+import re
 import subprocess
 import sys
 
@@ -53,6 +54,15 @@ def test_work_grows_as_the_cube_of_length_and_the_longest_sentence_sets_the_pace
 
     assert work([4000]) / work([2000]) == pytest.approx(8, rel=0.05)
     assert work([1000, 500, 500], threads=4) == work([1000, 1000, 1000, 1000], threads=4)
+
+
+def test_a_command_weighs_the_whole_file_and_not_its_lines(clock, cli, tmp_path):
+    LANGUAGE.save(tmp_path / "g.rlg")
+    (tmp_path / "text.txt").write_text("1\n" * 4096 + "1 2 " * 150)
+    for command in "score", "parse":
+        shares = re.findall(r"ing: (\d+)%", cli(command, tmp_path / "g.rlg", tmp_path / "text.txt").err)
+        assert int(shares[1]) < 5
+        assert shares[-1] == "100"
 
 
 def test_em_reports_for_all_its_passes():

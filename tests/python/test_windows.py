@@ -62,6 +62,21 @@ def test_the_floor_falls_with_context_to_the_loss_on_whole_sentences(tmp_path):
     assert 0.5 < floors[0].error / (losses.std() / math.sqrt(len(losses))) < 2
 
 
+@pytest.mark.parametrize(("context", "windows"), [(5, 100), (4, 4)])
+def test_two_errors_cover_the_floor_of_cold_sentences_whose_period_divides_the_step(context, windows):
+    language = rl.Language(rl.Grammar.random(4, x=0.002, T=20, y=0.002, seed=1), trees=rl.Balanced(2))
+
+    def stream(sentences, seed):
+        return np.c_[
+            language.sample(sentences, seed=seed).tokens.reshape(-1, 4), np.full(sentences, 20)
+        ].ravel()
+
+    every = np.lib.stride_tricks.sliding_window_view(stream(2000, 999), context + 1)
+    truth = -window_log_probs(language, every)[:, 1:].mean()
+    floors = [loss_floor(language, stream(401, seed), context=context, windows=windows) for seed in range(50)]
+    assert np.mean([abs(floor.value - truth) < 2 * floor.error for floor in floors]) >= 0.9
+
+
 def test_the_command(cli, tmp_path):
     language, path = LANGUAGES[0], tmp_path / "c.bin"
     language.save(tmp_path / "g.rlg")
@@ -70,6 +85,11 @@ def test_the_command(cli, tmp_path):
     result = cli("score", tmp_path / "g.rlg", path, "--context", 8, "--windows", 20, "--json")
     assert json.loads(result.out) == {"context": 8, "loss": floor.value, "error": floor.error}
     assert f"{floor.value:.5f}" in cli("score", tmp_path / "g.rlg", path, "--context", 8, "--windows", 20).out
+    rl.write_corpus(language, tmp_path / "c.jsonl", sentences=200)
+    assert (
+        cli("score", tmp_path / "g.rlg", tmp_path / "c.jsonl", "--context", 8, "--windows", 20, "--json").out
+        == result.out
+    )
 
 
 def test_refusals():

@@ -18,7 +18,7 @@ def run(args: argparse.Namespace) -> None:
     given, failed = sentences.Input(args), 0
     for batch in given.batches("parsing"):
         with given.working_on(batch) as words:
-            parses = given.language.parse(words, threads=args.threads)
+            parses = given.language.parse(words, threads=args.threads, progress=given.progress)
         for line, tree, log_prob in zip(batch, parses.brackets(), parses.log_prob.tolist(), strict=True):
             unknown = [] if tree else given.unknown(line)
             failed += not tree

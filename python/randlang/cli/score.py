@@ -48,7 +48,7 @@ def _score_sentences(args: argparse.Namespace) -> None:
     given, totals = sentences.Input(args), _core.Totals()
     for batch in given.batches("scoring"):
         with given.working_on(batch) as words:
-            log_probs = given.language.log_prob(words, threads=args.threads)
+            log_probs = given.language.log_prob(words, threads=args.threads, progress=given.progress)
         if not (totals.sentences or args.json or args.summary):
             print("line\twords\tlog_prob")
         totals.add(np.array([len(line.words) for line in batch]), log_probs)

@@ -1,12 +1,17 @@
 """What `score`, `parse` and `fit` share: a grammar file, and a file of sentences."""
 
 import argparse
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 
-from .._progress import progress_line
+import numpy as np
+
+from .._arguments import thread_count
+from .._progress import Progress, ProgressOption, progress_line
 from ..corpus_files import Line, sentences_of
 from ..language import Language
 from . import options
@@ -14,6 +19,8 @@ from . import options
 # The warning that `Language` gives. `Input.unknown` gives one with a line number in its place.
 UNKNOWN_WORDS = ".*words that the grammar lacks"
 _BATCH_LINES = 2048
+# Work is weighed this far ahead, since a few long sentences can hold most of it. The rest goes by its size.
+_WORDS_AHEAD = 500_000
 _MOST_WARNINGS = 100
 
 
@@ -38,26 +45,48 @@ def add_arguments(parser: argparse.ArgumentParser, *, needs_grammar: bool = True
     options.add_json(parser)
 
 
-def read_lines(path: str, encoding: str | None) -> Iterator[Line]:
-    return sentences_of(path, None, encoding)
-
-
 class Input:
     """The language and the sentences of a command."""
+
+    progress: ProgressOption = None
+    """For the call that works on the latest batch."""
 
     def __init__(self, args: argparse.Namespace) -> None:
         if args.grammar == args.file == "-":
             raise ValueError("GRAMMAR and FILE cannot both be standard input")
         self.language = Language.read(args.grammar, start=args.start, encoding=args.grammar_encoding)
-        self._path, self._encoding = args.file, args.encoding
+        self._path, self._encoding, self._threads = args.file, args.encoding, thread_count(args.threads)
+        self._share_read = 0.0
         self._named: set[str] = set()
         self._warnings = 0
 
     def batches(self, label: str) -> Iterator[list[Line]]:
-        with progress_line(label) as progress:
-            lines = sentences_of(self._path, self.language, self._encoding, progress)
-            while batch := list(islice(lines, _BATCH_LINES)):
-                yield batch
+        lines = sentences_of(self._path, self.language, self._encoding, self._note_reading)
+        done = 0.0
+        with progress_line(label) as report:
+            while ahead := self._read_ahead(lines):
+                works = list(map(self._work, ahead))
+                total = (done + sum(works)) / self._share_read if self._share_read else math.inf
+                for batch, work in zip(ahead, works, strict=True):
+                    self.progress = partial(_report_part, report, done, work, total)
+                    yield batch
+                    done += work
+
+    def _note_reading(self, done: float, total: float) -> None:
+        self._share_read = done / total if total else 0
+
+    def _read_ahead(self, lines: Iterator[Line]) -> list[list[Line]]:
+        batches, words = [], 0
+        while words < _WORDS_AHEAD:
+            if not (batch := list(islice(lines, _BATCH_LINES))):
+                self._share_read = 1
+                break
+            batches.append(batch)
+            words += sum(len(line.words) + 1 for line in batch)
+        return batches
+
+    def _work(self, batch: list[Line]) -> float:
+        return self.language._scorer.work(np.cumsum([0] + [len(line.words) for line in batch]), self._threads)
 
     @contextmanager
     def working_on(self, batch: list[Line]) -> Iterator[list[list[str]]]:
@@ -85,3 +114,7 @@ class Input:
             )
             warnings.warn(f"{self._path}, line {line.number}: the grammar lacks {lacks}", stacklevel=1)
         return words
+
+
+def _report_part(report: Progress, before: float, size: float, total: float, done: float, of: float) -> None:
+    report(before + size * done / of, total)

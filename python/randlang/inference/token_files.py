@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,10 +17,6 @@ from ..formats.corpus_bin import read_tokens
 from ..language import Language
 
 Tokens = NDArray[Any]
-
-
-def is_token_file(path: StrPath) -> bool:
-    return Path(path).suffix.lower() == ".bin"
 
 
 def read_stream(language: Language, path: StrPath) -> tuple[Tokens, Callable[[Tokens], Tokens]]:

@@ -10,18 +10,21 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from .._arguments import count, symbols, thread_count
 from .._files import StrPath
-from .._progress import ProgressOption, progress_line
+from .._progress import ProgressOption, metered, progress_line
 from ..language import Language, require_language
 from ..language.results import Reals
 from .token_files import read_stream
 
 DEFAULT_WINDOWS = 1000
+_HEAD = 1 << 16
 # Between two reports of progress, each thread gets about this many tokens, and at least a few windows.
 _TOKENS_A_STEP, _WINDOWS_A_STEP = 4096, 8
 _PIECE = 1 << 20
 
 
-def window_log_probs(language: Language, windows: ArrayLike, *, threads: int | None = None) -> Reals:
+def window_log_probs(
+    language: Language, windows: ArrayLike, *, threads: int | None = None, progress: ProgressOption = None
+) -> Reals:
     """log P(token | the tokens before it in its row), for rows cut at random from a stream of sentences.
 
     Token `language.vocabulary_size` ends a sentence, as in a .bin file. The result is shaped like `windows`.
@@ -30,7 +33,8 @@ def window_log_probs(language: Language, windows: ArrayLike, *, threads: int | N
     tokens = symbols("tokens", windows, language.vocabulary_size + 1).view(np.int32)
     if tokens.ndim not in (1, 2):
         raise ValueError(f"windows must be one row of tokens or a 2-D array, not of shape {tokens.shape}")
-    logs = language._window_scorer.log_probs(tokens, tokens.shape[-1], thread_count(threads))
+    call = language._window_scorer.log_probs
+    logs = metered("scoring", progress, call, tokens, tokens.shape[-1], thread_count(threads))
     return logs.reshape(tokens.shape)
 
 
@@ -58,9 +62,15 @@ def loss_floor(
             raise ValueError(f"the tokens mark no ends of sentences: none is {language.vocabulary_size}")
     if stream.ndim != 1 or len(stream) <= context:
         raise ValueError(f"tokens must be a flat list of more than context = {context}, not {stream.shape}")
-    rows = sliding_window_view(stream, context + 1)[::context]
-    wanted = min(count("windows", windows, least=1), len(rows))
-    chosen = np.linspace(0, len(rows), wanted, endpoint=False).astype(np.int64)
+    rows = sliding_window_view(stream, context + 1)
+    cuts = (len(stream) - 1) // context
+    wanted = min(count("windows", windows, least=1), cuts)
+    chosen = context * np.linspace(0, cuts, wanted, endpoint=False).astype(np.int64)
+    # If all sentences are multiples of one length, even steps may meet them at the same place each time.
+    period = np.gcd.reduce(np.diff(np.flatnonzero(renumber(stream[:_HEAD]) == language.vocabulary_size)))
+    chosen = np.minimum(
+        chosen + np.random.default_rng(0).integers(max(period, 1), size=wanted), len(rows) - 1
+    )
     step = _core.thread_count(thread_count(threads)) * max(_TOKENS_A_STEP // context, _WINDOWS_A_STEP)
     losses = np.empty(wanted)
     with progress_line("scoring", progress) as report:
@@ -68,7 +78,7 @@ def loss_floor(
             logs = window_log_probs(language, renumber(rows[chosen[first : first + step]]), threads=threads)
             losses[first : first + step] = -logs[:, 1:].mean(axis=1)
             report(min(first + step, wanted), wanted)
-    return _core.mean_window_loss(losses)
+    return _core.mean_window_loss(losses, context, language.vocabulary_size)
 
 
 def _holds(stream: NDArray[Any], token: int) -> bool:
