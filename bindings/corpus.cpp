@@ -47,8 +47,8 @@ Corpus from_arrays(Symbol symbols, Symbol words, bool derivations, const Input<S
 Sink to_sink(const nb::callable& write) {
   return [&write](std::string_view chunk) {
     if (chunk.empty()) return;
-    const nb::gil_scoped_acquire gil;
-    write(nb::steal(PyMemoryView_FromMemory(const_cast<char*>(chunk.data()), std::ssize(chunk), PyBUF_READ)));
+    char* const data = const_cast<char*>(chunk.data());
+    with_gil([&] { write(nb::steal(PyMemoryView_FromMemory(data, std::ssize(chunk), PyBUF_READ))); });
   };
 }
 

@@ -5,9 +5,11 @@
 #include <bit>
 #include <charconv>
 #include <cstring>
+#include <utility>
 
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
+#include "randlang/rules/rule_list.hpp"
 #include "rules/label.hpp"
 
 namespace randlang {
@@ -147,12 +149,15 @@ template <class T>
 void write_json(const Corpus& corpus, std::span<const T> tokens, const Names& names, Output& out) {
   const Speller words(corpus.words, tokens.size(), ',', names.words, append_json);
   const Speller symbols(corpus.symbols, corpus.hidden.size(), ','), bits(2, 2, ',');
+  const Speller steps(corpus.list ? corpus.list->rules().size() : 0, corpus.steps.size(), ',');
+  const bool binary = corpus.binary();
   std::size_t node = 0, rule = 0;
   for (std::size_t i = 0; i < corpus.sentences(); ++i) {
     const std::size_t length = corpus.length(i), branchings = length - (length > 0);
     out.put(R"({"tokens":[)");
     words.list(tokens.subspan(corpus.offsets[i], length), out);
-    if (corpus.derivations) {
+    std::size_t listed = length;
+    if (binary) {
       out.end_list(length, R"(],"shape":[)");
       bits.list(std::span(corpus.shapes).subspan(node, length + branchings), out);
       out.end_list(length, R"(],"rules":[)");
@@ -162,18 +167,31 @@ void write_json(const Corpus& corpus, std::span<const T> tokens, const Names& na
         to = symbols.one(right, symbols.one(left, symbols.one(head, to)));
         out.wrote(std::copy_n("],", 2, to - 1));
       }
-      out.end_list(branchings, R"(],"hidden":[)");
-      symbols.list(std::span(corpus.hidden).subspan(corpus.offsets[i], length), out);
       node += length + branchings;
       rule += branchings;
+      listed = branchings;
     }
-    out.end_list(length, "]}\n");
+    if (corpus.derivations) {
+      out.end_list(std::exchange(listed, length), R"(],"hidden":[)");
+      symbols.list(std::span(corpus.hidden).subspan(corpus.offsets[i], length), out);
+    }
+    if (corpus.list) {
+      out.end_list(std::exchange(listed, corpus.derivation(i).size()), R"(],"derivation":[)");
+      steps.list(corpus.derivation(i), out);
+    }
+    out.end_list(listed, "]}\n");
   }
 }
 
 template <class T>
 void write_trees(const Corpus& corpus, std::span<const T> tokens, const Names& names, Output& out) {
   require(corpus.derivations, "trees need a corpus with derivations");
+  if (corpus.list && (!corpus.binary() || corpus.list->chooses_root())) {
+    for (std::size_t i = 0; i < corpus.sentences(); ++i) {
+      out.put(corpus.list->bracketed(corpus.derivation(i)) + '\n');
+    }
+    return;
+  }
   const Speller words(corpus.words, tokens.size(), ')', names.words, append_label);
   const Speller symbols(corpus.symbols, tokens.size(), ' ', names.symbols, append_label);
   std::size_t node = 0, rule = 0, leaf = 0;

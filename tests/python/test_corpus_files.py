@@ -135,3 +135,28 @@ def test_bad_arguments_get_one_line(cli, arguments, cause):
     result = cli("sample", *arguments.split())
     assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
     assert cause in result.err
+
+
+@pytest.mark.parametrize(
+    ("rules", "trees"),
+    [
+        ("S -> A | B |\nA -> 'x' 'y' 'z'\nB -> 'y'", {"(S (A x y z))", "(S (B y))", "(S)"}),
+        ("S -> A | B\nA -> B B\nB -> 'y'", {"(S (A (B y) (B y)))", "(S (B y))"}),
+        ("S -> B B | 'x'\nB -> 'y'", {"(S (B y) (B y))", "(S x)"}),
+    ],
+)
+def test_derivations_are_written_in_the_grammars_own_rules(tmp_path, rules, trees):
+    named = rl.Language.from_text(rules)
+    for name in "c.jsonl", "c.parquet", "c.trees":
+        rl.write_corpus(named, tmp_path / name, sentences=30, derivations=True)
+    lines = (tmp_path / "c.trees").read_text().splitlines()
+    rows = [json.loads(line) for line in (tmp_path / "c.jsonl").read_text().splitlines()]
+
+    def bracketed(steps):
+        head, body, _ = named.rules[next(steps)]
+        return f"({' '.join([head, *(name if is_word else bracketed(steps) for name, is_word in body)])})"
+
+    assert set(lines) == trees and lines == [bracketed(iter(row["derivation"])) for row in rows]
+    for row in rows:
+        row["tokens"] = list(map(named.word_names.index, row["tokens"]))
+    assert pq.read_table(tmp_path / "c.parquet").to_pylist() == rows

@@ -12,7 +12,8 @@ namespace randlang {
 /// One sentence a line, in UTF-8.
 enum class TextFormat {
   words,  ///< separated by spaces; white space inside a word becomes _
-  json,   ///< {"tokens":[…]}, and with derivations "shape", "rules" and "hidden" too, by number
+  json,   ///< {"tokens":[…]}, and by number "shape" and "rules" (if binary), "hidden", "derivation" (if a
+          ///< list)
   trees,  ///< (0 (3 12) (9 1)); needs derivations
 };
 

@@ -20,12 +20,15 @@ def as_table(part: "Corpus") -> Any:
     import pyarrow as pa
 
     columns = {"tokens": pa.LargeListArray.from_arrays(part.offsets, part.tokens)}
-    if part._core.derivations:
+    if part.binary:
         trees = np.concatenate([[0], np.cumsum(np.diff(part.offsets) > 0)])
         rules = pa.FixedSizeListArray.from_arrays(part.rules.ravel(), 3)
         columns["shape"] = pa.LargeListArray.from_arrays(2 * part.offsets - trees, part.shapes)
         columns["rules"] = pa.LargeListArray.from_arrays(part.offsets - trees, rules)
+    if part._core.derivations:
         columns["hidden"] = pa.LargeListArray.from_arrays(part.offsets, part.hidden)
+    if part.steps is not None:
+        columns["derivation"] = pa.LargeListArray.from_arrays(part.step_offsets, part.steps)
     return pa.table(columns)
 
 
