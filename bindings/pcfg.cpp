@@ -36,6 +36,12 @@ std::vector<NamedRule> named_rules(const RuleList& list) {
   return rules;
 }
 
+bool has_undefined(const RuleList& list) {
+  std::vector<bool> defined(list.symbol_names().size());
+  for (const Production& rule : list.rules()) defined[rule.head] = true;
+  return std::ranges::count(defined, false) > 0;
+}
+
 RuleList build_rules(const std::vector<NamedRule>& rules, std::string_view start,
                      const std::vector<std::string_view>& words) {
   RuleListBuilder builder;
@@ -82,6 +88,7 @@ void bind_pcfg(nb::module_& m) {
   nb::class_<RuleList>(m, "RuleList")
       .def_prop_ro("start", [](const RuleList& list) { return list.symbol_names()[list.start()]; })
       .def("named_rules", &named_rules)
+      .def("has_undefined", &has_undefined)
       .def("warnings", &RuleList::warnings, ReleaseGil())
       .def("with_start", &RuleList::with_start, ReleaseGil())
       .def("reweighted",

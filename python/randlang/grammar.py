@@ -1,7 +1,6 @@
 """Grammars: the weights of the rules a → b c and a → B."""
 
 import os
-from pathlib import Path
 from typing import Any, Self, cast
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import DEFAULT_EPS_S, count, reals, seed_value, symbols, temperature, thread_count
-from ._files import StrPath, write_whole
+from ._files import StrPath
 
 BINARY_SUFFIX = ".rlg"
 
@@ -111,14 +110,12 @@ class Grammar:
 
     def save(self, path: StrPath) -> None:
         """Write the binary format (.rlg). A random grammar is stored as its parameters and seed."""
-        data = _core.to_bytes(self._core)
-        with write_whole(path) as file:
-            file.write(data)
+        write_stored(path, _core.to_bytes(self._core), BINARY_SUFFIX)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """The grammar that `save` wrote, or the grammar of a saved language."""
-        stored = load_binary(path)
+        stored = read_stored(path)
         if isinstance(stored, _core.RuleLanguage):
             raise ValueError(f"{os.fspath(path)} holds a list of rules: open it with Language.read")
         return cls(stored.grammar if isinstance(stored, _core.Language) else stored)
@@ -139,13 +136,21 @@ class Grammar:
         return f"<Grammar from arrays, {given}>" if self.seed is None else f"Grammar.random({given})"
 
 
-def load_binary(path: StrPath) -> _core.Grammar | _core.Language | _core.RuleLanguage:
-    _core.require_memory(2.0 * os.path.getsize(path), os.fspath(path))
-    data = Path(path).read_bytes()
-    try:
-        return _core.from_bytes(data)
-    except ValueError as error:
-        raise ValueError(f"{os.fspath(path)}: {error}") from None
+# The table of formats is imported on first use, so that `import randlang` stays quick.
+def read_stored(
+    path: StrPath, *, start: str | None = None, encoding: str | None = None
+) -> _core.Grammar | _core.Language | _core.RuleLanguage:
+    from .formats import open_as
+
+    with open_as(path, "grammar", default="pcfg", encoding=encoding) as source:
+        return cast(_core.Language, source.read(start=start))
+
+
+def write_stored(path: StrPath, data: bytes, suffix: str) -> None:
+    from ._outputs import write_output
+
+    with write_output(path, suffix) as file:
+        file.write(data)
 
 
 def _look_up(rows: _core.Rows, *axes: tuple[str, ArrayLike, int]) -> Any:

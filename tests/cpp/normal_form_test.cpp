@@ -271,7 +271,8 @@ BOOST_AUTO_TEST_CASE(threads_do_not_change_the_sample) {
       read_rules("S -> S S 'a' [0.3] | T [0.7]\nT -> S [0.1] | 'b' [0.7] | [0.2]", "test"));
   const Corpus one = sample(language, {.sentences = 20000, .derivations = true, .threads = 1});
   const Corpus three = sample(language, {.sentences = 20000, .derivations = true, .threads = 3});
-  BOOST_TEST((one.tokens == three.tokens && one.offsets == three.offsets && one.rules == three.rules));
+  BOOST_TEST((one.tokens == three.tokens && one.offsets == three.offsets && one.hidden == three.hidden));
+  BOOST_TEST((one.steps == three.steps && one.step_offsets == three.step_offsets));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,9 +1,12 @@
 """What is shown of a user's grammar is in its own symbols and rules."""
 
+import json
 import pickle
 import random
+from collections import Counter
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 import randlang as rl
@@ -71,6 +74,22 @@ def test_derivations_survive_streams_limits_and_pickles():
         assert np.array_equal(getattr(again, name), getattr(corpus, name))
 
 
+@pytest.mark.parametrize("text", [TANGLE, "S -> A | B\nA -> B B [1] | 'a' [3]\nB -> 'b'"])
+def test_written_derivations_are_in_the_users_rules(tmp_path, text):
+    language = rl.Language.from_text(text)
+    rules, corpus = language.rules, language.sample(50, derivations=True)
+    steps = [one.tolist() for one in np.split(corpus.steps, corpus.step_offsets[1:-1])]
+    for name in "c.trees", "c.jsonl", "c.parquet":
+        rl.write_corpus(language, tmp_path / name, sentences=50, derivations=True)
+    trees = [spelled(rules, iter(one))[0] for one in steps]
+    assert corpus.brackets() == (tmp_path / "c.trees").read_text().splitlines() == trees
+    lines = list(map(json.loads, (tmp_path / "c.jsonl").read_text().splitlines()))
+    for rows in lines, pq.read_table(tmp_path / "c.parquet").to_pylist():
+        assert [row["derivation"] for row in rows] == steps
+        assert [head for row in rows for head in row["hidden"]] == corpus.hidden.tolist()
+        assert ("rules" in rows[0]) == corpus.binary == (text != TANGLE)
+
+
 def test_a_binary_list_has_branchings_below_the_choice_of_root():
     dense = rl.Language(rl.Grammar.random(N=3, x=0.2, T=4), trees=rl.Balanced(1), root="uniform")
     language = dense.as_rules()
@@ -78,6 +97,40 @@ def test_a_binary_list_has_branchings_below_the_choice_of_root():
     assert corpus.binary and corpus.shapes.tolist() == [1, 0, 0] * 30
     assert np.array_equal(corpus.rules, np.column_stack([corpus.roots, corpus.hidden.reshape(-1, 2)]))
     assert {language.symbol_names[root] for root in corpus.roots} == {"S0_1", "S1_1", "S2_1"}
+
+
+def spans(rules, steps, start, found):
+    """Adds the nodes of a derivation to `found`, and returns where its words end."""
+    head, body, _ = rules[next(steps)]
+    end = start
+    for _, is_word in body:
+        end = end + 1 if is_word else spans(rules, steps, end, found)
+    if end > start:
+        found.add((start, end, head))
+    return end
+
+
+@pytest.mark.parametrize("sentence", ["a", "c a", "a and b b"])
+def test_posteriors_agree_with_the_sampled_derivations_of_a_sentence(sentence):
+    language = rl.Language.from_text(TANGLE)
+    rules, corpus = (
+        language.rules,
+        language.sample(400_000 if len(sentence) > 1 else 20_000, derivations=True),
+    )
+    chosen = np.flatnonzero(np.array(corpus.lines(), object) == sentence)[:4000]
+    seen = Counter()
+    for i in chosen:
+        nodes = set()
+        spans(rules, iter(corpus.steps[corpus.step_offsets[i] : corpus.step_offsets[i + 1]]), 0, nodes)
+        seen.update(nodes)
+    posterior = language.posterior(sentence)
+    exact = {
+        (start, end, language.symbol_names[symbol]): p
+        for (start, end, symbol), p in zip(posterior.spans.tolist(), posterior.probabilities, strict=True)
+    }
+    assert len(chosen) > 1000 and seen.keys() <= exact.keys()
+    for node, p in exact.items():
+        assert abs(seen[node] / len(chosen) - p) < 5 * np.sqrt(abs(p * (1 - p)) / len(chosen)) + 1e-9
 
 
 def test_a_list_is_made_again_from_its_rules():

@@ -81,7 +81,7 @@ def test_every_cut_and_every_changed_byte_is_refused(tmp_path):
 
 def test_the_wrong_kind_of_file(tmp_path, data):
     (tmp_path / "p").write_bytes(pickle.dumps(stored_grammar()))
-    with pytest.raises(ValueError, match="not a binary grammar file"):
+    with pytest.raises(ValueError, match="is a Python pickle, not a grammar"):
         rl.Grammar.load(tmp_path / "p")
     with pytest.raises(ValueError, match="holds a list of rules"):
         rl.Grammar.load(data / "format1/rules.rlg")

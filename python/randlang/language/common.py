@@ -1,21 +1,15 @@
 """`Language`: how one of either kind is made, read, written and pickled."""
 
-import os
-import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self, cast
 
 from .. import _core
-from .._files import StrPath, read_text, write_whole
-from .._tables import printable
+from .._files import StrPath
 from ..corpus import checked_names
-from ..grammar import BINARY_SUFFIX, Grammar, load_binary
+from ..grammar import BINARY_SUFFIX, Grammar, read_stored, write_stored
 from .base import KINDS
 from .inference import Inference
-
-# Bytes of memory that one character of a grammar's text can turn into.
-_BYTES_PER_CHARACTER = 40.0
 
 
 class Language(Inference):
@@ -29,20 +23,11 @@ class Language(Inference):
 
     @classmethod
     def read(cls, path: StrPath, *, start: str | None = None, encoding: str | None = None) -> "Language":
-        """Open a grammar in NLTK's CFG or PCFG text format, or in the binary format that `save` writes.
+        """Open a grammar: text in NLTK's or another usual layout, or the binary format that `save` writes.
 
         `start` replaces the file's start symbol. Useless symbols are named in warnings.
         """
-        name = os.fspath(path)
-        if not _is_binary(Path(name)):
-            return Language._from_source(_parse(read_text(path, encoding=encoding), name, start))
-        stored = load_binary(path)
-        if isinstance(stored, _core.RuleLanguage):
-            if start is not None:
-                stored = _language(stored.rule_list, name, start)
-            return Language._from_source(stored)
-        if start is not None:
-            raise ValueError(f"{name}: a start symbol can be chosen only for a list of rules")
+        stored = read_stored(path, start=start, encoding=encoding)
         if isinstance(stored, _core.Grammar):
             return Language(Grammar(stored))
         return Language._from_source(stored)
@@ -52,9 +37,11 @@ class Language(Inference):
     @classmethod
     def from_text(cls, text: str, *, start: str | None = None) -> "Language":
         """Like `read`, from a string."""
+        from ..formats.grammars import parse
+
         if not isinstance(text, str):
             raise ValueError(f"text must be a string, not {type(text).__name__}")
-        return Language._from_source(_parse(text, "grammar", start))
+        return Language._from_source(parse(text, "grammar", start))
 
     @classmethod
     def from_rules(
@@ -64,12 +51,14 @@ class Language(Inference):
 
         `start` defaults to the first head. Words are numbered as in `word_names`, and then as they appear.
         """
+        from ..formats.grammars import started
+
         try:
             listed = list(rules)
             built = _core.build_rules(listed, listed[0][0], checked_names(word_names))
         except (TypeError, IndexError):
             raise ValueError("give one or more rules (head, [(name, is_word), ...], log weight)") from None
-        return Language._from_source(_language(built, "grammar", start))
+        return Language._from_source(started(built, "grammar", start))
 
     def to_text(self) -> str:
         """The rules in NLTK's PCFG format. See `as_rules` for a language made from a `Grammar`."""
@@ -83,15 +72,11 @@ class Language(Inference):
         """Write the text format, or the binary one if the name ends in .rlg."""
         if Path(path).suffix.lower() == BINARY_SUFFIX:
             return self.save(path)
-        text = self._rule_list().text()
-        with write_whole(path) as file:
-            file.write(text)
+        write_stored(path, self._rule_list().text(), ".pcfg")
 
     def save(self, path: StrPath) -> None:
         """Write the binary format, which holds any language exactly."""
-        data = self.to_bytes()
-        with write_whole(path) as file:
-            file.write(data)
+        write_stored(path, self.to_bytes(), BINARY_SUFFIX)
 
     def as_rules(self, *, word_names: Sequence[str] = ()) -> "Language":
         """The same distribution as a list of rules, with the words called `word_names`, or "0", "1", ...
@@ -128,29 +113,3 @@ class Language(Inference):
 def require_language(language: object) -> None:
     if not isinstance(language, Language):
         raise ValueError(f"language must be a Language, not {type(language).__name__}")
-
-
-def _is_binary(path: Path) -> bool:
-    if path.suffix.lower() == BINARY_SUFFIX or not path.is_file():
-        return path.suffix.lower() == BINARY_SUFFIX
-    with path.open("rb") as file:
-        return file.read(4) == _core.storage_magic()[:4]
-
-
-def _parse(text: str, name: str, start: str | None) -> _core.RuleLanguage:
-    name = printable(name)
-    _core.require_memory(_BYTES_PER_CHARACTER * len(text), f"the grammar in {name}")
-    rules, slips = _core.read_rules(text.encode(), name)
-    language = _language(rules, name, start)
-    for line in slips + language.rule_list.warnings():
-        warnings.warn(f"{name}: {printable(line)}", stacklevel=3)
-    return language
-
-
-def _language(rules: _core.RuleList, name: str, start: str | None) -> _core.RuleLanguage:
-    if start is not None and not isinstance(start, str):
-        raise ValueError(f"start must be the name of a symbol, not {start!r}")
-    try:
-        return _core.RuleLanguage(rules if start is None else rules.with_start(printable(start)))
-    except ValueError as error:
-        raise ValueError(f"{name}: {printable(str(error))}") from None
