@@ -1,4 +1,3 @@
-#include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/set.h>
 #include <nanobind/stl/string_view.h>
@@ -92,13 +91,10 @@ void bind_measure(nb::module_& m) {
   bind_catalogue(m);
   bind_exact(m);
   bind_averages(m);
-  m.def(
-      "measure_source",
-      [](const Source& source, const Request& request, const Selection& selection,
-         const std::optional<Progress>& progress) {
-        return measured([&] { return measure(source, request, selection, progress.value_or(nullptr)); });
-      },
-      "source"_a, "request"_a, "selection"_a, "progress"_a.none());
+  m.def("measure_source", [](const Source& source, const Request& request, const Selection& selection,
+                             const nb::callable& progress) {
+    return measured([&] { return measure(source, request, selection, as_progress(progress)); });
+  });
   m.def("measure_corpus", [](const Corpus& corpus, const Selection& selection, int threads) {
     return measured([&] { return measure(corpus, selection, threads); });
   });

@@ -66,8 +66,7 @@ class Grammars {
 
     const Quantity* quantity = find_quantity(name);
     const Averaging averaging = quantity ? quantity->averaging : Averaging::plain;
-    if (!ensemble_binder && rests_on_few(values, averaging == Averaging::long_tailed ? 1 : 2))
-      return std::nullopt;
+    if (!ensemble_binder && rests_on_few(values)) return std::nullopt;
     Estimate mean = ensemble_binder ? binder_estimate() : covering_mean(values, (*this)[name + "_error"]);
     // A sample that lacks the far grammars shows no skew either, so this allowance cannot wait for the data.
     if (averaging == Averaging::long_tailed)
@@ -77,10 +76,10 @@ class Grammars {
   }
 
  private:
-  // Positive values whose spread exceeds `most` times their mean, too few to bound that mean.
-  static bool rests_on_few(Column values, double most) {
+  // Positive values whose spread is over twice their mean, and too few to bound that mean.
+  static bool rests_on_few(Column values) {
     const double spread = central_moment(values, 2) / std::pow(mean_of(values), 2);
-    return spread > most * most && values.size() < 30 * (1 + spread) && quantile(values, 0.25) > 0;
+    return spread > 4 && values.size() < 30 * (1 + spread) && std::ranges::min(values) > 0;
   }
 
   // Below x = 3/4 the fourth moment rests on the grammars in which one symbol takes over. There may be one in

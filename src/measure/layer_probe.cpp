@@ -3,8 +3,9 @@
 namespace randlang {
 
 LayerProbe::LayerProbe(Layer layer, const Outline& outline, std::optional<std::uint64_t> limit)
-    : tally(layer == Layer::hidden ? Rule{outline.symbols, outline.symbols, outline.symbols}
-                                   : Rule{outline.symbols, outline.words, 1},
+    : tally(layer == Layer::surface ? Rule{outline.symbols, outline.words, 1}
+            : outline.list ? Rule{outline.symbols, static_cast<Symbol>(outline.list->rules().size()), 1}
+                           : Rule{outline.symbols, outline.symbols, outline.symbols},
             outline.tokens),
       hidden_(layer == Layer::hidden),
       outline_(outline),
@@ -29,12 +30,12 @@ void LayerProbe::normalise(double budget) {
 }
 
 void LayerProbe::add(const Slice& slice) {
-  const auto ends = passages_.ends(hidden_ ? slice.rule_ends : slice.word_ends);
+  const auto ends = passages_.ends(hidden_ ? std::span(slice.rule_ends) : slice.emitted_ends);
   ids_.resize(limit_ ? std::min<std::uint64_t>(ends.back(), *limit_ - tally.total()) : ends.back());
   if (hidden_) {
     tally.add(slice.rules.first(ids_.size()), ids_.data());
   } else {
-    tally.add_pairs(slice.hidden, slice.words, ids_.data());
+    tally.add_pairs(slice.hidden, slice.emitted, ids_.data());
   }
   if (tracks_distinct_) distinct.add(ends, ids_, tally.distinct());
   if (scores) scores->add(tally, ends, ids_);

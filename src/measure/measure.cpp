@@ -8,13 +8,12 @@
 namespace randlang {
 namespace {
 
-// The first sentences of the corpus, up to the one that holds its nth branching.
-std::size_t sentences_holding(const Corpus& corpus, std::uint64_t n) {
+// How many of the first sentences it takes to hold n branchings, and how many they hold.
+std::pair<std::size_t, std::uint64_t> sentences_holding(const Corpus& corpus, std::uint64_t n) {
   std::size_t count = 0;
-  for (std::uint64_t seen = 0; seen < n && count < corpus.sentences(); ++count) {
-    seen += corpus.length(count) - (corpus.length(count) > 0);
-  }
-  return count;
+  std::uint64_t seen = 0;
+  while (seen < n && count < corpus.sentences()) seen += branchings_of(corpus, count++);
+  return {count, seen};
 }
 
 // The size of a part. CorpusStream's would leave the cache before they are read, which halves the speed.
@@ -43,11 +42,12 @@ void stream_branchings(Survey& survey, const Source& source, Request part, std::
             " words, since this language's mean length rests on very rare sentences: give tokens instead");
     part.tokens = part_size(std::max(words_each * (wanted - found), words / 16));
     Corpus corpus = sample(source, part);
-    corpus.truncate(sentences_holding(corpus, wanted - found));
+    const auto [sentences, branchings] = sentences_holding(corpus, wanted - found);
+    corpus.truncate(sentences);
     survey.add(corpus, progress);
     part.first += corpus.sentences();
     words += corpus.token_count();
-    found += corpus.rules.size();
+    found += branchings;
   }
 }
 
@@ -69,9 +69,9 @@ Measurements measure(const Source& source, const Request& request, const Selecti
   Request part = request;
   part.derivations =
       selection.branchings || std::ranges::any_of(observables(selection), &Observable::derivations);
-  Survey survey(
-      {source.symbols(), source.words(), tokens, sentences, language, request.seed, request.threads},
-      selection, part.derivations);
+  Survey survey({source.symbols(), source.words(), tokens, sentences, language, request.seed, request.threads,
+                 list_of(source.blank(true))},
+                selection, part.derivations);
 
   if (selection.branchings) {
     stream_branchings(survey, source, part, *selection.branchings, progress);
@@ -85,8 +85,9 @@ Measurements measure(const Corpus& corpus, const Selection& selection, int threa
   require(corpus.token_count() > 0, "there is nothing to measure in an empty corpus");
   if (selection.branchings) {
     require_derivations(corpus);
-    require(*selection.branchings <= corpus.rules.size(), "the corpus has only ", corpus.rules.size(),
-            " branchings, not ", *selection.branchings);
+    const std::uint64_t held = sentences_holding(corpus, *selection.branchings).second;
+    require(held >= *selection.branchings, "the corpus has only ", held, " branchings, not ",
+            *selection.branchings);
   }
   Outline outline = outline_of(corpus);
   outline.threads = threads;

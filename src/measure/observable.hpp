@@ -22,6 +22,7 @@ class Survey {
   const Outline outline;
   const Selection selection;
   const bool derivations;
+  bool binary() const { return derivations && !outline.list; }
   /// About how many distinct items a random grammar's corpus will have; 0 for other sources.
   struct {
     double heads = 0, rules = 0, word_rules = 0, words = 0;

@@ -9,17 +9,25 @@
 #include "randlang/measure/tally.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/estimate.hpp"
+#include "randlang/rules/rule_list.hpp"
 
 namespace randlang {
 
 /// A run of whole sentences, short enough to stay in cache. Without derivations only the words are set.
+/// In a list that is not binary there are no shapes, and a branching is {head, number of the rule, 0}.
 struct Slice {
   std::uint64_t first = 0;  ///< the number of sentences before it
   std::vector<std::size_t> word_ends, rule_ends;
-  std::span<const Symbol> words, hidden;
+  std::span<const Symbol> words;
   std::span<const Rule> rules;
   std::span<const std::uint8_t> shapes;
+  /// The word rules in use: hidden[i] → emitted[i]. In binary derivations every word has one.
+  std::span<const Symbol> hidden, emitted;
+  std::span<const std::size_t> emitted_ends;
 };
+
+/// The rules of sentence i, apart from word rules and the choice of its root.
+std::size_t branchings_of(const Corpus& corpus, std::size_t i);
 
 /// Calls body(slice) over the corpus, whose first sentence has the number `first`.
 void for_each_slice(const Corpus& corpus, std::uint64_t first, const std::function<void(const Slice&)>& body);
@@ -38,14 +46,23 @@ struct Outline {
   const Language* language = nullptr;  ///< null where there are no weights to look up
   std::uint64_t seed = 0;
   int threads = 0;
+  const RuleList* list = nullptr;  ///< set if the derivations are in its rules, and these are not binary
 };
 
+inline const RuleList* list_of(const Corpus& corpus) { return corpus.binary() ? nullptr : corpus.list.get(); }
+
 inline Outline outline_of(const Corpus& corpus) {
-  return {corpus.symbols, corpus.words, 1.0 * corpus.token_count(), 1.0 * corpus.sentences()};
+  return {corpus.symbols, corpus.words, 1.0 * corpus.token_count(), 1.0 * corpus.sentences(), nullptr, 0, 0,
+          list_of(corpus)};
 }
 
 inline void require_derivations(const Corpus& corpus) {
   require(corpus.derivations, "this corpus has no derivations: sample it with derivations=True");
+}
+
+inline void require_binary(const Corpus& corpus) {
+  require_derivations(corpus);
+  require(corpus.binary(), "this needs binary derivations, in which every rule is A -> B C or A -> word");
 }
 
 /// Reads a corpus slice by slice. Probes share nothing, so they run side by side.

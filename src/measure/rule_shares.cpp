@@ -82,7 +82,7 @@ RuleShares::RuleShares(const Language& language, int threads)
 
 RuleShares::RuleShares(const Language& language, const Corpus& forest, int threads)
     : language(language), mean_length(1.0 * forest.token_count() / forest.sentences()) {
-  require_derivations(forest);
+  require_binary(forest);
   require(forest.token_count() > 0, "the forest has no tree");
   average_over_forest(forest.shapes, threads);
 }
@@ -115,7 +115,7 @@ void RuleShares::average_over_forest(std::span<const std::uint8_t> shapes, int t
 }
 
 Buffer<double> counted_shares(const Corpus& corpus) {
-  require_derivations(corpus);
+  require_binary(corpus);
   require(!corpus.rules.empty(), "the corpus has no branchings");
   const std::size_t N = corpus.symbols;
   require_memory(8 * std::pow(N, 3), message("the tensor of ", N, "³ rules"));

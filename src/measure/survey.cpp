@@ -30,8 +30,9 @@ Survey::Survey(const Outline& outline, const Selection& selection, bool derivati
 
 LayerProbe* Survey::layer(Layer which) {
   const bool hidden = which == Layer::hidden;
-  if (!derivations || (!hidden && outline.language && !outline.language->grammar().word_rules()))
-    return nullptr;
+  const bool word_rules = outline.list ? std::ranges::any_of(outline.list->rules(), &Production::is_word_rule)
+                                       : !outline.language || outline.language->grammar().word_rules();
+  if (!derivations || (!hidden && !word_rules)) return nullptr;
   LayerProbe*& probe = layers_[hidden];
   if (!probe) probe = attach<LayerProbe>(hidden ? likely.rules : likely.word_rules, which, outline);
   return probe;

@@ -269,6 +269,24 @@ def test_a_users_grammar(tmp_path):
     assert "energy" not in result
 
 
+def test_a_list_of_any_arity_is_measured_in_its_own_rules(tmp_path):
+    """Each sentence has one rule of three children out of two, then for each A a word rule or two words."""
+    rules = "R -> S [1]\nS -> A 'x' A [0.5] | A A 'y' [0.5]\nA -> 'a' [0.25] | 'b' [0.25] | 'c' 'c' [0.5]\n"
+    (tmp_path / "three.pcfg").write_text(rules)
+    lang = rl.Language.read(tmp_path / "three.pcfg")
+    corpus = lang.sample(20_000, derivations=True)
+    for result in measure.sampled(lang, sentences=20_000, what="all"), measure.counted(corpus, what="all"):
+        assert (result["distinct_rules"], result["distinct_word_rules"]) == (3, 2)
+        assert result["branchings"] == 20_000 + (len(corpus.tokens) - 3 * 20_000)
+        # Half the branchings choose between two rules, and a branching has 2.5 children.
+        assert result["hidden_entropy"] == pytest.approx(np.log(2) / 2 / 2.5, abs=0.002)
+        assert result["surface_entropy"] == pytest.approx(np.log(2), abs=0.002)
+        assert not {"Q2", "binder", "sibling_information", "hidden_block_entropy"} & result.keys()
+    assert measure.sampled(lang, branchings=101)["rule_growth"][0, -1] == 101
+    with pytest.raises(ValueError, match="binary"):
+        measure.order_tensor(corpus)
+
+
 def test_branchings_that_never_come_are_refused(tmp_path):
     """The mean length is 1.1, but only one sentence in 10⁹ has more than one word."""
     rules = "S -> 'a' [0.999999999] | A A [0.000000001]\nA -> A A [0.499999995] | 'b' [0.500000005]\n"

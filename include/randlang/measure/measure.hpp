@@ -9,6 +9,7 @@
 
 #include "randlang/language/source.hpp"
 #include "randlang/measure/curve.hpp"
+#include "randlang/numeric/progress.hpp"
 
 namespace randlang {
 
@@ -32,12 +33,9 @@ struct Selection {
   std::uint64_t rows = 0;
 };
 
-/// Called with the words measured so far and the words expected. It may throw to stop the work.
-using Progress = std::function<void(double, double)>;
-
-/// Samples a corpus part by part and measures it; `request.derivations` is ignored. With
-/// `selection.branchings`, leave the request's size empty: the corpus then ends with the sentence that holds
-/// that branching. Counts that cannot fit in memory are refused at once.
+/// Samples a corpus part by part and measures it; `request.derivations` is ignored, and `progress` counts
+/// words. With `selection.branchings`, leave the request's size empty: the corpus then ends with the sentence
+/// that holds that branching. Counts that cannot fit in memory are refused at once.
 Measurements measure(const Source& source, const Request& request, const Selection& selection = {},
                      const Progress& progress = {});
 

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from .. import _core
 from .._arguments import count, seed_value, thread_count
 from .._progress import ProgressOption, progress_line
-from ..corpus import Corpus
+from ..corpus import Corpus, numbered_alike
 from ..language import Language
 from ..language.base import _request
 from .catalogue import DEFAULT, Results, What, selection
@@ -62,7 +62,10 @@ def counted(
 
 def overlap(first: Corpus, second: Corpus) -> Results:
     """Q2, q0 and q1 from two independent corpora with derivations, free of the bias of sampling noise."""
-    return _core.overlap(checked("first", first, Corpus)._core, checked("second", second, Corpus)._core)
+    names = [checked("each corpus", corpus, Corpus).symbol_names or () for corpus in (first, second)]
+    if not numbered_alike(*names):
+        raise ValueError("the corpora have different hidden symbols, so their rules cannot be compared")
+    return _core.overlap(first._core, second._core)
 
 
 def block_entropy(corpus: Corpus, k: int, *, hidden: bool = False) -> float:

@@ -46,7 +46,7 @@ Report sampled_blocks(Survey& survey) {
     return survey.attach<BlockProbe>(entries, hidden, survey.outline, longest);
   };
   const BlockProbe* words = attach(false, survey.likely.words);
-  const BlockProbe* nodes = survey.derivations ? attach(true, survey.likely.heads) : nullptr;
+  const BlockProbe* nodes = survey.binary() ? attach(true, survey.likely.heads) : nullptr;
   return [=](Measurements& out) {
     words->report(out, "word_block_entropy");
     if (nodes) nodes->report(out, "hidden_block_entropy");
@@ -56,7 +56,7 @@ Report sampled_blocks(Survey& survey) {
 }  // namespace
 
 double block_entropy(const Corpus& corpus, int k, bool hidden) {
-  if (hidden) require_derivations(corpus);
+  if (hidden) require_binary(corpus);
   BlockProbe probe(hidden, outline_of(corpus), k);
   for_each_slice(corpus, 0, [&](const Slice& slice) { probe.add(slice); });
   return probe.counts.entropy(k);

@@ -64,6 +64,14 @@ double counted_participation(const Tally& rules) {
   return same / total;
 }
 
+double mean_children(const Tally& rules, const RuleList* list) {
+  if (!list) return 2;
+  double children = 0;
+  for (std::size_t id = 0; id < rules.distinct(); ++id)
+    children += 1.0 * rules.counts()[id] * list->rules()[rules.items()[id].left].body.size();
+  return children > 0 ? children / rules.total() : NAN;
+}
+
 void report_layer(Measurements& out, const char* name, const LayerProbe& layer, double scale) {
   if (layer.scores) return put(out, name, layer.scores->surprise.estimate(scale));
   const CountedEntropy joint = counted_entropy(spectrum(layer.tally.counts()));
@@ -88,9 +96,9 @@ Report sampled_entropy(Survey& survey) {
   const auto* global = language && !local ? survey.attach<GlobalEntropyProbe>(0, survey.outline) : nullptr;
   if (local) hidden->normalise(survey.selection.rows);
   if (language && surface) surface->normalise(survey.selection.rows);
-  return [=](Measurements& out) {
+  return [=, list = survey.outline.list](Measurements& out) {
     global ? put(out, "hidden_entropy", global->per_child())
-           : report_layer(out, "hidden_entropy", *hidden, 0.5);
+           : report_layer(out, "hidden_entropy", *hidden, 1 / mean_children(hidden->tally, list));
     surface ? report_layer(out, "surface_entropy", *surface, 1) : put(out, "surface_entropy", Estimate{0, 0});
     if (local) return report_participation(out, *hidden->scores);
     out.numbers["participation"] = counted_participation(hidden->tally);

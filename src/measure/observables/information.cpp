@@ -78,7 +78,7 @@ Report sampled_information(Survey& survey) {
   require(distance >= 1, "distance must be at least 1, not ", distance);
   const double pairs = std::min(survey.likely.words * survey.likely.words, survey.likely.rules);
   const auto* words = survey.attach<DistanceProbe>(2 * steps * pairs, survey.outline, steps);
-  return [words, rules = survey.layer(Layer::hidden)](Measurements& out) {
+  return [words, rules = survey.binary() ? survey.layer(Layer::hidden) : nullptr](Measurements& out) {
     words->report(out);
     if (rules) report_family(out, [&](Rule keep) { return rules->entropy(keep); });
   };

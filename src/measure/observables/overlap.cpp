@@ -74,7 +74,7 @@ class OverlapProbe : public Probe {
 };
 
 Report sampled_overlap(Survey& survey) {
-  if (!survey.derivations) return {};
+  if (!survey.binary()) return {};
   const double entries = GroupCounts::kEntries * (survey.likely.rules + survey.likely.heads);
   const auto* probe = survey.attach<OverlapProbe>(entries, survey.outline.symbols, survey.outline.tokens);
   return [probe](Measurements& out) { probe->report(out); };
@@ -89,8 +89,8 @@ void exact_overlap(const ExactInput& input, Measurements& out) {
 }  // namespace
 
 Measurements overlap(const Corpus& first, const Corpus& second) {
-  require_derivations(first);
-  require_derivations(second);
+  require_binary(first);
+  require_binary(second);
   require(first.symbols == second.symbols,
           "the corpora have different numbers of hidden symbols: ", first.symbols, " and ", second.symbols);
   require(&first != &second, "give two independent corpora, not the same one twice");

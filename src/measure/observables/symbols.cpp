@@ -73,7 +73,7 @@ class SymbolProbe : public Probe {
 };
 
 Report sampled_symbols(Survey& survey) {
-  if (!survey.derivations) return {};
+  if (!survey.binary()) return {};
   const double entries = 2 * GroupCounts::kEntries * survey.likely.heads;
   const auto* probe = survey.attach<SymbolProbe>(entries, survey.outline.symbols, survey.outline.tokens);
   return [probe](Measurements& out) { probe->report(out); };
