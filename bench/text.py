@@ -2,6 +2,7 @@
 
 python bench/text.py              speed and memory
 python bench/text.py --coverage   how well x is recovered from sampled treebanks (about a minute)
+python bench/text.py --errors [BOOK...]   how often ±2 errors cover, for exponents and for context curves
 """
 
 import subprocess
@@ -122,7 +123,60 @@ def coverage(folder):
             )
 
 
+def covered(values, errors, truth):
+    """Among the values that are given an error."""
+    values, errors = np.asarray(values), np.asarray(errors)
+    hits = (abs(values - truth) < 2 * errors)[np.isfinite(errors)]
+    return f"{hits.mean():4.0%} of {hits.size:3}" if hits.size else "no errors  "
+
+
+def exponent_errors(name, pieces):
+    """Each piece is a text of its own, and the truth is the mean of the other pieces."""
+    texts = [rl.text.Text.from_string(" ".join(piece), unit="tokens") for piece in pieces]
+    summaries, cells = [text.summary() for text in texts], []
+    for law in ("heaps", "late_heaps", "zipf", "zipf_common", "zipf_rare"):
+        values, errors = (
+            np.array([s[f"{law}_{key}"] for s in summaries], float) for key in ("exponent", "error")
+        )
+        cells.append(f"{law} {covered(values, errors, (values.sum() - values) / (len(values) - 1))}")
+    print(f"{name[:22]:22} {texts[0].tokens:7}", *cells, sep="  ", flush=True)
+
+
+def errors(books):
+    from randlang.formats import read_text
+    from randlang.text.gutenberg import without_gutenberg
+
+    rng = np.random.default_rng(0)
+    for size in (3000, 30_000):
+        exponent_errors("independent words", rng.zipf(1.5, (100, size)).astype(str).tolist())
+    for book in books:
+        words = rl.text.tokenize("".join(without_gutenberg([read_text(book)])))
+        for size in (5000, 25_000):
+            exponent_errors(Path(book).name, [words[i : i + size] for i in range(0, len(words) - size, size)])
+    for x in (0.005, 0.03, 0.3):
+        language = rl.Language(rl.Grammar.random(N=6, x=x), trees=rl.Balanced(3))
+        truth = rl.text.language_curve(language, tokens=100_000, seed=1000).nats_per_token
+        curves = [rl.text.language_curve(language, tokens=300, seed=seed) for seed in range(100)]
+        print(
+            f"loss at x = {x}:", covered([c.nats_per_token for c in curves], [c.error for c in curves], truth)
+        )
+    K = 2.0 ** np.arange(4, 14)
+    paper = [4 + rl.theory.code_length(max(k, 128), Na=2) + max(np.log(128 / k), 0) for k in K]
+    for law, loss, truth in (("paper", paper, [4, 2]), ("power", 2 + 3 * K**-0.4, [2, 3, 0.4])):
+        for noise, given in ((0.002, True), (0.02, True), (0.02, False)):
+            error = np.full(len(K), noise) if given else None
+            fits = [rl.text.ContextCurve(K, rng.normal(loss, noise), error=error).fit() for _ in range(200)]
+            found = [(f.laws if law == "paper" else f.whole)[law].parameters.values() for f in fits]
+            values, spreads = np.transpose([[(p.value, p.error) for p in fit] for fit in found])
+            print(
+                f"{law}, noise {noise}, {'given' if given else 'unknown'}:",
+                *map(covered, values, spreads, truth),
+            )
+
+
 if __name__ == "__main__":
+    if "--errors" in sys.argv:
+        sys.exit(errors(sys.argv[2:]))
     with tempfile.TemporaryDirectory() as temporary:
         for job in [coverage] if "--coverage" in sys.argv else [treebanks, books]:
             job(Path(temporary))

@@ -1,12 +1,15 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
 
 #include "common.hpp"
 #include "measurements.hpp"
 #include "randlang/language/rule_language.hpp"
+#include "randlang/measure/tally.hpp"
 #include "randlang/numeric/parallel.hpp"
 #include "randlang/text/context.hpp"
+#include "randlang/text/language_curve.hpp"
 #include "randlang/text/placement.hpp"
 #include "randlang/text/scanner.hpp"
 #include "randlang/text/temperatures.hpp"
@@ -18,11 +21,10 @@ namespace {
 
 using Range = std::pair<std::uint64_t, std::uint64_t>;
 
-struct CountedText : WordCounts {
-  using WordCounts::WordCounts;
-  /// Empty for a sampled corpus.
-  NameTable names;
-};
+template <class T>
+std::vector<T> to_vector(const Input<T>& array) {
+  return {array.data(), array.data() + array.size()};
+}
 
 std::optional<FitRange> to_range(const std::optional<Range>& range) {
   return range ? std::optional(FitRange{range->first, range->second}) : std::nullopt;
@@ -30,32 +32,25 @@ std::optional<FitRange> to_range(const std::optional<Range>& range) {
 
 std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
-CountedText count_text(const nb::iterable& pieces, std::string name, TextUnit unit,
-                       const nb::callable& segment, int block_length, std::uint64_t block_tokens) {
-  CountedText text(block_length, block_tokens);
+/// The counts, and the names of the types, a line each.
+std::pair<WordCounts, nb::bytes> count_text(const nb::iterable& pieces, std::string name, TextUnit unit,
+                                            const nb::callable& segment, std::size_t kept) {
+  WordCounts text(kept);
   Scanner scanner(std::move(name), unit, [&](std::string_view runs) {
-    const nb::gil_scoped_acquire gil;
-    return std::string(view_of(nb::cast<nb::bytes>(segment(nb::bytes(runs.data(), runs.size())))));
+    return with_gil([&] {
+      return std::string(view_of(nb::cast<nb::bytes>(segment(nb::bytes(runs.data(), runs.size())))));
+    });
   });
-  for (const nb::handle piece : pieces) {
+  each_item(pieces, [&](nb::handle piece) {
     const auto bytes = nb::cast<nb::bytes>(piece);
     without_gil([&, view = view_of(bytes)] { text.add(scanner.feed(view)); });
-  }
+  });
+  std::string names;
   without_gil([&] {
     text.add(scanner.finish());
-    text.names = std::move(scanner).words();
+    for (Symbol type = 0; type < text.types(); ++type) (names += scanner.words()[type]) += '\n';
   });
-  return text;
-}
-
-std::vector<std::string_view> commonest(const CountedText& text, std::size_t count) {
-  std::vector<std::string_view> words;
-  if (text.names.size() == 0) return words;
-  for (const Tally::Id id : text.by_rank()) {
-    if (words.size() == count) break;
-    words.push_back(text.names[text.words().items()[id].head]);
-  }
-  return words;
+  return {std::move(text), nb::bytes(names.data(), names.size())};
 }
 
 void bind_words(nb::module_& m) {
@@ -67,42 +62,42 @@ void bind_words(nb::module_& m) {
       .def_ro("exponent", &PowerLaw::exponent)
       .def_ro("amplitude", &PowerLaw::amplitude)
       .def_prop_ro("range", [](const PowerLaw& law) { return Range(law.range.first, law.range.last); });
-  using Text = const CountedText&;
-  nb::class_<CountedText>(m, "CountedText")
-      .def_prop_ro("tokens", [](Text text) { return text.words().total(); })
-      .def_prop_ro("types", [](Text text) { return text.words().distinct(); })
-      .def_prop_ro("block_tokens", [](Text text) { return text.block_tokens(); })
-      .def("commonest", &commonest, ReleaseGil())
-      .def("ranked_counts",
-           [](Text text) { return to_numpy(without_gil([&] { return text.ranked_counts(); })); })
-      .def("heaps", [](Text text) { return to_array(text.words().growth()); })
-      .def("local_exponents", [](Text text) { return to_array(local_heaps_exponents(text.words())); })
-      .def("zipf", [](Text text) { return to_array(ranked(spectrum(text.words().counts()))); })
+  using Text = const WordCounts&;
+  nb::class_<WordCounts>(m, "WordCounts")
+      .def_static("from_arrays",
+                  [](const Input<std::uint64_t>& counts, const Input<std::uint64_t>& firsts,
+                     const Input<Symbol>& opening) {
+                    return WordCounts(to_vector(counts), to_vector(firsts), to_vector(opening));
+                  })
+      .def_prop_ro("counts", [](Text text) { return view(text.counts()); })
+      .def_prop_ro("firsts", [](Text text) { return view(text.firsts()); })
+      .def_prop_ro("opening", [](Text text) { return view(text.opening()); })
+      .def_prop_ro("tokens", &WordCounts::tokens)
+      .def("by_rank", [](Text text) { return to_numpy(without_gil([&] { return text.by_rank(); })); })
+      .def("heaps", [](Text text) { return to_array(text.growth()); })
+      .def("local_exponents", [](Text text) { return to_array(local_heaps_exponents(text)); })
+      .def("zipf", [](Text text) { return to_array(ranked(spectrum(text.counts()))); })
       .def("spectrum",
            [](Text text, bool binned) {
-             const Curve curve = spectrum(text.words().counts());
+             const Curve curve = spectrum(text.counts());
              return to_array(binned ? log_binned(curve) : curve);
            })
       .def("block_entropies",
-           [](Text text, bool observed) {
-             return to_array(observed ? text.observed_block_entropies() : text.block_entropies());
+           [](Text text, int longest) {
+             const BlockEntropies found =
+                 without_gil([&] { return block_entropies(text.opening(), longest); });
+             return std::pair(to_array(found.estimated), to_array(found.observed));
            })
       .def("fit_heaps",
-           [](Text text, std::optional<Range> range) { return fit_heaps(text.words(), to_range(range)); })
+           [](Text text, std::optional<Range> range) { return fit_heaps(text, to_range(range)); })
       .def(
-          "fit_zipf",
-          [](Text text, std::optional<Range> range) {
-            return fit_zipf(text.ranked_counts(), to_range(range));
-          },
+          "fit_zipf", [](Text text, std::optional<Range> range) { return fit_zipf(text, to_range(range)); },
           ReleaseGil())
-      .def(
-          "fit_two_zipf", [](Text text) { return fit_two_zipf(text.ranked_counts()); }, ReleaseGil())
+      .def("fit_two_zipf", &fit_two_zipf, ReleaseGil())
       .def(
           "best_match",
           [](Text text, Range range, std::optional<std::int64_t> N, std::optional<std::int64_t> T,
-             std::uint64_t seed) {
-            return best_match(text.words(), {range.first, range.second}, {N, T, seed});
-          },
+             std::uint64_t seed) { return best_match(text, {range.first, range.second}, {N, T, seed}); },
           ReleaseGil());
   nb::class_<Match>(m, "Match")
       .def_ro("ensemble", &Match::ensemble)
@@ -110,10 +105,8 @@ void bind_words(nb::module_& m) {
       .def_ro("at_limit", &Match::at_limit)
       .def(
           "count",
-          [](const Match& match, std::uint64_t tokens, int block_length, std::uint64_t block_tokens) {
-            CountedText text(block_length, block_tokens);
-            count_sample(match.ensemble, tokens, text);
-            return text;
+          [](const Match& match, std::uint64_t tokens, std::size_t kept) {
+            return count_sample(match.ensemble, tokens, kept);
           },
           ReleaseGil());
   m.def("count_text", &count_text);
@@ -127,15 +120,30 @@ void bind_treebank(nb::module_& m) {
       .def_static("read",
                   [](const nb::iterable& files, bool strip_tags) {
                     Treebank bank(strip_tags);
-                    for (const nb::handle file : files) {
-                      const auto parts = nb::cast<std::pair<std::string_view, std::string_view>>(file);
-                      without_gil([&] { bank.read(parts.first, parts.second); });
-                    }
+                    each_item(files, [&](nb::handle file) {
+                      const auto parts = nb::cast<std::tuple<std::string_view, std::string_view, bool>>(file);
+                      without_gil([&] { bank.read(get<0>(parts), get<1>(parts), get<2>(parts)); });
+                    });
                     return bank;
                   })
+      .def_static("from_arrays",
+                  [](const std::vector<std::string>& labels, const std::vector<std::string>& words,
+                     const Input<std::uint32_t>& nodes, Range dropped) {
+                    return Treebank(labels, words,
+                                    {reinterpret_cast<const TreeNode*>(nodes.data()), nodes.size() / 2},
+                                    {dropped.first, dropped.second});
+                  })
+      .def_prop_ro("nodes",
+                   [](Bank bank) {
+                     return Array<const std::uint32_t>(
+                         reinterpret_cast<const std::uint32_t*>(bank.nodes().data()),
+                         {bank.nodes().size(), 2});
+                   })
+      .def_prop_ro("starts", [](Bank bank) { return view(bank.starts()); })
       .def_prop_ro("trees", &Treebank::trees)
       .def_prop_ro("leaves", &Treebank::leaves)
-      .def_prop_ro("empty_elements", &Treebank::empty_elements)
+      .def_prop_ro("dropped",
+                   [](Bank bank) { return Range(bank.dropped().empty_elements, bank.dropped().trees); })
       .def("labels", [](Bank bank) { return bank.labels().all(); })
       .def("words", [](Bank bank) { return bank.words().all(); })
       .def(
@@ -207,6 +215,13 @@ void bind_context(nb::module_& m) {
             return std::pair(std::move(fits.common), std::move(fits.whole));
           },
           ReleaseGil());
+  m.def("language_curve",
+        [](const Source& language, const inference::Scorer& scorer, const std::vector<std::size_t>& contexts,
+           std::size_t tokens, std::uint64_t seed, int threads, const nb::callable& progress) {
+          return without_gil([&] {
+            return language_curve(language, scorer, contexts, tokens, seed, threads, as_progress(progress));
+          });
+        });
   m.def("in_bits_per_character", [](Column nats, const Column& chars) {
     require(nats.size() == chars.size(), "give one value for each context");
     for (std::size_t k = 0; k < nats.size(); ++k) nats[k] = theory::bits_per_character(nats[k], chars[k]);

@@ -25,14 +25,44 @@ std::string_view without_tags(std::string_view label) {
   return label.starts_with('-') ? label : label.substr(0, label.find_first_of("-=", 1));
 }
 
+/// NN##case=nom## is NN.
+std::string_view without_features(std::string_view label) {
+  return label.ends_with("##") ? label.substr(0, label.find("##", 1)) : label;
+}
+
+/// Switchboard marks the ends of utterances with -DFL-, and Negra its traces with *T1*.
+bool is_empty_label(std::string_view label) {
+  return label == "-NONE-" || label == "-DFL-" || (label.starts_with("*T") && label.ends_with('*'));
+}
+
+bool is_trace(std::string_view label, std::string_view word) {
+  if (word == "0") return !label.starts_with("NUM") && label != "CD";
+  return word.starts_with('*') && label != "SYM" && label != "NFP" && !label.starts_with("PU");
+}
+
+/// Whether every \) of a file ends a word, as the brackets then balance.
+bool backslashes_are_plain(std::string_view text) {
+  return text.find("\\)") != std::string_view::npos && text.find("\\(") == std::string_view::npos &&
+         std::ranges::count(text, '(') == std::ranges::count(text, ')');
+}
+
+constexpr const char* kHowToEscape =
+    "a bracket in a word must be written -LRB- or -RRB-, or after a backslash";
+
 }  // namespace
 
 /// One pass over one file. A label is numbered only once a word is found under it, so dropped nodes leave
 /// no trace.
 class Treebank::Reader {
  public:
-  Reader(Treebank& bank, std::string_view text, std::string_view name)
-      : bank_(bank), nodes_(bank.nodes_), text_(text), name_(name) {}
+  Reader(Treebank& bank, std::string_view text, std::string_view name, bool historical)
+      : bank_(bank),
+        nodes_(bank.nodes_),
+        text_(text),
+        name_(name),
+        historical_(historical),
+        plain_(backslashes_are_plain(text)),
+        dropped_(bank.dropped_) {}
 
   void run() {
     for (skip_space(); at_ < text_.size(); skip_space()) {
@@ -49,7 +79,7 @@ class Treebank::Reader {
     if (!path_.empty()) fail(path_.front().start, "the tree that starts here is never closed");
     bank_.trees_ += trees_;
     bank_.leaves_ += leaves_;
-    bank_.empty_elements_ += empty_elements_;
+    bank_.dropped_ = dropped_;
   }
 
  private:
@@ -88,7 +118,12 @@ class Treebank::Reader {
     if (std::string_view("#%*<;/").find(text_[at_]) == std::string_view::npos) {
       fail(at_, "text outside any tree; a tree starts with ( and a comment with #");
     }
-    at_ = std::min(text_.find_first_of("\r\n", at_), text_.size());
+    const std::string_view line = text_.substr(at_, text_.find_first_of("\r\n", at_) - at_);
+    // A tree may follow an SGML tag, as in <S ID=1>( (IP.
+    const std::size_t next = line.find_first_not_of(" \t", line.find('>') + 1);
+    const bool tagged = line[0] == '<' && next < line.size() && line[next] == '(' &&
+                        line.find('(', next + 1) < line.find(')', next);
+    at_ += tagged ? next : line.size();
   }
 
   /// A label or a word as it is written, up to a space or a bracket that is not escaped.
@@ -101,7 +136,7 @@ class Treebank::Reader {
       if (peek() != '\\') return text_.substr(start, at_ - start);
       // In "(SYM \) (N x)" the backslash is the word.
       const bool bare = at_ == start && peek(1) == ')' && is_space(peek(2));
-      at_ += !bare && (peek(1) == '(' || peek(1) == ')') ? 2 : 1;
+      at_ += !bare && !plain_ && (peek(1) == '(' || peek(1) == ')') ? 2 : 1;
       escapes_ = true;
     }
   }
@@ -120,15 +155,21 @@ class Treebank::Reader {
     const std::size_t start = at_++;
     skip_space();
     const std::string_view label = name();
-    bool dropped = label == "-NONE-";
-    empty_elements_ += dropped ? 1 : 0;
-    if (!path_.empty()) {
-      if (label.empty()) {
+    bool dropped = is_empty_label(label);
+    dropped_.empty_elements += dropped ? 1 : 0;
+    if (path_.empty()) {
+      annotated_ = false;
+    } else {
+      Open& parent = path_.back();
+      const bool failed_parse = path_.size() == 1 && !parent.has_content && peek() == ')';
+      if (label.empty() && !failed_parse) {
         fail(start, "a bracket without a label inside a tree; is a ) missing from the tree before it?");
       }
-      Open& parent = path_.back();
       parent.has_content = true;
-      dropped = dropped || parent.dropped || (parent.label.empty() && is_annotation(label));
+      dropped = dropped || parent.dropped;
+    }
+    if ((historical_ || (!path_.empty() && path_.back().label.empty())) && is_annotation(label)) {
+      dropped = annotated_ = true;
     }
     path_.push_back({label, start, nodes_.size(), dropped, false});
     nodes_.push_back({kUnnamed, 0});
@@ -138,35 +179,47 @@ class Treebank::Reader {
   void word() {
     const std::size_t start = at_;
     const std::string_view word = name();
-    if (peek() == '(' || text_[start - 1] == ')') {
-      fail(start, "a bracket in a word must be written -LRB- or -RRB-, or after a backslash");
-    }
+    if (peek() == '(' || text_[start - 1] == ')') fail(start, kHowToEscape);
+    add_word(word);
+  }
+
+  void add_word(std::string_view word) {
     Open& parent = path_.back();
     parent.has_content = true;
     if (parent.dropped) return;
+    if (historical_ && is_trace(parent.label, word)) return void(++dropped_.empty_elements);
     ++nodes_[parent.node].children;
     nodes_.push_back({number(bank_.words_, word), 0});
     ++leaves_;
   }
 
   void close() {
-    if (path_.empty()) fail(at_, "a ) that closes nothing");
+    if (path_.empty()) fail(at_, "a ) that closes nothing; ", kHowToEscape);
     ++at_;
+    if (const Open& empty = path_.back(); !empty.has_content && !empty.dropped && !empty.label.empty()) {
+      // Older files write (.) for (. .).
+      if (empty.label.size() == 1 && std::string_view(".,;:!?").find(empty.label) != std::string_view::npos) {
+        add_word(empty.label);
+      } else {
+        ++dropped_.empty_elements;
+      }
+    }
     const Open done = path_.back();
     path_.pop_back();
-    if (!done.has_content) {
-      fail(done.start, "a node with no word or child; write a bracket in a word as -LRB- or -RRB-");
-    }
     TreeNode& node = nodes_[done.node];
-    if (node.children == 0) return nodes_.pop_back();
+    if (node.children == 0) {
+      dropped_.trees += path_.empty() && !annotated_ ? 1 : 0;
+      return nodes_.pop_back();
+    }
     if (done.label.empty() && node.children == 1) {
       nodes_.erase(nodes_.begin() + static_cast<std::ptrdiff_t>(done.node));
     } else {
-      const std::string_view label = done.label.empty() ? "ROOT" : done.label;
+      const std::string_view label = done.label.empty() ? "ROOT" : without_features(done.label);
       node.name = number(bank_.labels_, bank_.strip_tags_ ? without_tags(label) : label);
     }
     if (path_.empty()) {
       ++trees_;
+      bank_.starts_.push_back(static_cast<std::uint32_t>(done.start));
     } else {
       ++nodes_[path_.back().node].children;
     }
@@ -175,18 +228,22 @@ class Treebank::Reader {
   Treebank& bank_;
   Buffer<TreeNode>& nodes_;
   std::string_view text_, name_;
-  std::size_t at_ = 0, brackets_ = 0, trees_ = 0, leaves_ = 0, empty_elements_ = 0;
-  bool escapes_ = false;
+  bool historical_, plain_;
+  Dropped dropped_;
+  std::size_t at_ = 0, brackets_ = 0, trees_ = 0, leaves_ = 0;
+  /// Whether a backslash has been seen, and whether this tree has an ID or a comment.
+  bool escapes_ = false, annotated_ = false;
   std::vector<Open> path_;
 };
 
-void Treebank::read(std::string_view text, std::string_view name) {
+void Treebank::read(std::string_view text, std::string_view name, bool historical) {
   require(text.size() >> 32 == 0, name, ": a file of trees may hold at most 4 GB; split it");
-  const std::size_t kept = nodes_.size();
+  const std::size_t kept = nodes_.size(), starts = starts_.size();
   try {
-    Reader(*this, text, name).run();
+    Reader(*this, text, name, historical).run();
   } catch (...) {
     nodes_.resize(kept);
+    starts_.resize(starts);
     throw;
   }
 }

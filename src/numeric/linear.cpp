@@ -35,11 +35,4 @@ std::vector<double> Lu::solve_transposed(std::span<const double> b) const {
   return x;
 }
 
-std::vector<double> Lu::inverse() const {
-  const Eigen::MatrixXd inverse = factors_->lu.inverse();
-  std::vector<double> out(inverse.size());
-  Eigen::Map<RowMajor>(out.data(), inverse.rows(), inverse.cols()) = inverse;
-  return out;
-}
-
 }  // namespace randlang

@@ -1,22 +1,11 @@
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
+#include "randlang/measure/averages.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/text/context.hpp"
 
 namespace randlang {
-namespace {
-
-Estimate mean_of(std::span<const double> values) {
-  const auto count = static_cast<double>(values.size());
-  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
-  double squares = 0;
-  for (const double value : values) squares += (value - mean) * (value - mean);
-  return {mean, std::sqrt(squares / (count * (count - 1)))};
-}
-
-}  // namespace
 
 void validate(const ContextCurve& curve) {
   const std::size_t size = curve.context.size();
@@ -42,12 +31,12 @@ ContextCurve mean_curve(std::vector<double> contexts, std::span<const double> lo
     means[i / tokens] += losses[i] / static_cast<double>(tokens);
   ContextCurve curve{std::move(contexts), {}, {}, {}};
   for (std::size_t first = 0; first < cells; first += passages) {
-    const Estimate loss = mean_of(std::span(means).subspan(first, passages));
+    const Estimate loss = covering_mean(std::span(means).subspan(first, passages));
     const std::size_t next = first + passages < cells ? first + passages : first;
     for (std::size_t p = 0; p < passages; ++p) steps[p] = means[first + p] - means[next + p];
     curve.loss.push_back(loss.value);
     curve.error.push_back(loss.error);
-    curve.step_error.push_back(mean_of(steps).error);
+    curve.step_error.push_back(covering_mean(steps).error);
   }
   validate(curve);
   return curve;

@@ -3,21 +3,29 @@
 #include <limits>
 #include <numeric>
 
+#include "randlang/measure/averages.hpp"
 #include "randlang/numeric/error.hpp"
+#include "randlang/numeric/fits.hpp"
 #include "randlang/numeric/parallel.hpp"
 #include "randlang/text/context.hpp"
 #include "randlang/theory/closed_forms.hpp"
-#include "text/regression.hpp"
 #include "text/search.hpp"
 
 namespace randlang {
 namespace {
 
-using Column = Regression::Column;
+using Column = LeastSquares::Column;
 
+constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
 constexpr double kSmallestNa = 1e-9, kSmallestExponent = 0.01, kLargestExponent = 4;
 /// The paper's law is started at no more places than this, spread evenly in log K.
 constexpr double kMaxStarts = 48;
+/// Losses are found in single precision, so differences below this many nats are rounding.
+constexpr double kLeastChange = 1e-5;
+/// Linearised errors hold while that of Na, or of the exponent, is below this share of it.
+constexpr double kLinearShare = 0.5;
+/// A law with a larger χ² per degree of freedom is wrong, and its parameters have no true values to cover.
+constexpr double kWorstFit = 5;
 
 /// The largest Na at which the paper's law exists at this context, with room for rounding.
 double largest_na(double context) { return context / theory::min_scaling_G() * (1 - 1e-12); }
@@ -50,6 +58,17 @@ class Tail {
   Column ones() const { return whiten(Column(context.size(), 1)); }
   Column losses() const { return whiten({loss.begin(), loss.end()}); }
 
+  /// Whether a slope in log K or in 1/K, or failing that any change, stands three errors clear of the noise.
+  bool changes() const {
+    if (std::ranges::max(loss) - std::ranges::min(loss) < kLeastChange) return false;
+    const LeastSquares steady({ones(), whitened([](double K) { return std::log(K); })}, losses());
+    const LeastSquares early({ones(), whitened([](double K) { return 1 / K; })}, losses());
+    const LeastSquares& line = early.squares < steady.squares ? early : steady;
+    const double gain = LeastSquares({ones()}, losses()).squares - line.squares;
+    if (!has_errors()) return gain > 9 * line.scatter();
+    return gain > 9 || line.squares > line.freedom + 6 * std::sqrt(2 * line.freedom);
+  }
+
   std::span<const double> context, loss;
 
  private:
@@ -78,23 +97,28 @@ struct Trial {
 };
 
 Trial finish(const Tail& tail, ContextLaw law, std::initializer_list<std::pair<const char*, double>> values,
-             const Regression& linearised, double squares, bool at_limit) {
+             const LeastSquares& linearised, double squares, bool at_limit) {
   Trial trial{{law, {}, tail.context.front(), tail.context.back(), tail.context.size(), 0, 0, at_limit},
               squares};
   ContextFit& fit = trial.fit;
   for (const auto& [name, value] : values) fit.parameters.emplace_back(name, Estimate{value, 0});
   if (tail.has_errors()) fit.reduced_chi2 = trial.scatter();
-  const double scale = tail.has_errors() ? std::max(1.0, trial.scatter()) : trial.scatter();
-  for (std::size_t j = 0; j < values.size(); ++j) {
-    fit.parameters[j].second.error = std::sqrt(scale * linearised.unit_variances[j]);
-  }
+  // Without errors, the noise is judged from few residuals.
+  const double scale = tail.has_errors() ? std::sqrt(std::max(1.0, trial.scatter()))
+                                         : std::sqrt(trial.scatter()) * student_factor(linearised.freedom);
+  const auto error = [&](std::size_t j) { return scale * std::sqrt(linearised.unit_variances[j]); };
+  const std::size_t last = values.size() - 1;
+  const bool linear =
+      law == ContextLaw::logarithm || error(last) < kLinearShare * fit.parameters[last].second.value;
+  const bool holds = linear && !at_limit && fit.reduced_chi2.value_or(0) < kWorstFit;
+  for (std::size_t j = 0; j <= last; ++j) fit.parameters[j].second.error = holds ? error(j) : kNone;
   for (std::size_t k = 0; k < fit.points; ++k) fit.rms += std::pow(tail.loss[k] - fit(tail.context[k]), 2);
   fit.rms = std::sqrt(fit.rms / static_cast<double>(fit.points));
   return trial;
 }
 
 Trial fit_logarithm(const Tail& tail) {
-  const Regression line({tail.ones(), tail.whitened([](double K) { return -std::log(K); })}, tail.losses());
+  const LeastSquares line({tail.ones(), tail.whitened([](double K) { return -std::log(K); })}, tail.losses());
   return finish(tail, ContextLaw::logarithm,
                 {{"constant", line.coefficients[0]}, {"slope", line.coefficients[1]}}, line, line.squares,
                 false);
@@ -105,33 +129,34 @@ Trial fit_power(const Tail& tail) {
     return tail.whitened([=](double K) { return std::pow(K, -exponent); });
   };
   const auto solve = [&](double exponent) {
-    return Regression({tail.ones(), decay(exponent)}, tail.losses());
+    return LeastSquares({tail.ones(), decay(exponent)}, tail.losses());
   };
   const Minimum best =
       least_of([&](double e) { return solve(e).squares; }, kSmallestExponent, kLargestExponent);
-  const Regression line = solve(best.at);
+  const LeastSquares line = solve(best.at);
   const double amplitude = line.coefficients[1];
   const Column slope =
       tail.whitened([&](double K) { return -amplitude * std::log(K) * std::pow(K, -best.at); });
   return finish(tail, ContextLaw::power,
                 {{"limit", line.coefficients[0]}, {"amplitude", amplitude}, {"exponent", best.at}},
-                Regression({tail.ones(), decay(best.at), slope}, tail.losses()), line.squares, best.at_limit);
+                LeastSquares({tail.ones(), decay(best.at), slope}, tail.losses()), line.squares,
+                best.at_limit);
 }
 
 Trial fit_paper(const Tail& tail, double smallest_na) {
   const auto solve = [&](double Na) {
     Column rest = tail.whitened([=](double K) { return theory::code_length(K, Na); });
     std::ranges::transform(tail.losses(), rest, rest.begin(), std::minus());
-    return Regression({tail.ones()}, rest);
+    return LeastSquares({tail.ones()}, rest);
   };
   const Minimum best =
       least_of([&](double Na) { return solve(Na).squares; }, smallest_na, largest_na(tail.context[0]));
   const double Na = best.at, step = 1e-5 * Na;
-  const Regression level = solve(Na);
+  const LeastSquares level = solve(Na);
   const Column slope = tail.whitened(
       [&](double K) { return (theory::code_length(K, Na) - theory::code_length(K, Na - step)) / step; });
   return finish(tail, ContextLaw::paper, {{"constant", level.coefficients[0]}, {"Na", Na}},
-                Regression({tail.ones(), slope}, tail.losses()), level.squares, best.at_limit);
+                LeastSquares({tail.ones(), slope}, tail.losses()), level.squares, best.at_limit);
 }
 
 /// Best first. Without errors, the unit of χ² is the least scatter that any of the laws leaves.
@@ -155,7 +180,6 @@ std::vector<ContextFit> ranked(const Tail& tail, std::vector<Trial> trials) {
 
 double ContextFit::operator()(double context) const {
   const auto value = [&](std::size_t j) { return parameters.at(j).second.value; };
-  constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
   if (!(context > 0 && std::isfinite(context))) return kNone;
   if (law == ContextLaw::logarithm) return value(0) - value(1) * std::log(context);
   if (law == ContextLaw::power) return value(0) + value(1) * std::pow(context, -value(2));
@@ -171,11 +195,12 @@ ContextFits fit_context(const ContextCurve& curve, double min_context) {
   require(K.size() - first >= kMinContextPoints, "a fit needs at least ", kMinContextPoints, " contexts of ",
           std::max(min_context, 1.0), " or more, and there are ", K.size() - first);
   const Tail all(curve, first);
+  require(all.changes(), "the loss changes with the context by no more than its noise");
   Trial paper = fit_paper(all, kSmallestNa);
   std::size_t start = first;
   const double spacing = std::pow(K.back() / K[first], 1 / kMaxStarts);
   for (std::size_t tried = first, i = first + 1; min_context == 0 && i + kMinContextPoints <= K.size(); ++i) {
-    if (K[i] < K[tried] * spacing) continue;
+    if (K[i] < K[tried] * spacing || !Tail(curve, i).changes()) continue;
     poll_interrupt();
     Trial later = fit_paper(Tail(curve, i), largest_na(K[tried]));
     tried = i;

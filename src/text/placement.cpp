@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "randlang/measure/averages.hpp"
+#include "randlang/measure/tally.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
 #include "randlang/theory/closed_forms.hpp"
@@ -68,10 +69,9 @@ std::uint64_t closest_seed(Ensemble ensemble, const Curve& heaps, std::uint64_t 
   std::vector<double> gaps;
   for (std::uint64_t r = 0; r < kCandidates; ++r) {
     ensemble.seed = replica_seed(seed, r);
-    WordCounts counts(1, 0);
-    count_sample(ensemble, static_cast<std::uint64_t>(tokens), counts);
+    const WordCounts counts = count_sample(ensemble, static_cast<std::uint64_t>(tokens));
     gaps.push_back(mean_square_gap(heaps, tokens, [&](double n) {
-      return static_cast<double>(counts.words().distinct_after(static_cast<std::uint64_t>(n)));
+      return static_cast<double>(counts.types_after(static_cast<std::uint64_t>(n)));
     }));
   }
   return replica_seed(seed, std::ranges::min_element(gaps) - gaps.begin());
@@ -99,10 +99,10 @@ Estimate quenched_y(Estimate heaps_exponent) {
   return {kSurfaceFreezing * b * b, 2 * kSurfaceFreezing * b * heaps_exponent.error};
 }
 
-Match best_match(const Tally& words, FitRange range, const MatchOptions& options) {
+Match best_match(const WordCounts& words, FitRange range, const MatchOptions& options) {
   const Curve heaps = heaps_points(words, range);
   require(heaps.y.back() > heaps.y.front(), "the vocabulary does not grow");
-  const auto types = static_cast<std::int64_t>(words.distinct());
+  const auto types = static_cast<std::int64_t>(words.types());
   const std::int64_t T = options.T.value_or(std::clamp<std::int64_t>(20 * types, 1'000'000, kMaxSymbols));
   require(T >= types && T <= kMaxSymbols, "T must be from the number of types, ", types, ", to ",
           kMaxSymbols);
@@ -127,15 +127,21 @@ Match best_match(const Tally& words, FitRange range, const MatchOptions& options
   return {ensemble, misfit, y.at_limit || symbols.at_limit};
 }
 
-void count_sample(const Ensemble& match, std::uint64_t tokens, WordCounts& counts) {
+WordCounts count_sample(const Ensemble& match, std::uint64_t tokens, std::size_t kept) {
+  WordCounts counts(kept);
+  Tally numbering;
   const Language language(Grammar::random(match), Bernoulli{}, UniformRoot{});
   CorpusStream parts(language, {.tokens = tokens, .seed = match.seed, .threads = 1});
   while (const std::optional<Corpus> part = parts.next()) {
-    const std::size_t size = std::min<std::uint64_t>(part->token_count(), tokens);
-    std::visit([&](const auto& all) { counts.add(std::vector<Symbol>(all.begin(), all.begin() + size)); },
-               part->tokens);
-    tokens -= size;
+    std::vector<Symbol> types(std::min<std::uint64_t>(part->token_count(), tokens));
+    const auto number = [&](const auto& all) {
+      numbering.add(std::vector<Symbol>(all.begin(), all.begin() + types.size()), types.data());
+    };
+    std::visit(number, part->tokens);
+    counts.add(types);
+    tokens -= types.size();
   }
+  return counts;
 }
 
 }  // namespace randlang

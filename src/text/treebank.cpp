@@ -136,6 +136,22 @@ class Binariser {
 
 }  // namespace
 
+Treebank::Treebank(const std::vector<std::string>& labels, const std::vector<std::string>& words,
+                   std::span<const TreeNode> nodes, Dropped dropped)
+    : nodes_(nodes.begin(), nodes.end()), dropped_(dropped) {
+  for (const std::string& label : labels) labels_.number(label);
+  for (const std::string& word : words) words_.number(word);
+  std::size_t due = 0;
+  for (const TreeNode node : nodes) {
+    require(node.is_word() ? due > 0 && node.name < words_.size() : node.name < labels_.size(),
+            "the nodes do not form trees");
+    trees_ += due == 0 ? 1 : 0;
+    leaves_ += node.is_word() ? 1 : 0;
+    due = std::max<std::size_t>(due, 1) - 1 + node.children;
+  }
+  require(due == 0, "the nodes do not form trees");
+}
+
 std::vector<TreeRule> Treebank::rules() const {
   // The rules under way lie on one stack: each is its head, then its children so far.
   std::vector<TreeNode> stack;

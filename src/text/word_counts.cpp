@@ -4,42 +4,88 @@
 #include <cmath>
 #include <numeric>
 
+#include "randlang/measure/blocks.hpp"
+#include "randlang/numeric/error.hpp"
+
 namespace randlang {
 
-WordCounts::WordCounts(int block_length, std::uint64_t block_tokens)
-    : block_length_(block_length), block_limit_(block_tokens), blocks_(block_length) {}
-
-void WordCounts::add(std::span<const Symbol> tokens) {
-  words_.add(tokens);
-  blocks_.add(tokens.first(std::min<std::uint64_t>(tokens.size(), block_limit_ - block_tokens())));
+WordCounts::WordCounts(std::vector<std::uint64_t> counts, std::vector<std::uint64_t> firsts,
+                       std::vector<Symbol> opening)
+    : counts_(std::move(counts)), firsts_(std::move(firsts)), opening_(std::move(opening)) {
+  for (const std::uint64_t count : counts_) {
+    require(count > 0 && count < (std::uint64_t{1} << 62) - tokens_,
+            "counts must be positive, with a sum below 2^62");
+    tokens_ += count;
+  }
+  require((firsts_.empty() || has_order()) && std::ranges::is_sorted(firsts_) &&
+              std::ranges::all_of(opening_, [&](Symbol type) { return type < types(); }),
+          "the counts, first uses and tokens of a text do not fit each other");
 }
 
-std::vector<Tally::Id> WordCounts::by_rank() const {
-  std::vector<Tally::Id> ids(words_.distinct());
+void WordCounts::add(std::span<const Symbol> tokens) {
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i] >= counts_.size()) [[unlikely]] {
+      require(tokens[i] == firsts_.size(), "types must be numbered in order of first use");
+      counts_.push_back(0);
+      firsts_.push_back(tokens_ + i);
+    }
+    ++counts_[tokens[i]];
+  }
+  tokens_ += tokens.size();
+  const auto kept = tokens.first(std::min(tokens.size(), kept_));
+  opening_.insert(opening_.end(), kept.begin(), kept.end());
+  kept_ -= kept.size();
+}
+
+std::uint64_t WordCounts::types_after(std::uint64_t n) const {
+  return std::ranges::lower_bound(firsts_, n) - firsts_.begin();
+}
+
+Curve WordCounts::growth() const {
+  Curve curve;
+  for (const std::uint64_t n : log_marks(has_order() ? tokens_ : 0)) {
+    curve.add(static_cast<double>(n), static_cast<double>(types_after(n)));
+  }
+  return curve;
+}
+
+std::vector<Symbol> WordCounts::by_rank() const {
+  std::vector<Symbol> ids(types());
   std::iota(ids.begin(), ids.end(), 0);
-  std::ranges::stable_sort(ids, std::greater(),
-                           [counts = words_.counts()](Tally::Id id) { return counts[id]; });
+  std::ranges::stable_sort(ids, std::greater(), [&](Symbol id) { return counts_[id]; });
   return ids;
 }
 
 std::vector<std::uint64_t> WordCounts::ranked_counts() const {
-  std::vector<std::uint64_t> counts(words_.counts().begin(), words_.counts().end());
+  std::vector<std::uint64_t> counts = counts_;
   std::ranges::sort(counts, std::greater());
   return counts;
 }
 
-Curve WordCounts::observed_block_entropies() const {
-  Curve curve;
-  for (int k = 1; k <= block_length_ && blocks_.blocks(k).total() > 0; ++k) {
-    const Curve times = spectrum(blocks_.blocks(k).counts());
+std::vector<WordCounts> WordCounts::parts(std::size_t count) const {
+  std::vector<WordCounts> parts(count);
+  std::vector<Symbol> renumbered(opening_.size() / count);
+  for (std::size_t p = 0; p < count; ++p) {
+    Tally().add(std::span(opening_).subspan(p * renumbered.size(), renumbered.size()), renumbered.data());
+    parts[p].add(renumbered);
+  }
+  return parts;
+}
+
+BlockEntropies block_entropies(std::span<const Symbol> tokens, int longest) {
+  BlockCounts blocks(longest);
+  blocks.add(tokens);
+  Curve observed;
+  for (int k = 1; k <= longest && blocks.blocks(k).total() > 0; ++k) {
+    const Curve times = spectrum(blocks.blocks(k).counts());
     double entropy = 0;
     for (std::size_t i = 0; i < times.x.size(); ++i) {
-      const double share = times.x[i] / static_cast<double>(blocks_.blocks(k).total());
+      const double share = times.x[i] / static_cast<double>(blocks.blocks(k).total());
       entropy -= times.y[i] * share * std::log(share);
     }
-    curve.add(k, entropy / k);
+    observed.add(k, entropy / k);
   }
-  return curve;
+  return {blocks.entropies(), std::move(observed)};
 }
 
 }  // namespace randlang

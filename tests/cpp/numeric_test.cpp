@@ -29,7 +29,6 @@ BOOST_AUTO_TEST_CASE(lu_solves_both_ways) {
   const Lu lu(std::vector{0.0, 2.0, 4.0, 1.0}, 2);
   BOOST_CHECK(lu.solve(std::vector{4.0, 6.0}) == (std::vector{1.0, 2.0}));
   BOOST_CHECK(lu.solve_transposed(std::vector{8.0, 4.0}) == (std::vector{1.0, 2.0}));
-  BOOST_CHECK(lu.inverse() == (std::vector{-0.125, 0.25, 0.5, 0.0}));
 }
 
 BOOST_AUTO_TEST_CASE(parallel_for_runs_each_task_once_and_rethrows) {

@@ -84,11 +84,14 @@ BOOST_AUTO_TEST_CASE(damaged_brackets_are_refused_or_give_whole_trees) {
   const fuzz::Mutator mutator(
       {"(S (N bolt) (P (-LRB- -LRB-) (N steel) (SYM :\\))))\r\n",
        "# note\n( (S (NP-SBJ (-NONE- *)) (VP if (V hoot) a b)) (ID demo,2))(S (N mice))"},
-      {"(", ")", "\\", " ", "\r", "(A ", "(A b)", "( ", "-NONE-", "(ID x)", "\xEF\xBB\xBF", "-"});
+      {"(", ")", "\\", " ", "\r", "(A ", "(A b)", "( ", "-NONE-", "(ID x)", "\xEF\xBB\xBF", "-", "<S>", "##",
+       "*"});
   const std::size_t rounds = fuzz::rounds(5000);
   const std::size_t accepted = mutator.run(rounds, [](std::string_view text) {
     Treebank bank(text.size() % 2 == 0);
-    bank.read(text, "trees");
+    bank.read(text, "trees", text.size() % 3 == 0);
+    BOOST_REQUIRE(Treebank(bank.labels().all(), bank.words().all(), bank.nodes(), {}).trees() ==
+                  bank.trees());
     const Corpus corpus = bank.binarised().corpus;
     BOOST_REQUIRE(derivations_link_up(corpus));
     BOOST_REQUIRE(corpus.sentences() == bank.trees() && corpus.token_count() == bank.leaves());

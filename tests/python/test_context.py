@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import randlang as rl
+from randlang.formats.curves import parse_table
 from randlang.text import ContextCurve, language_curve, model_curve, read_curve
 from randlang.text.models import PASSAGE, Scorer, span_of
-from randlang.text.spreadsheet import read_table
 
 K = 2.0 ** np.arange(15)
 
@@ -99,7 +99,7 @@ def test_tables_as_people_save_them(text, encoding, tmp_path):
         ("context,loss\n1,2\n1,3\n", "line 3: context 1 comes twice"),
         ("context,loss\n1,-2\n", "not negative"),
         ("context;loss\n4.000;2\n", "ambiguous"),
-        ("context,train loss,test loss\n1,2,3\n", "keep one"),
+        ("context,train loss,test loss\n1,2,3\n", "choose one with --column"),
     ],
 )
 def test_bad_tables_name_the_cause(text, cause, tmp_path):
@@ -116,7 +116,7 @@ def test_a_written_curve_reads_back_and_a_short_one_gets_a_reason(tmp_path, cli)
     np.testing.assert_equal(read_curve(tmp_path / "c.csv").columns(), curve.columns())
     result = cli("context", tmp_path / "c.csv", "--plot", tmp_path / "c.svg")
     assert "No fit: a fit needs at least 4" in result.out and (tmp_path / "c.svg").exists()
-    assert "does not apply" in cli("context", tmp_path / "c.csv", "--model", "m").err
+    assert "does not apply" in cli("context", tmp_path / "c.csv", "--device", "cpu").err
 
 
 def test_a_languages_curve_sums_over_the_words_before_the_context():
@@ -142,8 +142,36 @@ def test_the_end_of_a_sentence_is_scored_too():
 
 
 def test_the_command_scores_a_random_language(cli, tmp_path):
-    result = cli("context", "-N", 6, "-x", 0.05, "--tokens", 200, "--plot", tmp_path / "c.png")
+    result = cli("context", "-N", 6, "-x", 0.02, "--tokens", 500, "--plot", tmp_path / "c.png")
     assert result.status == 0 and "Best fit" in result.out and (tmp_path / "c.png").exists()
+
+
+def test_no_law_is_fitted_to_noise(cli):
+    result = cli("context", "-N", 8, "-x", 0.03, "--depth", 4, "--contexts", "1,2,4,8,16", "--tokens", 50)
+    assert result.status == 2 and "contexts below 16" in result.err
+    noise = np.random.default_rng(0).normal(size=len(K))
+    for loss, error in ((1e-7 * abs(noise), None), (3 + 0.01 * noise, np.full(len(K), 0.01)), (0 * K, None)):
+        with pytest.raises(ValueError, match="no more than its noise"):
+            ContextCurve(K, loss, error=error).fit()
+
+
+def test_errors_from_few_points_cover():
+    """A true 95% gives fewer than 180 of 200 with probability 0.001."""
+    rng, contexts = np.random.default_rng(0), K[:4]
+    curves = (ContextCurve(contexts, 6 - 0.3 * np.log(contexts) + rng.normal(0, 0.01, 4)) for _ in range(200))
+    slopes = [curve.fit().whole["logarithm"].parameters["slope"] for curve in curves]
+    assert sum(abs(slope.value - 0.3) < 2 * slope.error for slope in slopes) >= 180
+
+
+def test_a_grammar_in_a_file_is_scored(cli, tmp_path):
+    language = rl.Language(rl.Grammar.random(N=4, x=0.05))
+    language.save(tmp_path / "l.rlg")
+    curve = json.loads(cli("context", tmp_path / "l.rlg", "--tokens", 20, "--contexts", "1,2", "--json").out)
+    assert (
+        curve["nats_per_token"]
+        == language_curve(language, contexts=[1, 2], tokens=20).nats_per_token.tolist()
+    )
+    assert "is a binary grammar" in cli("context", tmp_path / "l.rlg", "--model", "m").err
 
 
 @pytest.fixture(scope="module")
@@ -205,11 +233,19 @@ def test_the_command_scores_a_model(tiny, cli, tmp_path):
 
 
 def test_mean_and_errors_come_from_passages():
+    from scipy.stats import norm, skew, t
+
     losses = np.random.default_rng(0).exponential(size=(3, 5, 7))
     curve, means = rl._core.ContextCurve.mean([1, 2, 4], losses, 5), losses.mean(2)
     assert curve.loss == pytest.approx(means.mean(1))
-    assert curve.error == pytest.approx(means.std(1, ddof=1) / 5**0.5)
-    assert curve.step_error[:2] == pytest.approx(np.diff(means, axis=0).std(1, ddof=1) / 5**0.5)
+
+    def error(values):
+        """Widened for so few passages, and for their skew."""
+        student = t.ppf(norm.cdf(2), 4) / 2
+        return values.std(1, ddof=1) / 5**0.5 * student * (1 + 2 * skew(values, 1) ** 2 / 5)
+
+    assert curve.error == pytest.approx(error(means), rel=1e-4)
+    assert curve.step_error[:2] == pytest.approx(error(np.diff(means, axis=0)), rel=1e-4)
 
 
 def test_a_models_own_code_is_never_run(tiny, tmp_path):
@@ -234,6 +270,35 @@ def test_an_encoder_is_refused(tiny, tmp_path):
         model_curve(tiny / "text.txt", model=tmp_path)
 
 
+def test_the_prefix_is_the_tokenizers(tiny, tmp_path):
+    import transformers
+    from tokenizers import processors
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny, bos_token="ax", sep_token="az")
+    tokenizer.backend_tokenizer.post_processor = processors.TemplateProcessing(
+        "az $A ay", None, [("az", 2), ("ay", 1)]
+    )
+    tokenizer.save_pretrained(tmp_path)
+    transformers.AutoModelForCausalLM.from_pretrained(tiny).save_pretrained(tmp_path)
+    scorer = Scorer(str(tmp_path), "cpu")
+    assert (scorer._prefix, scorer.window) == ([2], 39)
+
+
+@pytest.mark.parametrize(("kind", "window"), [("Mpt", 20), ("Roberta", 18)])
+def test_the_window_is_found(tiny, tmp_path, kind, window):
+    import transformers
+
+    sizes = {"vocab_size": 12, "hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    own = {"max_seq_len": 20} if kind == "Mpt" else {"max_position_embeddings": 20, "is_decoder": True}
+    config = getattr(transformers, f"{kind}Config")(**sizes, **own, intermediate_size=8)
+    transformers.AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path)
+    with pytest.raises(ValueError, match=r"no tokenizer|cannot load"):
+        model_curve(tiny / "text.txt", model=tmp_path)
+    transformers.AutoTokenizer.from_pretrained(tiny).save_pretrained(tmp_path)
+    assert Scorer(str(tmp_path), "cpu").window == window
+    assert model_curve(tiny / "text.txt", model=tmp_path, tokens=1).context[-1] > window - 5
+
+
 def test_a_mangled_table_is_read_or_refused():
     rng = np.random.default_rng(0)
     marks = [*',;\t|"\n\r #.-e09\0', "loss", "context", "1e999", "٣", ""]
@@ -243,7 +308,7 @@ def test_a_mangled_table_is_read_or_refused():
         for place in rng.integers(len(text), size=rng.integers(1, 4)):
             text[place] = marks[rng.integers(len(marks))]
         try:
-            columns = read_table("".join(text), "f").columns
+            columns = parse_table("".join(text), "f").columns
             outcomes.add(np.isfinite(list(columns.values())).all())
         except ValueError as error:
             outcomes.add(str(error)[0])

@@ -139,9 +139,12 @@ def test_a_compressed_file_is_read_as_what_it_holds(suffix, monkeypatch):
     [
         (b"%PDF-1.7\nwords that are not prose\n", "a PDF file"),
         (gzip.compress(b"%PDF-1.4\n"), "a PDF file"),
-        (zipped({"[Content_Types].xml": "", "word/document.xml": "a"}), "Microsoft Office"),
+        (zipped({"[Content_Types].xml": "", "xl/workbook.xml": "a"}), "Microsoft Office"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "Microsoft Office"),
-        (zipped({"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": ""}), "OpenDocument"),
+        (
+            zipped({"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "content.xml": ""}),
+            "OpenDocument",
+        ),
         (zipped({"a.txt": "a", "b.txt": "b"}), "zip archive of 2 files"),
         (rb"{\rtf1\ansi words}", "RTF"),
         (tarred(b"words"), "tar archive"),

@@ -117,6 +117,18 @@ def test_errors_match_the_scatter_between_texts():
     assert local[:, 2].mean() == pytest.approx(local[:, 1].std(), rel=0.35)
 
 
+def test_errors_cover_where_words_come_in_clusters():
+    """A true 95% gives fewer than 33 of 40 with probability 0.001."""
+    rng = np.random.default_rng(1)
+
+    def chapter(topic):
+        return rng.zipf(rng.uniform(1.3, 1.7), 1000) % 10**9 * 3 + topic % 3
+
+    fits = [spelled(np.concatenate([chapter(i) for i in range(16)])).fit_heaps() for _ in range(40)]
+    mean = np.mean([fit.exponent for fit in fits])
+    assert sum(abs(fit.exponent - mean) < 2 * fit.error for fit in fits) >= 33
+
+
 def test_two_regimes_are_recovered():
     ranks = np.arange(1, 1500)
     counts = np.round(150 * np.minimum((ranks / 200) ** -0.8, (ranks / 200) ** -1.7)).astype(int)

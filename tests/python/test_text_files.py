@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from randlang.text import Text
-from randlang.text.files import without_gutenberg
+from randlang.text.gutenberg import without_gutenberg
 
 
 def test_gzip_folders_and_standard_input(tmp_path, monkeypatch):
@@ -52,3 +52,13 @@ def test_broken_wrappers_lose_the_same_words_wherever_the_stream_is_cut():
         text, size = "".join(rng.choices(parts, k=20)), rng.randrange(500, 90_000)
         kept = "".join(without_gutenberg(text[i : i + size] for i in range(0, len(text), size)))
         assert kept.split() == "".join(without_gutenberg([text])).split()
+
+
+@pytest.mark.parametrize("words", [3, 40_000])
+@pytest.mark.parametrize("licence", ["", "Licence words.\n", "See www.gutenberg.org for more.\n"])
+def test_a_story_before_or_after_a_book_is_kept(words, licence):
+    text = (
+        "story " * words + "\ufeff" + book("\nProduced by Ann\nand Bo\n\nbook", licence) + "\nstory" * words
+    )
+    kept = "".join(without_gutenberg(text[i : i + 9000] for i in range(0, len(text), 9000)))
+    assert kept.replace("\ufeff", "").split() == ["story"] * words + ["book"] + ["story"] * words

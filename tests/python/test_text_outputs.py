@@ -50,7 +50,7 @@ def test_out_takes_a_folder_or_one_file(cli, command):
 def test_the_table_of_texts_has_a_row_for_each(cli):
     cli("text", "=a.txt", "a.mrg", "-o", "table.csv", "--no-plot")
     rows = list(csv.DictReader(Path("table.csv").read_text().splitlines()))
-    assert [(row["file"], row["tokens"]) for row in rows] == [("'=a.txt", "180"), ("a.mrg", "5")]
+    assert [(row["file"], row["tokens"]) for row in rows] == [("'=a.txt", "180"), ("a.mrg", "2")]
     assert rows[0]["zipf_to"] == "3" and rows[0]["heaps_exponent"] == "" and "too short" in rows[0]["reasons"]
 
 

@@ -41,7 +41,7 @@ def test_a_bare_bracket_names_its_line(data):
         ("(S a)\n(S b))", "line 2: a . that closes nothing"),
         ("My trees\n(S a)", "line 1: text outside"),
         ("( (S a)\n( (S b))", "line 2: .*missing"),
-        ("(S (N) (V b))", "no word or child"),
+        ("(S (V b) (P ()) (P )))", "without a label"),
         ("# nothing\n", "no tree"),
     ],
 )

@@ -17,8 +17,6 @@ class Lu {
   std::vector<double> solve(std::span<const double> b) const;
   /// The x with Aᵀ x = b.
   std::vector<double> solve_transposed(std::span<const double> b) const;
-  /// Row-major.
-  std::vector<double> inverse() const;
 
  private:
   struct Factors;

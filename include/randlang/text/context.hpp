@@ -45,7 +45,8 @@ struct ContextFit {
   /// χ² + 2 × parameters, less the least such value among the laws compared. The best law has 0.
   /// If every law leaves more than the errors allow, χ² is in units of the least χ² per degree of freedom.
   double aic = 0;
-  /// Whether Na, or the exponent, lies at an end of its range. The errors then mean little.
+  /// Whether Na, or the exponent, lies at an end of its range. The errors are then NaN, as they are if the
+  /// curve hardly fixes that parameter, or if the law misses the points by far more than their errors.
   bool at_limit = false;
   /// χ² per degree of freedom, if the curve has errors. It is near 1 if the law describes the curve.
   std::optional<double> reduced_chi2 = std::nullopt;
@@ -63,9 +64,9 @@ struct ContextFits {
 
 inline constexpr std::size_t kMinContextPoints = 4;
 
-/// Fits the points from `min_context` on; refused if they are too few. The paper's law starts at 58.99 Na.
-/// With a `min_context` of 0 it may leave out the shortest contexts, and starts where its χ² per degree of
-/// freedom is least; otherwise it must cover every point.
+/// Fits the points from `min_context` on; refused if they are too few, or differ by no more than noise. The
+/// paper's law starts at 58.99 Na. With a `min_context` of 0 it may leave out the shortest contexts, and
+/// starts where its χ² per degree of freedom is least; otherwise it must cover every point.
 ContextFits fit_context(const ContextCurve& curve, double min_context = 0);
 
 }  // namespace randlang

@@ -39,9 +39,9 @@ struct MatchOptions {
 
 /// Fits y and N to the Heaps curve over `range` by the quenched averages. The seed is that of the closest of
 /// eight grammars.
-Match best_match(const Tally& words, FitRange range, const MatchOptions& options = {});
+Match best_match(const WordCounts& words, FitRange range, const MatchOptions& options = {});
 
-/// Counts exactly `tokens` words of a match.
-void count_sample(const Ensemble& match, std::uint64_t tokens, WordCounts& counts);
+/// Counts exactly `tokens` words of a match, and keeps the first `kept`.
+WordCounts count_sample(const Ensemble& match, std::uint64_t tokens, std::size_t kept = 0);
 
 }  // namespace randlang

@@ -1,18 +1,19 @@
 """Code length against context length, fitted by the paper's law, a logarithm and a power law.
 
-The curve comes from a language model on a text, from a CSV file, or from a random language (-N).
+The curve comes from a language model on a text, from a CSV file, or from a grammar or a random language (-N).
 """
 
 import argparse
+import os
 from typing import Any
 
-from .._progress import progress_line
+from .. import formats
 from .._tables import print_table, to_json, with_error
+from ..language import Language
 from ..text import ContextCurve, ContextFits, LawFit, language_curve, model_curve, read_curve
 from ..text._reasons import Reasons
-from ..text.context import LOSS_UNITS
+from ..text.context import DEFAULT_TOKENS, LOSS_UNITS
 from ..text.models import DEFAULT_MODEL
-from ..text.sources import DEFAULT_TOKENS
 from . import options
 from ._outputs import Outputs, add_outputs
 
@@ -20,26 +21,30 @@ _FORMULAS = """
 paper:      constant − ½ log α(K/Na)
 logarithm:  constant − slope log K
 power:      limit + amplitude K^−exponent"""
-_ENSEMBLE = ("N", "x", "eps_d", "T", "y", "eps_s")
-_LANGUAGE = (*_ENSEMBLE, "mean_length", "p_emit", "depth", "length", "root", "measure")
 # The options that each source takes.
 _OPTIONS = {
-    "a text": ("model", "contexts", "tokens", "exact", "device", "encoding"),
-    "a CSV file": ("unit", "chars_per_token", "encoding"),
-    "a random language": (*_LANGUAGE, "contexts", "tokens"),
+    "a text": ("model", "contexts", "tokens", "exact", "device", "encoding", "format", "column"),
+    "a CSV file": ("column", "unit", "chars_per_token", "encoding"),
+    "a grammar": ("contexts", "tokens", "encoding"),
+    "a random language": (*options.LOGNORMAL, "contexts", "tokens"),
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", nargs="?", metavar="FILE", help="a text, or a curve if it ends in .csv or .tsv"
+        "file",
+        nargs="?",
+        metavar="FILE",
+        help="a text, a grammar, or a curve if it ends in .csv, .tsv or .json",
     )
     model = parser.add_argument_group("a language model on a text")
     model.add_argument("--model", help=f"a Hugging Face name or a folder (default: {DEFAULT_MODEL})")
     model.add_argument("--exact", action="store_true", default=None, help="one pass for each token: slow")
     model.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    model.add_argument("--format", help="of the text, as for randlang text")
     table = parser.add_argument_group("a measured curve")
     table.add_argument("--csv", metavar="FILE", help="a curve, whatever the file is called; - for stdin")
+    table.add_argument("--column", help="the heading of the loss, or of the texts for a model")
     table.add_argument("--unit", choices=LOSS_UNITS, help="of the loss (default: from its heading)")
     table.add_argument("--chars-per-token", type=float, metavar="C", help="(default: a column of the file)")
     options.add_ensemble(parser)
@@ -60,7 +65,12 @@ def _counts(text: str) -> list[int]:
 
 
 def run(args: argparse.Namespace) -> None:
-    outputs = Outputs(args, "context", ".csv", [args.file, args.csv])
+    outputs = Outputs(
+        args,
+        "context",
+        {".csv": b"context,nats_per_token", ".json": b'"nats_per_token"'},
+        [args.file, args.csv],
+    )
     curve = _curve(args)
     reasons = Reasons()
     fits = reasons.attempt("fit", lambda: curve.fit(min_context=args.min_context))
@@ -84,24 +94,42 @@ def _curve(args: argparse.Namespace) -> ContextCurve:
     if sum(source is not None for source in (args.file, args.csv, args.N)) != 1:
         raise ValueError("give one source: a text, a CSV file, or -N and -x for a random language")
     path = args.csv or args.file
-    tabular = args.csv or str(path).lower().removesuffix(".gz").endswith((".csv", ".tsv"))
-    source = "a random language" if path is None else "a CSV file" if tabular else "a text"
+    source = "a random language" if path is None else "a CSV file" if args.csv else _kind(path, args)
     given = {
         name: value
         for names in _OPTIONS.values()
         for name in names
-        if (value := getattr(args, name)) is not None
+        if (value := getattr(args, name, None)) is not None
     }
     if stray := [name for name in given if name not in _OPTIONS[source]]:
         raise ValueError(f"the option {stray[0].replace('_', '-')} does not apply to {source}")
-    if tabular:
+    if source == "a CSV file":
         return read_curve(path, **given)
-    with progress_line("scoring") as progress:
-        if path is not None:
-            return model_curve(path, **given, threads=args.threads, progress=progress)
-        sizes = {name: value for name, value in given.items() if name not in _LANGUAGE}
-        language = options.random_language(args, args.seed)
-        return language_curve(language, **sizes, seed=args.seed, threads=args.threads, progress=progress)
+    if source == "a text":
+        return model_curve(path, **given, threads=args.threads)
+    language = (
+        Language.read(path, encoding=args.encoding) if path else options.random_language(args, args.seed)
+    )
+    return language_curve(
+        language,
+        **{name: given[name] for name in ("contexts", "tokens") if name in given},
+        seed=args.seed,
+        threads=args.threads,
+    )
+
+
+def _kind(path: str, args: argparse.Namespace) -> str:
+    suffix = os.path.splitext(formats.without_compression(path))[1].lower()
+    if args.model is not None:
+        return "a text"
+    if suffix in formats.suffixes("curve"):
+        return "a CSV file"
+    found = None
+    if os.path.isfile(path):  # A pipe can be read only once.
+        with formats.open_any(path, encoding=args.encoding) as source:
+            found = formats.identify(source)
+    possible = [found] if found else [format for format in formats.table() if suffix in format.suffixes]
+    return "a grammar" if any(format.kind == "grammar" for format in possible) else "a text"
 
 
 def _print_curve(curve: ContextCurve) -> None:

@@ -8,7 +8,6 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from .._progress import progress_line
 from .._tables import print_table, printable, to_json, with_error, write_csv
 from ..text import Match, Text
 from ..text.books import SUFFIXES
@@ -46,10 +45,12 @@ def _range(text: str) -> tuple[int, int]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "files", nargs="+", metavar="FILE", help="a text, a folder, a gzip file, or - for stdin"
-    )
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a text, a folder, or - for stdin")
     parser.add_argument("--unit", choices=UNITS, default="words", help="what a token is (default: words)")
+    parser.add_argument(
+        "--format", help="such as prose, html, tei or counts (default: what each file shows itself to be)"
+    )
+    parser.add_argument("--column", help="the heading, or the number from 1, of the texts in a table")
     parser.add_argument("--together", action="store_true", help="read all the files as one text")
     parser.add_argument("--heaps-range", type=_range, metavar="A:B", help="tokens (default: 1000 to the end)")
     parser.add_argument("--zipf-range", type=_range, metavar="A:B", help="ranks (default: 10:1000)")
@@ -64,7 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     files = find_files(args.files, SUFFIXES)
-    outputs = Outputs(args, "text", ".csv", files)
+    outputs = Outputs(args, "text", {".csv": b"file,encoding,", ".json": b'"zipf_exponent"'}, files)
     # A reader that stops early would end the command before its files are written.
     streaming = args.json and not (args.out or args.plot)
     results = []
@@ -89,10 +90,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _measure(paths: Any, args: argparse.Namespace) -> tuple[Text, Match | None, dict[str, Any]]:
-    with progress_line("reading") as progress:
-        text = Text.read(
-            paths, unit=args.unit, encoding=args.encoding, block_length=args.block_length, progress=progress
-        )
+    reading = {name: getattr(args, name) for name in ("unit", "encoding", "format", "column", "block_length")}
+    text = Text.read(paths, **reading)
     summary = text.summary(tokens=args.heaps_range, ranks=args.zipf_range)
     if summary["y_quenched"] is None:
         summary["reasons"]["match"] = summary["reasons"]["y_quenched"]
@@ -121,10 +120,14 @@ def _columns(summary: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 def _cells(summary: dict[str, Any], lengths: int) -> Iterator[tuple[str, str | None]]:
     yield "encoding", summary["encoding"]
+    yield "read as", summary["format"]
     yield "tokens", f"{summary['tokens']:,}"
     yield "types", f"{summary['types']:,}"
     for name, (title, axis) in _LAWS.items():
-        yield title, with_error(summary[f"{name}_exponent"], summary[f"{name}_error"])
+        yield (
+            title,
+            with_error(summary[f"{name}_exponent"], error := summary[f"{name}_error"], None if error else 3),
+        )
         yield f"  on {axis}", (ends := summary[f"{name}_range"]) and f"{ends[0]:,}–{ends[1]:,}"
     known = summary["block_entropies"]
     bounds = summary["observed_block_entropies"][len(known) :]
@@ -132,13 +135,11 @@ def _cells(summary: dict[str, Any], lengths: int) -> Iterator[tuple[str, str | N
     for k, entropy in zip_longest(range(1, lengths + 1), entropies):
         yield f"block entropy H({k}), nats", entropy
     if lengths:
-        yield "  on tokens", f"1–{summary['block_tokens']:,}" if summary["tokens"] else None
+        yield "  on tokens", f"1–{summary['block_tokens']:,}" if summary["block_tokens"] else None
     for name in ("y_paper", "y_quenched"):
         above = "y ≥ 1/4" in summary["reasons"].get(name, "")
-        yield (
-            _TITLES[name],
-            "near or above 0.25" if above else with_error(summary[name], summary[f"{name}_error"]),
-        )
+        # A relation's own error far exceeds that of the exponent, so no ± would cover y.
+        yield _TITLES[name], "near or above 0.25" if above else with_error(summary[name], None, 3)
     match = summary["match"]
     yield _TITLES["match"], match and f"{match['y']:.3f}" + (" (at a limit)" if match["at_limit"] else "")
     yield "  with N, T", match and f"{match['N']}, {match['T']:.3g}"
@@ -169,5 +170,8 @@ def _print(summaries: tuple[dict[str, Any], ...]) -> None:
         print(printable(f"{note}." if len(files) == len(names) else f"{note} ({', '.join(files)})."))
     if any(summary["y_paper"] for summary in summaries):
         print(_PAPER_Y)
-    print(f"Counted by {summaries[0]['unit']} (ICU {summaries[0]['icu']}). Errors are standard errors.")
+    print(
+        f"Counted by {summaries[0]['unit']} (ICU {summaries[0]['icu']})."
+        " Errors include how an exponent varies along its text."
+    )
     print(_LIMITS)

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
+from .._outputs import MARK
 from .._tables import print_table, to_json, with_error
 from ..text import Treebank
 from ..text.files import find_files
@@ -18,6 +19,7 @@ _COUNTS = {
     "labels": "labels",
     "distinct_rules": "distinct rules",
     "empty_elements": "empty elements dropped",
+    "skipped": "trees without words skipped",
 }
 _BINARY_COUNTS = {
     "symbols": "symbols",
@@ -33,9 +35,7 @@ _ESTIMATES = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "files", nargs="+", metavar="FILE", help="trees: a file, a folder, gzip, or - for stdin"
-    )
+    parser.add_argument("files", nargs="+", metavar="FILE", help="trees: a file, a folder, or - for stdin")
     parser.add_argument("--strip-tags", action="store_true", help="read NP-SBJ-1 as NP")
     parser.add_argument("-N", type=options.count, help="hidden symbols (default: those seen)")
     parser.add_argument("-T", type=options.count, help="words, seen or not (default: estimated)")
@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     files = find_files(args.files, SUFFIXES)
-    outputs = Outputs(args, "treebank", ".pcfg", files)
+    outputs = Outputs(args, "treebank", {".pcfg": MARK, ".json": b'"word_types"'}, files)
     bank = Treebank.read(files, strip_tags=args.strip_tags, encoding=args.encoding)
     summary = bank.summary(N=args.N, T=args.T, seed=args.seed, threads=args.threads)
 
@@ -72,8 +72,9 @@ def _rows(summary: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
     yield "after binarisation:", ""
     counted = summary["binarised"]
     yield from ((f"  {title}", f"{counted[name]:,.0f}") for name, title in _BINARY_COUNTS.items())
+    # Their errors hold for independent sentences, which those of a document are not.
     for name, title in _ESTIMATES.items():
-        yield f"  {title}", with_error(counted.get(name), counted.get(f"{name}_error")) or "too few repeats"
+        yield f"  {title}", with_error(counted.get(name), None) or "too few repeats"
     for name, size in (("x", "N"), ("y", "T")):
         found = summary[name]
         yield (

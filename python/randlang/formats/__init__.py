@@ -41,6 +41,11 @@ _MODULES = (
     "corpus_arrow",
     "grammars",
     "results",
+    "brackets",
+    "prose",
+    "vertical",
+    "text_tables",
+    "markup",
     "foreign",
 )
 # Anything may be saved under these.

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from .. import _core
 from . import Format, Source
+from .derivations import read_json_trees
 
 if TYPE_CHECKING:
     from ..corpus import Corpus
@@ -106,7 +107,7 @@ FORMATS = [
         "a corpus in JSON Lines",
         (".jsonl", ".ndjson"),
         recognise=_TOKENS_FIELD.match,
-        readers={"corpus": _read_json},
+        readers={"corpus": _read_json, "trees": read_json_trees},
         write=partial(_write, _core.TextFormat.JSON),
     ),
     Format(
@@ -114,7 +115,7 @@ FORMATS = [
         "trees",
         "a file of bracketed trees",
         (".trees", ".mrg", ".ptb"),
-        readers={"corpus": _read_leaves},
+        readers={"corpus": _read_leaves, "trees": Source.text},
         write=partial(_write, _core.TextFormat.TREES),
     ),
 ]

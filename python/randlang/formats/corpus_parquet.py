@@ -10,6 +10,8 @@ import numpy as np
 from .._tables import to_json
 from . import Format, Source
 from ._description import parse_description, word_names
+from .derivations import read_parquet_trees
+from .text_tables import read_parquet_texts
 
 if TYPE_CHECKING:
     from ..corpus import Corpus
@@ -112,7 +114,7 @@ FORMATS = [
         "a Parquet table",
         (".parquet",),
         rb"PAR1\x15",
-        readers={"corpus": _read},
+        readers={"corpus": _read, "trees": read_parquet_trees, "text": read_parquet_texts},
         write=_write,
     )
 ]

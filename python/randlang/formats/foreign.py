@@ -13,14 +13,6 @@ def _refused(name: str, kind: str, title: str, suffixes: str, magic: bytes, advi
 
 FORMATS = [
     _refused(
-        "epub",
-        "document",
-        "an EPUB book",
-        ".epub",
-        _ZIP + rb"mimetype.{0,64}application/epub",
-        "convert it first, as with pandoc -t plain",
-    ),
-    _refused(
         "opendocument", "document", "an OpenDocument file", ".odt .ods .odp", _ZIP + b"mimetype", _EXPORT
     ),
     # Any other zip file that compressed.py leaves.

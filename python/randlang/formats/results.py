@@ -14,11 +14,8 @@ FORMATS = [
         recognise=_DESCRIPTION.match,
         advice="the corpus has the same name without .json",
     ),
-    Format("csv", "table", "a CSV table", (".csv", ".tsv"), advice="save the column that you want as .txt"),
-    Format("json", "numbers", "a JSON file", (".json",)),
     Format("toml", "setting", "a TOML file of settings", (".toml",)),
     Format("png", "figure", "a PNG image", (".png",), rb"\x89PNG"),
     Format("svg", "figure", "an SVG image", (".svg",)),
     Format("pdf", "figure", "a PDF file", (".pdf",), rb"%PDF-\d", advice="pdftotext extracts its text"),
-    Format("page", "page", "a web page", (".html", ".htm"), advice="save it as plain text first"),
 ]

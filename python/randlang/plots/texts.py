@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 from numpy.typing import NDArray
 
+from .._tables import with_error
 from ..text import Match, Text
 from ..text.files import short_names
 from .placement import X_RANGE, Y_RANGE, draw_plane, label
@@ -119,7 +120,7 @@ def _draw_fits(panels: list[Axes], summary: dict[str, Any]) -> None:
                 / scale
                 * ends ** (sign * exponent)
             )
-            note = f"{exponent:.3f} ± {summary[f'{name}_error']:.3f} on {ends[0]:,.0f}–{ends[1]:,.0f}"
+            note = f"{with_error(exponent, summary[f'{name}_error'], 3)} on {ends[0]:,.0f}–{ends[1]:,.0f}"
             axes.plot(ends, line, color=colour, label=note)
             axes.legend(loc="upper left" if sign > 0 else "lower left")
 
@@ -128,9 +129,7 @@ def _place(
     plane: Axes, summary: dict[str, Any], match: Match | None, colour: str, x: NDArray[np.float64]
 ) -> None:
     if (y := summary["y_quenched"]) is not None:
-        error = summary["y_quenched_error"]
         plane.axhline(max(y, Y_RANGE[0]), color=colour)
-        plane.axhspan(max(y - error, Y_RANGE[0]), y + error, color=colour, alpha=0.2, linewidth=0)
     if match:
         plane.axhline(match.y, color=colour, linestyle="--", linewidth=0.9)
     if (y := summary["y_paper"]) is not None:

@@ -1,9 +1,9 @@
 """Real language: books, treebanks, and the code length of language models against context."""
 
 from .books import Match, PowerLaw, Text
-from .context import ContextCurve, ContextFits, LawFit
+from .context import ContextCurve, ContextFits, LawFit, language_curve, read_curve
+from .models import model_curve
 from .segmentation import icu_version, tokenize
-from .sources import language_curve, model_curve, read_curve
 from .treebanks import Temperature, Treebank
 
 __all__ = [

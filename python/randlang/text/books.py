@@ -1,7 +1,9 @@
 """The word statistics of a text, and the surface temperature that they imply."""
 
+import math
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from typing import Any, Self
@@ -11,12 +13,13 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import count, seed_value
-from .._files import open_text
+from .._progress import ProgressOption, progress_line
 from .._tables import printable
 from ..grammar import Grammar
 from ..language import Language
 from ._reasons import Reasons
-from .files import Paths, describe, find_files, without_gutenberg
+from .files import Paths, describe, find_files, open_prose, prose_in
+from .gutenberg import without_gutenberg
 from .segmentation import check_unit, icu_version, require_string, segment
 
 SUFFIXES = (".txt",)
@@ -24,13 +27,17 @@ SUFFIXES = (".txt",)
 BLOCK_TOKENS = 400_000
 SAMPLE_TOKENS = 1_000_000
 _PIECE = 1 << 20
+_LONGEST_BLOCK = 64
 
 Range = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class PowerLaw:
-    """types = amplitude × tokens^exponent, or count = amplitude × rank^−exponent, fitted over `range`."""
+    """types = amplitude × tokens^exponent, or count = amplitude × rank^−exponent, fitted over `range`.
+
+    `error` is NaN if the text does not show how the exponent varies along it.
+    """
 
     exponent: float
     error: float
@@ -55,15 +62,17 @@ class Match:
     misfit: float
     at_limit: bool
     language: Language = field(repr=False)
-    _count: Callable[[], "Text"] = field(repr=False)
+    _match: _core.Match = field(repr=False)
+    _text: "Text" = field(repr=False)
 
     def sample(self) -> "Text":
         """A corpus of the language, as long as the text but at most a million tokens, counted like it."""
-        return self._count()
+        counted = self._match.count(min(self._text.tokens, SAMPLE_TOKENS), BLOCK_TOKENS)
+        return Text(counted, b"", "random language", "tokens", self._text._block_length)
 
     def as_dict(self) -> dict[str, Any]:
         """The parameters of the grammar, with `misfit` and `at_limit`."""
-        return self.language.grammar.parameters() | {"misfit": self.misfit, "at_limit": self.at_limit}
+        return dict(self.language.grammar.parameters()) | {"misfit": self.misfit, "at_limit": self.at_limit}
 
 
 class Text:
@@ -72,11 +81,12 @@ class Text:
     A fit for which the text is too short raises ValueError with the reason.
     """
 
-    def __init__(
-        self, core: _core.CountedText, name: str, unit: str, encoding: str | None, length: int
-    ) -> None:
-        self._core, self._block_length = core, length
-        self.name, self.unit, self.encoding = name, unit, encoding
+    def __init__(self, core: _core.WordCounts, words: bytes, name: str, unit: str, length: int) -> None:
+        """`words` has a line for each type."""
+        self._core, self._words, self._block_length = core, words, length
+        self.name, self.unit = name, unit
+        self.encoding: str | None = None
+        self.format: str | None = None
 
     @classmethod
     def read(
@@ -85,43 +95,57 @@ class Text:
         *,
         unit: str = "words",
         encoding: str | None = None,
+        format: str | None = None,
+        column: str | int | None = None,
         block_length: int = 3,
-        progress: Callable[[float, float], None] | None = None,
+        progress: ProgressOption = None,
     ) -> Self:
-        """A file, a folder or several, as one text. "-" is standard input, and any file may be gzipped.
+        """A file, a folder or several, as one text. "-" is standard input, and any file may be compressed.
 
-        `unit` is "words", "characters" or "tokens". Memory follows the vocabulary.
+        `unit` is "words", "characters" or "tokens". Each file is read as what it is, unless `format` names
+        another. `column` is the heading, or the number from 1, of the texts in a table.
         """
-        files = find_files(paths, SUFFIXES)
-        size = sum(os.path.getsize(file) for file in files if file != "-")
-        encodings: dict[str, None] = {}
+        files, length = find_files(paths, SUFFIXES), _block_length(block_length)
+        sizes = [0 if file == "-" else os.path.getsize(file) for file in files]
+        kinds: dict[tuple[str, str], None] = {}
+        listed: Counter[str] = Counter()
 
         def pieces() -> Iterator[bytes]:
-            done = 0
-            for file in files:
-                with open_text(file, encoding=encoding) as stream:
-                    for piece in without_gutenberg(stream):
-                        data = piece.encode(errors="replace")
-                        yield data
-                        done += len(data)
-                        if progress and done < size:
-                            progress(done, size)
-                encodings[stream.encoding] = None
+            done, total = 0, sum(sizes)
+            for file, size in zip(files, sizes, strict=True):
+                with open_prose(file, encoding, format) as source:
+                    if isinstance(content := prose_in(source, column), Counter):
+                        listed.update(content)
+                    else:
+                        for piece in content:
+                            yield piece.encode(errors="replace")
+                            report(done + size * (source.fraction() or 0), total)
+                kinds[source.encoding, source.format.name] = None
+                done += size
                 yield b"\n"
 
         name = describe(files)
-        core = _count(pieces(), name, unit, block_length)
-        return cls(core, name, unit, ", ".join(encodings), block_length)
+        with progress_line("reading", progress) as report:
+            core, words = _count(pieces(), name, unit)
+        if listed and core.tokens:
+            raise ValueError(
+                f"{name}: a list of counts has no order, and cannot be read together with a text"
+            )
+        text = cls(*(_count_list(listed, unit) if listed else (core, words)), name, unit, length)
+        text.encoding, text.format = (", ".join(dict.fromkeys(names)) for names in zip(*kinds, strict=True))
+        return text
 
     @classmethod
     def from_string(
         cls, text: str, *, unit: str = "words", block_length: int = 3, name: str = "text"
     ) -> Self:
-        """Like `read`, for a text in memory."""
+        """Like `read`, for plain text in memory."""
         require_string(text)
+        length = _block_length(block_length)
         pieces = without_gutenberg(text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
-        core = _count((piece.encode(errors="replace") for piece in pieces), name, unit, block_length)
-        return cls(core, name, unit, None, block_length)
+        return cls(
+            *_count((piece.encode(errors="replace") for piece in pieces), name, unit), name, unit, length
+        )
 
     @property
     def tokens(self) -> int:
@@ -131,19 +155,20 @@ class Text:
     @property
     def types(self) -> int:
         """The number of distinct tokens."""
-        return self._core.types
+        return len(self._core.counts)
 
     @cached_property
     def counts(self) -> NDArray[np.uint64]:
         """The count of each type, in falling order."""
-        counts = self._core.ranked_counts()
+        counts = np.sort(self._core.counts)[::-1].copy()
         counts.flags.writeable = False
         return counts
 
     def most_common(self, n: int | None = None) -> list[tuple[str, int]]:
         """The n commonest types, or all, with their counts. Empty for a sample, whose words have no names."""
-        words = self._core.commonest(self.types if n is None else count("n", n))
-        return list(zip(words, self.counts[: len(words)].tolist(), strict=True))
+        ranked, words = self._core.by_rank()[: n if n is None else count("n", n)], self._words.split(b"\n")
+        names = [words[i].decode() for i in ranked.tolist()] if self._words else []
+        return list(zip(names, self.counts[: len(names)].tolist(), strict=True))
 
     def heaps(self) -> NDArray[np.float64]:
         """Types against tokens, at ten points to a decade."""
@@ -166,7 +191,11 @@ class Text:
 
         With `observed`, the entropy of the frequencies seen, at every length. That is a lower bound.
         """
-        return self._core.block_entropies(bool(observed))
+        return self._block_entropies[bool(observed)].copy()
+
+    @cached_property
+    def _block_entropies(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        return self._core.block_entropies(self._block_length)
 
     def fit_heaps(self, *, tokens: Range | None = None) -> PowerLaw:
         """On 50 log-spaced points; by default from token 1000 to the end."""
@@ -200,12 +229,7 @@ class Text:
         language = Language(
             Grammar.random(best.N, x=best.x, T=best.T, y=best.y, seed=best.seed), root="uniform"
         )
-
-        def sample() -> Text:
-            counted = core.count(min(self.tokens, SAMPLE_TOKENS), self._block_length, BLOCK_TOKENS)
-            return Text(counted, "random language", "tokens", None, self._block_length)
-
-        return Match(best.N, best.T, best.y, core.misfit, core.at_limit, language, sample)
+        return Match(best.N, best.T, best.y, core.misfit, core.at_limit, language, core, self)
 
     def summary(self, *, tokens: Range | None = None, ranks: Range | None = None) -> dict[str, Any]:
         """Every figure by name. What the text cannot give is None, and "reasons" says why."""
@@ -221,17 +245,17 @@ class Text:
             None,
             None,
         )
-        summary: dict[str, Any] = {"file": self.name, "encoding": self.encoding, "unit": self.unit}
-        summary |= {"icu": icu_version(), "tokens": self.tokens, "types": self.types}
+        summary: dict[str, Any] = {"file": self.name, "encoding": self.encoding, "format": self.format}
+        summary |= {"unit": self.unit, "icu": icu_version(), "tokens": self.tokens, "types": self.types}
         for name, law in laws.items():
-            values = asdict(law) if law else {}
+            values = asdict(law) | {"error": _known(law.error)} if law else {}
             summary |= {
                 f"{name}_{key}": values.get(key) for key in ("exponent", "error", "amplitude", "range")
             }
         for name, relation in (("y_paper", self.paper_y), ("y_quenched", self.quenched_y)):
             y = reasons.attempt(name, partial(relation, tokens=tokens))
-            summary |= {name: y.value if y else None, f"{name}_error": y.error if y else None}
-        summary["block_tokens"] = self._core.block_tokens
+            summary |= {name: y.value if y else None, f"{name}_error": _known(y.error) if y else None}
+        summary["block_tokens"] = len(self._core.opening)
         summary["block_entropies"] = self.block_entropies()[1].tolist()
         summary["observed_block_entropies"] = self.block_entropies(observed=True)[1].tolist()
         for curve in ("heaps", "local_exponents", "zipf", "spectrum"):
@@ -240,15 +264,42 @@ class Text:
             "reasons": dict(reasons) if self.tokens else dict.fromkeys(reasons, "the text is empty")
         }
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_core": (self._core.counts, self._core.firsts, self._core.opening)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _core=_core.WordCounts.from_arrays(*state["_core"]))
+
     def __repr__(self) -> str:
         return f"<Text {self.name!r} of {self.tokens} tokens and {self.types} types>"
 
 
-def _count(pieces: Iterable[bytes], name: str, unit: str, block_length: int) -> _core.CountedText:
-    length = count("block_length", block_length, least=1, bits=31)
+def _count(pieces: Iterable[bytes], name: str, unit: str) -> tuple[_core.WordCounts, bytes]:
     return _core.count_text(
-        pieces, printable(str(name)), check_unit(unit), partial(segment, unit=unit), length, BLOCK_TOKENS
+        pieces, printable(str(name)), check_unit(unit), partial(segment, unit=unit), BLOCK_TOKENS
     )
+
+
+def _count_list(entries: Counter[str], unit: str) -> tuple[_core.WordCounts, bytes]:
+    """Entries are cut into tokens like any text, so "The" and "the" become one."""
+    lines = segment("\n".join(entry.replace("\n", " ") for entry in entries).encode(), unit).split(b"\n")
+    counts: Counter[bytes] = Counter()
+    for line, times in zip(lines, entries.values(), strict=True):
+        for word in line.split() if times else ():
+            counts[word] += times
+    count("the sum of the counts", counts.total(), bits=61)
+    arrays = np.array(list(counts.values()), np.uint64), np.empty(0, np.uint64), np.empty(0, np.uint32)
+    return _core.WordCounts.from_arrays(*arrays), b"\n".join(counts)
+
+
+def _block_length(length: int) -> int:
+    if count("block_length", length, least=1) > _LONGEST_BLOCK:
+        raise ValueError(f"block_length must be from 1 to {_LONGEST_BLOCK}, not {length}")
+    return int(length)
+
+
+def _known(error: float) -> float | None:
+    return None if math.isnan(error) else error
 
 
 def _range(name: str, ends: Any) -> Range | None:

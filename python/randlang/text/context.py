@@ -1,17 +1,27 @@
-"""Code length against context length: the curve, and the laws that are fitted to it."""
+"""Code length against context length: the curve, its laws, and the curves of files and languages."""
 
+import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _core
-from .._arguments import real, reals
+from .. import _core, formats
+from .._arguments import count, real, reals, seed_value, thread_count
 from .._files import StrPath
+from .._progress import ProgressOption, progress_line
 from .._tables import write_csv
+from ..formats import _headings
+from ..language import Language, require_language
+from ..trees import Bernoulli
 
 LOSS_UNITS = {name.lower().replace("_", "-"): unit for name, unit in _core.LossUnit.__members__.items()}
+# The characters in a token of the data that the paper fits.
+PAPER_CHARS_PER_TOKEN = 4.79
+DEFAULT_TOKENS = 2700
+_LONGEST_DEFAULT = 31
 
 
 @dataclass(frozen=True)
@@ -87,6 +97,13 @@ class ContextCurve:
         self._core = curve.in_nats(LOSS_UNITS[unit], _column("chars_per_token", self.chars_per_token))
         self.source = source or {}
 
+    @classmethod
+    def _from_core(
+        cls, curve: _core.ContextCurve, source: dict[str, Any], chars_per_token: float | None = None
+    ) -> "ContextCurve":
+        errors: dict[str, Any] = {"error": curve.error, "step_error": curve.step_error}
+        return cls(curve.context, curve.loss, **errors, chars_per_token=chars_per_token, source=source)
+
     @property
     def context(self) -> NDArray[np.float64]:
         """The context lengths."""
@@ -155,6 +172,89 @@ class ContextCurve:
 
     def __repr__(self) -> str:
         return f"<ContextCurve of {len(self)} contexts, from {self.context[0]:g} to {self.context[-1]:g}>"
+
+
+def read_curve(
+    path: StrPath,
+    *,
+    column: str | None = None,
+    unit: str | None = None,
+    chars_per_token: float | None = None,
+    encoding: str | None = None,
+) -> ContextCurve:
+    """A curve from a CSV or JSON file.
+
+    `column` is the heading of the loss. That heading gives its unit, unless `unit` does.
+    """
+    with formats.open_as(path, "curve", default="csv", encoding=encoding) as source:
+        table, name = source.read(column=column), source.name
+    columns: dict[str, Any] = table.columns | (
+        {} if chars_per_token is None else {"chars_per_token": chars_per_token}
+    )
+    unit = unit or _unit_of(table.loss_heading, name)
+    if str(unit).endswith("character") and "chars_per_token" not in columns:
+        columns["chars_per_token"] = PAPER_CHARS_PER_TOKEN
+        warnings.warn(
+            f"{name} does not give the characters per token: taking the paper's {PAPER_CHARS_PER_TOKEN}",
+            stacklevel=2,
+        )
+    try:
+        return ContextCurve(**columns, unit=unit, source={"file": name, "unit": unit})
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+
+
+def _unit_of(heading: str, name: str) -> str:
+    if unit := _headings.unit(heading):
+        return unit
+    if _headings.words(heading) == "bits":
+        warnings.warn(
+            f"{name}: reading 'bits' as bits per character; if it is not, give the unit", stacklevel=3
+        )
+        return "bits-per-character"
+    raise ValueError(
+        f"{name}: the heading {heading!r} does not tell a unit: give --unit, one of {', '.join(LOSS_UNITS)}. "
+        "For a loss per byte or word, say per character, with their number in a token as --chars-per-token"
+    )
+
+
+def language_curve(
+    language: Language,
+    *,
+    contexts: Iterable[int] | None = None,
+    tokens: float = DEFAULT_TOKENS,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> ContextCurve:
+    """A language's exact loss, given the last K words and the place in the sentence.
+
+    Every context is scored on the same `tokens` tokens: in each of that many sampled sentences, the word or
+    the end that follows the longest context. Earlier words are summed over. By default K goes up to 31.
+    """
+    require_language(language)
+    marks, tokens = (
+        checked_contexts(contexts) or _default_contexts(language),
+        count("tokens", tokens, least=2),
+    )
+    with progress_line("scoring", progress) as report:
+        curve = _core.language_curve(
+            language._source, language._scorer, marks, tokens, seed_value(seed), thread_count(threads), report
+        )
+    return ContextCurve._from_core(curve, {"language": language.parameters(), "seed": seed, "tokens": tokens})
+
+
+def _default_contexts(language: Language) -> list[int]:
+    longest = _LONGEST_DEFAULT
+    if not isinstance(getattr(language, "trees", None), Bernoulli):
+        longest = max(min(longest, round(min(language.mean_length, 1e9)) - 1), 1)
+    return sorted({*(1 << k for k in range(longest.bit_length())), longest})
+
+
+def checked_contexts(contexts: Iterable[int] | None) -> list[int] | None:
+    if contexts is not None and (not isinstance(contexts, Iterable) or not (contexts := list(contexts))):
+        raise ValueError("contexts must be a list of lengths")
+    return contexts and sorted({count("a context", k, least=1, bits=30) for k in contexts})
 
 
 def _column(name: str, values: ArrayLike | None) -> list[float]:

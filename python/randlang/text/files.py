@@ -1,35 +1,21 @@
-"""Finding users' files, and the book inside a Project Gutenberg file."""
+"""Finding users' files, and the text in them."""
 
 import os
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from contextlib import AbstractContextManager
 from pathlib import Path
 
+from .. import formats
 from .._files import StrPath
+from .gutenberg import without_gutenberg
 
 Paths = StrPath | Iterable[StrPath]
 
+_PIECE = 1 << 17
 _PASSED_OVER = re.compile(r"\.|randlang-.*\.png$|(Thumbs\.db|desktop\.ini)$")
-
-# A header, or a footer with its licence, is shorter than this many characters.
-_REACH = 1 << 16
-_START = re.compile(
-    r"\*\*\*\s?START\sOF\sTH(?:E|IS)\s(?:COPYRIGHTED\s)?PROJECT\sGUTENBERG[^*]{0,400}\*+"
-    r"|\*END\*THE SMALL PRINT!.{0,90}?\*END\*"
-)
-# By a word that each holds. One pattern for both would have no fixed start, and be ten times slower to find.
-_ENDS = {
-    "GUTENBERG": re.compile(
-        r"\*\*\*\s?END\sOF\sTH(?:E|IS)\s(?:COPYRIGHTED\s)?PROJECT\sGUTENBERG[^*]{0,400}\**"
-    ),
-    "Gutenberg": re.compile(
-        r"End(?:\sof\s(?:[Tt]he\s|this\s)?Project\sGutenberg[^*]{0,400}(?=\*\*\*\s?END\sOF)"
-        r"|(?<![^\r\n]End) of (?:[Tt]he |this )?Project Gutenberg(?:['’]s)? E-?(?:[Tt]ext|[Bb]ook).{0,200})"
-    ),
-}
-_LICENCE_END = re.compile(r"to\s+hear\s+about\s+new\s+eBooks\.")
 
 
 def find_files(paths: Paths, suffixes: tuple[str, ...]) -> list[str]:
@@ -72,7 +58,7 @@ def _files_under(folder: Path, suffixes: tuple[str, ...]) -> list[str]:
         files += [os.path.join(parent, name) for name in sorted(names) if not _PASSED_OVER.match(name)]
     if not files:
         raise ValueError(f"{folder}: the folder holds no file")
-    chosen = [file for file in files if file.lower().removesuffix(".gz").endswith(suffixes)] or files
+    chosen = [file for file in files if formats.without_compression(file).lower().endswith(suffixes)] or files
     if others := sorted(set(files) - set(chosen)):
         warnings.warn(
             f"left out {len(others)} of the files in {folder}, such as {Path(others[0]).name}: "
@@ -82,35 +68,27 @@ def _files_under(folder: Path, suffixes: tuple[str, ...]) -> list[str]:
     return chosen
 
 
-def without_gutenberg(pieces: Iterable[str]) -> Iterator[str]:
-    """A stream of text without Project Gutenberg's headers and footers. It may hold several books."""
-    held, outside = "", True
-    for piece in chain(pieces, [None]):
-        held += piece or ""
-        # Every decision needs to see _REACH characters ahead, or the end.
-        while len(held) > (0 if piece is None else 2 * _REACH):
-            if outside:
-                start = _START.search(held, 0, _REACH)
-                held, outside = held[start.end() if start else 0 :], False
-            else:
-                book, held, outside = _up_to_footer(held, last=piece is None)
-                yield book
+def open_prose(
+    path: StrPath, encoding: str | None, format: str | None
+) -> AbstractContextManager[formats.Source]:
+    return formats.open_as(path, ("text", "corpus"), default="prose", encoding=encoding, format=format)
 
 
-def _up_to_footer(text: str, *, last: bool) -> tuple[str, str, bool]:
-    """The part of `text` that is known to be a book, what is left to read, and whether a footer was cut."""
-    known = len(text) if last else len(text) - _REACH
-    ends = (pattern.search(text) for word, pattern in _ENDS.items() if word in text)
-    end = min(filter(None, ends), key=re.Match.start, default=None)
-    if end is None or end.start() >= known:
-        return text[:known], text[known:], False
-    rest = text[end.end() :]
-    start = _START.search(rest, 0, _REACH)
-    licence_end = _LICENCE_END.search(rest, 0, start.start() if start else _REACH)
-    if licence_end:
-        rest = rest[licence_end.end() :]
-    elif start:
-        rest = rest[start.start() :]
-    elif last and len(rest) <= _REACH:
-        rest = ""
-    return text[: end.start()] + "\n", rest, True
+def prose_in(source: formats.Source, column: str | int | None) -> Iterator[str] | Counter[str]:
+    """The text in pieces, without markup or Gutenberg's wrappers; or the counts of a list of words."""
+    if source.kind == "corpus":
+        from ..corpus_files import sentences_in
+
+        return _gathered(" ".join(words) + "\n" for _, words in sentences_in(source))
+    content = source.read(column=None if column is None else str(column))
+    return content if isinstance(content, Counter) else without_gutenberg(_gathered(content))
+
+
+def _gathered(lines: Iterable[str]) -> Iterator[str]:
+    held, size = [], 0
+    for line in lines:
+        held.append(line)
+        if (size := size + len(line)) > _PIECE:
+            yield "".join(held)
+            held, size = [], 0
+    yield "".join(held)

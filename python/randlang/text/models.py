@@ -2,14 +2,22 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
+from .._arguments import count, thread_count
 from .._extras import needs_extra
+from .._files import StrPath
+from .._progress import Progress, ProgressOption, progress_line
+from .context import DEFAULT_TOKENS, ContextCurve, checked_contexts
+from .files import open_prose, prose_in
 
 DEFAULT_MODEL = "allenai/OLMo-2-0425-1B"
 
@@ -18,6 +26,8 @@ PASSAGE = 135
 _SPANS = (135, 45, 27, 15, 9, 5, 3)
 _BATCH_TOKENS = 2048
 _LONGEST_DEFAULT = 4096
+# What configurations call the number of positions.
+_WINDOWS = ("max_position_embeddings", "max_seq_len", "max_target_positions", "context_length", "seq_length")
 
 
 def span_of(context: int) -> int:
@@ -43,6 +53,11 @@ class Scorer:
     """Loads a Hugging Face model. No code that comes with a model is ever run."""
 
     def __init__(self, model: str, device: str | None) -> None:
+        if os.path.isfile(model):
+            raise ValueError(
+                f"{model} is a file, and a model is a Hugging Face name or a folder; "
+                "a grammar takes the place of the text"
+            )
         with needs_extra("models"):
             import torch
             from transformers import AutoModelForCausalLM, AutoTokenizer
@@ -60,12 +75,28 @@ class Scorer:
             raise ValueError(f"cannot load the model {model}: {cause}") from error
         if not self._tokenizer.is_fast:
             raise ValueError(f"cannot use the model {model}: its tokenizer does not give character offsets")
-        bos = self._tokenizer.bos_token_id
-        self._prefix = [bos] if self._tokenizer("a")["input_ids"][:1] == [bos] else []
+        sample = self._tokenizer("a", return_special_tokens_mask=True)
+        if (
+            all(sample["special_tokens_mask"])
+            or len(self._tokenizer) <= len(self._tokenizer.all_special_ids) + 1
+        ):
+            raise ValueError(
+                f"cannot use the model {model}: it has no tokenizer; save one in the same folder"
+            )
+        added = sum(takewhile(bool, sample["special_tokens_mask"]))
+        self._name, self._prefix = model, sample["input_ids"][:added]
         self._keeps_logits = "logits_to_keep" in inspect.signature(self._model.forward).parameters
-        positions = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
-        self.window: int = (positions if positions and positions > 0 else 1 << 30) - len(self._prefix)
+        self.window = self._positions() - len(self._prefix)
         self._require_causal(model)
+
+    def _positions(self) -> int:
+        for name, table in self._model.named_modules():
+            # RoBERTa and its kin count positions from after the padding token.
+            if name.endswith("position_embeddings") and getattr(table, "padding_idx", None) is not None:
+                return int(table.num_embeddings - table.padding_idx - 1)
+        config = self._model.config.get_text_config()
+        sizes = (getattr(config, name, None) for name in _WINDOWS)
+        return next((size for size in sizes if isinstance(size, int) and size > 0), 1 << 30)
 
     def _require_causal(self, model: str) -> None:
         """Encoders such as BERT also load as causal models, and then see the token that they predict."""
@@ -80,10 +111,10 @@ class Scorer:
             longest -= 1
         return [*(1 << k for k in range(longest.bit_length()) if 1.4 * (1 << k) < longest), longest]
 
-    def passages(self, text: str, count: int, lead: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """Up to `count` passages spread over the text, each after `lead` tokens, and their characters."""
+    def passages(self, text: str, number: int, lead: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Up to `number` passages spread over the text, each after `lead` tokens, and their characters."""
         rows, characters = [], []
-        for piece, wanted in _pieces(text, count, 50 * (lead + PASSAGE)):
+        for piece, wanted in _pieces(text, number, 50 * (lead + PASSAGE)):
             encoded = self._tokenizer(
                 piece,
                 add_special_tokens=False,
@@ -129,35 +160,75 @@ class Scorer:
         prefix = np.tile(np.array(self._prefix, np.int64), (len(rows), 1))
         ids = torch.tensor(np.hstack([prefix, rows]), device=self._device)
         options = {"logits_to_keep": last} if self._keeps_logits else {}
-        with torch.inference_mode():
-            output = self._model(
-                input_ids=ids, attention_mask=torch.ones_like(ids), use_cache=False, **options
-            )
+        if int(ids.max()) >= self._model.get_input_embeddings().weight.shape[0]:
+            raise ValueError(f"cannot use the model {self._name}: its tokenizer has tokens that it lacks")
+        try:
+            with torch.inference_mode():
+                output = self._model(
+                    input_ids=ids, attention_mask=torch.ones_like(ids), use_cache=False, **options
+                )
+        except (IndexError, RuntimeError) as error:
+            cause = (str(error).strip() or repr(error)).splitlines()[0]
+            raise ValueError(f"the model {self._name} fails on {ids.shape[1]} tokens: {cause}") from error
         return output.logits[:, -last:]
 
 
-def _pieces(text: str, count: int, size: int) -> Iterator[tuple[str, int]]:
+def _pieces(text: str, number: int, size: int) -> Iterator[tuple[str, int]]:
     """What to tokenise, and how many passages to take from each piece. A long text is only sampled."""
-    if len(text) <= max(count * size, 1 << 22):
-        yield text, count
+    if len(text) <= max(number * size, 1 << 22):
+        yield text, number
         return
-    for i in range(count):
-        start = i * len(text) // count
+    for i in range(number):
+        start = i * len(text) // number
         yield text[start : start + size], 1
 
 
-def score_model(
-    text: str,
-    model: str | os.PathLike[str],
+def model_curve(
+    path: StrPath,
     *,
-    contexts: Sequence[int] | None,
-    tokens: int,
-    exact: bool,
-    device: str | None,
-    progress: Callable[[float, float], None] | None,
+    model: StrPath = DEFAULT_MODEL,
+    contexts: Iterable[int] | None = None,
+    tokens: float = DEFAULT_TOKENS,
+    exact: bool = False,
+    device: str | None = None,
+    encoding: str | None = None,
+    format: str | None = None,
+    column: str | int | None = None,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+) -> ContextCurve:
+    """A causal language model's curve on a file, read as by `Text.read`.
+
+    `model` is a Hugging Face name or a folder. Every context is scored on the same `tokens` tokens, in
+    passages spread over the text. Unless `exact` is set, neighbouring tokens share a pass, and their contexts
+    are K on average and within 27% of it.
+    """
+    wanted, tokens = checked_contexts(contexts), count("tokens", tokens, least=1)
+    with open_prose(path, encoding, format) as file:
+        if isinstance(content := prose_in(file, column), Counter):
+            raise ValueError(f"{file.name} is {file.format.title}, not text: {file.format.advice}")
+        text = "".join(content).replace("\r\n", "\n").replace("\r", "\n").strip()
+    # No model is fetched for a text that no tokenizer could make long enough.
+    if len(text.encode(errors="replace")) < 2 * PASSAGE:
+        raise ValueError(f"{file.name}: the text is too short: it has {len(text)} characters")
+    with torch_threads(thread_count(threads)), progress_line("scoring", progress) as report:
+        marks, losses, characters = _score(
+            Scorer(os.fspath(model), device), text, wanted, tokens, exact, report
+        )
+    source = {
+        "file": file.name,
+        "encoding": file.encoding,
+        "model": os.fspath(model),
+        "tokens": losses[0].size,
+    }
+    curve = _core.ContextCurve.mean(marks, losses, losses.shape[1])
+    return ContextCurve._from_core(curve, source, characters / losses[0].size)
+
+
+def _score(
+    scorer: Scorer, text: str, contexts: list[int] | None, tokens: int, exact: bool, report: Progress
 ) -> tuple[list[int], NDArray[np.float64], int]:
     """The contexts, the losses as (contexts, passages, PASSAGE), and the characters of the passages."""
-    scorer = Scorer(os.fspath(model), device)
     spans = {k: 1 if exact else span_of(k) for k in contexts or scorer.default_contexts()}
     lead = max(k + span // 2 for k, span in spans.items())
     if lead > scorer.window:
@@ -173,11 +244,11 @@ def score_model(
     total = sum(len(passages) * PASSAGE // span * (k + span // 2 + 1) for k, span in spans.items())
     so_far = 0
 
-    def done(count: int) -> None:
+    def done(more: int) -> None:
         nonlocal so_far
-        so_far += count
-        if progress:
-            progress(so_far, total)
+        so_far += more
+        report(so_far, total)
 
+    done(0)
     losses = np.stack([scorer.losses(passages, k, span, done) for k, span in spans.items()])
     return list(spans), losses, int(characters.sum())

@@ -5,17 +5,17 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from .. import _core, measure
+from .. import _core, formats, measure
 from .._arguments import count, seed_value, thread_count
-from .._files import open_text
-from .._tables import printable
+from .._progress import ProgressOption, progress_line
 from ..corpus import Corpus
+from ..formats import brackets
 from ..language import Language
 from ._reasons import Reasons
 from .files import Paths, describe, find_files
 from .segmentation import require_string
 
-SUFFIXES = (".mrg", ".ptb", ".psd", ".penn", ".parse", ".tree", ".trees")
+SUFFIXES = brackets.FORMATS[0].suffixes
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,6 @@ class Temperature:
     uncalibrated: float
 
 
-def _source(text: str, name: str) -> tuple[str, str]:
-    """Trees copied from a web page are spaced with no-break spaces."""
-    return text.replace("\u00a0", " ") if "\u00a0" in text else text, printable(str(name))
-
-
 class Treebank:
     """Trees in Penn Treebank brackets. Make one with `read` or `from_string`."""
 
@@ -49,25 +44,38 @@ class Treebank:
         self._core, self.name, self.encoding = core, name, encoding
 
     @classmethod
-    def read(cls, paths: Paths, *, strip_tags: bool = False, encoding: str | None = None) -> Self:
+    def read(
+        cls,
+        paths: Paths,
+        *,
+        strip_tags: bool = False,
+        encoding: str | None = None,
+        progress: ProgressOption = None,
+    ) -> Self:
         """A file, a folder or several, as one treebank. With `strip_tags`, NP-SBJ-1 is read as NP."""
         files = find_files(paths, SUFFIXES)
         encodings: dict[str, None] = {}
 
-        def texts() -> Iterator[tuple[str, str]]:
-            for file in files:
-                with open_text(file, encoding=encoding) as stream:
-                    yield _source("".join(stream), file)
-                encodings[stream.encoding] = None
+        def texts() -> Iterator[tuple[str, str, bool]]:
+            for done, file in enumerate(files):
+                report(done, len(files))
+                with formats.open_as(file, "trees", default="brackets", encoding=encoding) as source:
+                    yield brackets.in_penn_dialect(source.read(), file)
+                encodings[source.encoding] = None
 
-        core = _core.Treebank.read(texts(), bool(strip_tags))
+        with progress_line("reading", progress) as report:
+            core = _core.Treebank.read(texts(), bool(strip_tags))
         return cls(core, describe(files), ", ".join(encodings))
 
     @classmethod
     def from_string(cls, text: str, *, strip_tags: bool = False, name: str = "trees") -> Self:
         """Like `read`, for trees in memory."""
         require_string(text)
-        return cls(_core.Treebank.read([_source(text.encode().decode(), name)], bool(strip_tags)), name, None)
+        return cls(
+            _core.Treebank.read([brackets.in_penn_dialect(text.encode().decode(), name)], bool(strip_tags)),
+            name,
+            None,
+        )
 
     def __len__(self) -> int:
         return self._core.trees
@@ -95,11 +103,11 @@ class Treebank:
     @cached_property
     def _binary(self) -> tuple[Corpus, tuple[str, ...]]:
         corpus, symbols = self._core.binarised()
-        return Corpus(corpus), tuple(symbols)
+        return Corpus(corpus, tuple(symbols), self.words), tuple(symbols)
 
     @property
     def corpus(self) -> Corpus:
-        """The binarised trees."""
+        """The binarised trees, with the names of their words and symbols."""
         return self._binary[0]
 
     @property
@@ -149,12 +157,27 @@ class Treebank:
             "word_types": len(self.words),
             "labels": len(self.labels),
             "distinct_rules": self.distinct_rules,
-            "empty_elements": self._core.empty_elements,
+            "empty_elements": self._core.dropped[0],
+            "skipped": self._core.dropped[1],
             "binarised": {"symbols": len(self.symbols), **binarised},
             "x": x and asdict(x),
             "y": y and asdict(y),
             "reasons": dict(reasons),
         }
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (
+            self.name,
+            self.encoding,
+            self.labels,
+            self.words,
+            self._core.nodes,
+            self._core.dropped,
+        )
+
     def __repr__(self) -> str:
         return f"<Treebank {self.name!r} of {len(self)} trees and {self.leaves} leaves>"
+
+
+def _restored(name: str, encoding: str | None, *members: Any) -> Treebank:
+    return Treebank(_core.Treebank.from_arrays(*members), name, encoding)

@@ -1,0 +1,60 @@
+"""The derivations of a corpus in JSON Lines or Parquet, as trees in brackets."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from . import Source
+
+
+def read_json_trees(source: Source) -> str:
+    return _from_derivations(
+        map(json.loads, filter(str.strip, source.lines())), source.description, source.name
+    )
+
+
+def read_parquet_trees(source: Source) -> str:
+    import pyarrow.parquet as pq
+
+    from .corpus_parquet import footer_description, naming_damage
+
+    with naming_damage(source):
+        file = pq.ParquetFile(source.seekable(), page_checksum_verification=True)
+        rows = (row for batch in file.iter_batches(4096, use_threads=False) for row in batch.to_pylist())
+        return _from_derivations(rows, footer_description(file, source.name), source.name)
+
+
+def _from_derivations(rows: Iterable[Any], about: dict[str, Any] | None, name: str) -> str:
+    symbols, words = (about["language"].get(key) if about else None for key in ("symbols", "words"))
+    trees = []
+    try:
+        for row in rows:
+            if "shape" not in row:
+                break
+            trees.append(_bracketed(row, symbols, words))
+        else:
+            return "\n".join(trees)
+    except (StopIteration, LookupError, TypeError, ValueError, RecursionError):
+        raise ValueError(f"{name}, sentence {len(trees) + 1}: the derivation is damaged") from None
+    raise ValueError(f"{name} is a corpus without binary derivations: sample it with --format trees")
+
+
+def _bracketed(row: dict[str, Any], symbols: list[str] | None, words: list[str] | None) -> str:
+    rules, leaves = iter(row["rules"]), zip(row["hidden"], row["tokens"], strict=True)
+    # For each subtree still to come, the brackets that close after its last leaf.
+    parts, closing = [], [0]
+    for branches in row["shape"]:
+        if branches:
+            parts.append(f"({_spelled(next(rules)[0], symbols)}")
+            closing += [closing.pop() + 1, 0]
+        else:
+            symbol, word = next(leaves)
+            parts.append(f"({_spelled(symbol, symbols)} {_spelled(word, words)} )" + ")" * closing.pop())
+    return " ".join(parts) or "()"
+
+
+_SPELLING = dict.fromkeys(range(ord(" ") + 1), "_") | {ord("("): "-LRB-", ord(")"): "-RRB-"}
+
+
+def _spelled(item: int | str, names: list[str] | None) -> str:
+    return str(names[item] if names and isinstance(item, int) else item).translate(_SPELLING)
