@@ -6,9 +6,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 StrPath = str | os.PathLike[str]
+Mark = bytes | tuple[bytes, ...]
 
 # What a closed terminal and a scheduler's time limit send.
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGHUP", "SIGTERM") if hasattr(signal, name)]
@@ -16,24 +17,13 @@ _SEARCHED = 1 << 16
 _partials: dict[Path, int] = {}
 
 
-def open_text(path: StrPath, *, encoding: str | None = None) -> Any:
-    from . import formats
-
-    return formats.open_text(path, encoding=encoding)
-
-
-def read_text(path: StrPath, *, encoding: str | None = None) -> str:
-    from . import formats
-
-    return formats.read_text(path, encoding=encoding)
-
-
-def holds(path: StrPath, mark: bytes) -> bool:
-    """Whether `mark` is near the start or the end of the file."""
+def holds(path: StrPath, mark: Mark) -> bool:
+    """Whether `mark`, or each part of it, is near the start or the end of the file."""
     with open(path, "rb") as file:
         start = file.read(_SEARCHED)
         file.seek(max(os.path.getsize(path) - _SEARCHED, 0))
-        return mark in start or mark in file.read()
+        ends = start + file.read()
+    return all(part in ends for part in ([mark] if isinstance(mark, bytes) else mark))
 
 
 def require_writable(path: StrPath) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from . import formats
-from ._files import StrPath, holds, require_writable, write_whole
+from ._files import Mark, StrPath, holds, require_writable, write_whole
 
 # For files whose content would not show that they are ours.
 MARK = b"made by randlang"
@@ -28,7 +28,7 @@ def write_output(path: StrPath, suffix: str) -> AbstractContextManager[BinaryIO]
 
 
 def check_output(
-    path: StrPath, suffix: str, *, inputs: Inputs = (), mark: bytes | None = None, any_name: bool = False
+    path: StrPath, suffix: str, *, inputs: Inputs = (), mark: Mark | None = None, any_name: bool = False
 ) -> None:
     """Refuses a file that the rule protects. Call it before the work.
 

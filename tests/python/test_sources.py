@@ -201,4 +201,4 @@ def test_a_name_cannot_steer_the_terminal(cli):
 def test_importing_randlang_loads_no_format():
     code = "import sys, randlang; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"chardet", "pyarrow", "randlang.formats.foreign"} & set(loaded)
+    assert not {"chardet", "pyarrow", "randlang.formats"} & set(loaded)

@@ -43,13 +43,13 @@ class Outputs:
         self,
         args: argparse.Namespace,
         name: str,
-        marks: Mapping[str, bytes] | str,
+        marks: Mapping[str, bytes],
         inputs: Iterable[str | None],
     ) -> None:
         """`marks` is as for `output_paths`, without the figure."""
         if args.plot is not None and Path(args.plot).suffix.lower() not in _FIGURES:
             raise ValueError(f"{args.plot}: a figure's name must end in .png, .svg or .pdf")
-        marks, inputs = {marks: b"", ".json": b""} if isinstance(marks, str) else dict(marks), list(inputs)
+        marks, inputs = dict(marks), list(inputs)
         marks |= {} if args.no_plot or args.plot else {".png": MARK}
         self._paths = {} if args.out is None else output_paths(args.out, name, marks, inputs=inputs)
         if args.plot:

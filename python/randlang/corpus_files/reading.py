@@ -1,6 +1,5 @@
 """The sentences of a corpus in any format, with words by name, checked against its description."""
 
-import os
 import re
 import warnings
 from collections.abc import Iterator
@@ -73,9 +72,6 @@ def sentences_in(
     typed = source.format.name == "text" and not about
     phrases = _phrases(names) if typed else None
     keeps_blank = not language or bool(names and language.log_prob([[]])[0] > -np.inf)
-    # An editor may drop the last line's end, but nothing shortens a file by more.
-    if about and source.on_disk and (size := os.path.getsize(source.name)) < about.get("bytes", 0) - 1:
-        raise changed(source.name, f"it has {size:,} bytes, and was written with {about['bytes']:,}")
     lines = tokens = 0
     for lines, (number, words) in enumerate(source.read(), start=1):
         if phrases:

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from .._files import StrPath
-from ._description import read_description
+from ._description import changed, read_description
 from ._source import Source
 
 __all__ = [
@@ -114,6 +114,10 @@ def open_as(
         source.format = found or _by_suffix(source.suffix, kinds) or _named(default, kinds)
         if source.description and source.description.get("format") != source.format.name:
             source.description = None
+        # An editor may drop the last line's end, but no way of saving a file shortens it by more.
+        written = source.description.get("bytes", 0) if source.description else 0
+        if source.on_disk and (size := os.path.getsize(path)) < written - 1:
+            raise changed(source.name, f"it has {size:,} bytes, and was written with {written:,}")
         source.kind = next((kind for kind in kinds if kind in source.format.readers), "")
         if not source.kind:
             raise _refusal(source, source.format, kinds[0])
@@ -146,7 +150,7 @@ def open_any(path: StrPath, *, encoding: str | None = None) -> Iterator[Source]:
     with ExitStack() as stack:
         name = os.fspath(path)
         file = sys.stdin.buffer if name == "-" else stack.enter_context(open(name, "rb"))
-        size = os.path.getsize(name) if name != "-" and os.path.isfile(name) else 0
+        size = os.path.getsize(name) if name != "-" and os.path.isfile(name) else None
         source = Source(name, file, size=size, encoding=encoding)
         source.suffix = Path(without_compression(name)).suffix.lower()
         source.description = read_description(source.name)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ..language import Language
 
 FORMAT_VERSION = 1
-DESCRIPTION_MARK = b'"stream_version"'
+DESCRIPTION_MARK = (b'"format_version"', b'"stream_version"', b'"vocabulary_size"')
 _COUNTS = ("seed", "first", "sentences", "tokens", "vocabulary_size")
 
 

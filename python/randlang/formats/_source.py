@@ -34,8 +34,8 @@ class Source:
     language: "Language | None" = None
     """The one whose words a file of bare tokens is taken to hold, if it has no description."""
 
-    def __init__(self, name: str, file: BinaryIO, *, encoding: str | None, size: int = 0) -> None:
-        """`size` is 0 for anything but a file on disk."""
+    def __init__(self, name: str, file: BinaryIO, *, encoding: str | None, size: int | None = None) -> None:
+        """`size` is None for anything but a file on disk."""
         self.name, self.suffix, self.encoding = name, "", encoding or "utf-8"
         try:
             "".encode(self.encoding)
@@ -61,7 +61,7 @@ class Source:
     @property
     def on_disk(self) -> bool:
         """Whether the bytes are those of the file called `name`, and not piped or compressed."""
-        return bool(self._size) and not self._layers
+        return self._size is not None and not self._layers
 
     def seekable(self) -> BinaryIO:
         """All the bytes, for a format that is not read from front to back."""

@@ -17,8 +17,10 @@ _END = b"\xff\xff\xff\xff\0\0\0\0"
 def _read(source: Source) -> Iterator[tuple[int, list[str]]]:
     import pyarrow as pa
 
-    data = pa.memory_map(source.name).read_buffer() if source.on_disk else pa.py_buffer(source.file.read())
     with naming_damage(source):
+        data = (
+            pa.memory_map(source.name).read_buffer() if source.on_disk else pa.py_buffer(source.file.read())
+        )
         if source.start.startswith(b"ARROW1"):  # Feather: a stream with an index after it.
             table = pa.ipc.open_file(data).read_all()
         elif data[-len(_END) :].to_pybytes() == _END:

@@ -33,9 +33,8 @@ def read_tokens(source: Source) -> tuple[NDArray[Any], list[str], int]:
         raise ValueError(f"{name} is a .bin corpus without its {name}.json, so only its grammar can read it")
     has_ends = not about or about.get("end_token") is not None
     each = _core.token_bytes(end, has_ends)
-    data = (
-        np.asarray(np.memmap(name, mode="r")) if source.on_disk else np.frombuffer(source.file.read(), "u1")
-    )
+    mapped = source.on_disk and source.start
+    data = np.asarray(np.memmap(name, mode="r")) if mapped else np.frombuffer(source.file.read(), "u1")
     if about:
         size = each * (about["tokens"] + has_ends * about["sentences"])
         if len(data) != size:
