@@ -149,7 +149,7 @@ def test_another_grammar_of_the_ensemble_gives_no_floor():
     other = rl.Language(rl.Grammar.random(N=4, x=0.05, T=6, seed=2), trees=RANDOM.trees)
     for path in "c.bin", "c.parquet":
         rl.write_corpus(other, path, sentences=20)
-        with pytest.raises(ValueError, match="another grammar seed"):
+        with pytest.raises(ValueError, match="gives no floor"):
             loss_floor(RANDOM, path, context=4)
 
 

@@ -34,7 +34,7 @@ def check_neighbours(paths: list[str], about: About, *, seeded: bool, warn: bool
                 remedy = "another seed" if partners else "a seed"
                 raise ValueError(f"{path} would repeat the sentences of {other}: {_ADVICE}, or give {remedy}")
             if partners and _grammar(about) != _grammar(theirs):
-                _other_grammar(path, other, differ_by_seed(about, theirs), warn)
+                _other_grammar(path, other, _differ_by_seed(about, theirs), warn)
 
 
 def _other_grammar(path: Path, other: Path, by_seed: bool, warn: bool) -> None:
@@ -49,7 +49,7 @@ def _other_grammar(path: Path, other: Path, by_seed: bool, warn: bool) -> None:
         warnings.warn(f"{other} is from another grammar than the new {path}: sample it again", stacklevel=4)
 
 
-def differ_by_seed(one: About, other: About) -> bool:
+def _differ_by_seed(one: About, other: About) -> bool:
     """Whether they describe two random grammars of one ensemble."""
     first, second = _grammar(one), _grammar(other)
     random = isinstance(first, dict) and isinstance(second, dict)

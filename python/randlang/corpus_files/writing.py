@@ -71,7 +71,8 @@ def write_corpus(
     with progress_line("sampling", progress) as report, ExitStack() as finish:
         for i, file in enumerate(files):
             file.about["first"] = about["first"] + about["sentences"]
-            request = {name: file.about[name] for name in ("seed", "first", "derivations")} | {unit: sizes[i]}
+            request: dict[str, Any] = {name: file.about[name] for name in ("seed", "first", "derivations")}
+            request[unit] = sizes[i]
             parts = language.stream(**request, threads=threads)
             if save_grammar and not i:
                 language.save(save_grammar)

@@ -1,6 +1,7 @@
 """Corpora of a sentence a line: as words, as JSON or as bracketed trees."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,7 +23,7 @@ _TREE_PART = re.compile(r"\(\s*([^\s()]*)|(\))|([^\s()]+)", re.ASCII)
 
 
 def _numbered_lines(source: Source) -> Iterator[tuple[int, str]]:
-    return enumerate(source.lines(longest=_LONGEST_LINE), start=1)
+    return enumerate(source.lines(longest=math.inf if source.description else _LONGEST_LINE), start=1)
 
 
 def _read_words(source: Source) -> Iterator[tuple[int, list[str]]]:

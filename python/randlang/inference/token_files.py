@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from .._files import StrPath
 from ..corpus import numbered_alike
-from ..corpus_files.neighbours import differ_by_seed
 from ..corpus_files.reading import from_another_language, open_corpus, sentences_in
 from ..formats._description import language_identity
 from ..formats.corpus_bin import read_tokens
@@ -40,10 +39,11 @@ def read_stream(language: Language, path: StrPath) -> tuple[Tokens, Callable[[To
         else:
             sentences = ([*map(number, line.words), own_end] for line in sentences_in(source, language))
             tokens, alike = np.fromiter(chain.from_iterable(sentences), np.int32), True
-    if source.description and differ_by_seed(source.description, language_identity(language)):
-        raise ValueError(f"{path} has another grammar seed, so this language gives no floor for it")
     if from_another_language(source, language):
+        # Seeds tell two languages apart for certain. Two hashes may be of one language, written two ways.
+        if "language_sha256" not in (source.description or {}) | language_identity(language):
+            raise ValueError(f"{path} was sampled from another language, so this one gives no floor for it")
         warnings.warn(
-            f"{path} was sampled from another language, so this loss is not its floor", stacklevel=3
+            f"{path} was sampled from another language, or this one written otherwise", stacklevel=3
         )
     return tokens, np.asarray if alike else renumber
