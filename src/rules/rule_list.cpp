@@ -7,7 +7,7 @@
 
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
-#include "randlang/text/names.hpp"
+#include "randlang/rules/names.hpp"
 #include "rules/label.hpp"
 #include "rules/short_rules.hpp"
 #include "rules/walk.hpp"

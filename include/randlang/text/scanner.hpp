@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "randlang/text/names.hpp"
+#include "randlang/rules/names.hpp"
 
 namespace randlang {
 

@@ -8,7 +8,7 @@
 
 #include "randlang/language/corpus.hpp"
 #include "randlang/rules/rule_list.hpp"
-#include "randlang/text/names.hpp"
+#include "randlang/rules/names.hpp"
 
 namespace randlang {
 

@@ -1,4 +1,4 @@
-#include "randlang/text/names.hpp"
+#include "randlang/rules/names.hpp"
 
 #include "randlang/numeric/error.hpp"
 #include "randlang/weights/grammar.hpp"
