@@ -107,11 +107,8 @@ std::optional<std::array<PowerLaw, 2>> two_zipf_laws(std::span<const std::uint64
 /// The opening of a text in equal parts, which show how much an exponent varies along it.
 struct Parts {
   explicit Parts(const WordCounts& words) : each(words.parts(kParts)) {
-    std::vector<std::uint32_t> counts;
-    for (const Symbol type : words.opening()) {
-      counts.resize(std::max<std::size_t>(counts.size(), type + 1));
-      ++counts[type];
-    }
+    std::vector<std::uint32_t> counts(std::min(words.types(), words.opening().size()));
+    for (const Symbol type : words.opening()) ++counts.at(type);
     double missing = 0, variance = 0;
     for (const std::uint32_t count : counts) {
       const double present = 1 - std::pow(1 - 1.0 / kParts, count);

@@ -64,9 +64,17 @@ std::vector<std::uint64_t> WordCounts::ranked_counts() const {
 
 std::vector<WordCounts> WordCounts::parts(std::size_t count) const {
   std::vector<WordCounts> parts(count);
-  std::vector<Symbol> renumbered(opening_.size() / count);
+  constexpr Symbol kUnseen = ~Symbol{0};
+  std::vector<Symbol> renumbered(opening_.size() / count), numbers;
+  const std::size_t types = opening_.empty() ? 0 : std::size_t{std::ranges::max(opening_)} + 1;
   for (std::size_t p = 0; p < count; ++p) {
-    Tally().add(std::span(opening_).subspan(p * renumbered.size(), renumbered.size()), renumbered.data());
+    numbers.assign(types, kUnseen);
+    Symbol seen = 0;
+    for (std::size_t i = 0; i < renumbered.size(); ++i) {
+      Symbol& number = numbers[opening_[p * renumbered.size() + i]];
+      if (number == kUnseen) number = seen++;
+      renumbered[i] = number;
+    }
     parts[p].add(renumbered);
   }
   return parts;

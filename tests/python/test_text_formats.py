@@ -222,6 +222,17 @@ def test_other_files_are_refused_by_name(tmp_path, content, cause):
         read(tmp_path, content)
 
 
+def test_lists_and_tables_as_people_save_them(tmp_path):
+    lines = [f"{40 - i:7} w{i}" for i in range(30)]
+    assert read(tmp_path, "\n".join(["     99 ", *lines])).tokens == 765
+    assert read(tmp_path, "\n".join([*lines, "765 total"])).tokens == 765
+    titled = "Words of 1851\nword,count\n" + "".join(f"w{i},{40 - i}.0\n" for i in range(30))
+    assert read(tmp_path, titled).tokens == 765
+    with pytest.raises(ValueError, match="line 3: expected a word and its count"):
+        read(tmp_path, "word,count\nthe,5\nof,n/a\nsea,1\n")
+    assert read(tmp_path, "sep=;\nMy notes\nid;text\n1;so, long\n", "a.csv").tokens == 2
+
+
 def test_a_column_or_a_format_can_be_chosen(tmp_path):
     numbered = "1\tAn otter swam.\n2\tIt dived.\n3\tIt ate.\n"
     assert read(tmp_path, numbered, column=2).tokens == 7

@@ -41,6 +41,7 @@ def test_the_default_figure_replaces_no_file(cli, command):
 @pytest.mark.parametrize("command", INPUTS)
 def test_out_takes_a_folder_or_one_file(cli, command):
     source, _, data = INPUTS[command]
+    assert cli(command, source, "--out", "all", "--no-plot").status == 0
     assert cli(command, source, "--out", "all").status == 0
     assert made() == {f"all/{command}.{kind}" for kind in (data, "json", "png")}
     printed = cli(command, source, "--json", "-o", "one.json").out

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "randlang/language/corpus.hpp"
-#include "randlang/rules/rule_list.hpp"
 #include "randlang/rules/names.hpp"
+#include "randlang/rules/rule_list.hpp"
 
 namespace randlang {
 

@@ -4,7 +4,6 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-from .._outputs import MARK
 from .._tables import print_table, to_json, with_error
 from ..text import Treebank
 from ..text.files import find_files
@@ -48,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     files = find_files(args.files, SUFFIXES)
-    outputs = Outputs(args, "treebank", {".pcfg": MARK, ".json": b'"word_types"'}, files)
+    outputs = Outputs(args, "treebank", {".pcfg": b"# randlang grammar", ".json": b'"word_types"'}, files)
     bank = Treebank.read(files, strip_tags=args.strip_tags, encoding=args.encoding)
     summary = bank.summary(N=args.N, T=args.T, seed=args.seed, threads=args.threads)
 

@@ -183,6 +183,7 @@ def noun(kind: str) -> str:
     return _NOUNS.get(kind, f"an {kind}" if kind[0] in "aeiou" else f"a {kind}")
 
 
+@cache
 def _readers_first(kinds: tuple[str, ...]) -> list[Format]:
     return sorted(table(), key=lambda format: [kind not in format.readers for kind in kinds])
 

@@ -39,7 +39,7 @@ def in_penn_dialect(text: str, name: str) -> tuple[str, str, bool]:
     head = _from_first_tree(text[: 1 << 16].replace("\r", "\n"))
     if what := _foreign(head):
         raise ValueError(f"{name} is {what}")
-    historical, start = _is_historical(head), head[:2000]
+    historical, start = _is_historical(head), head[:1000]
     if _has_words_in_brackets(start):
         text, historical = (
             re.sub(r"\(([^()\r\n]+)\)", lambda word: " " + "_".join(word[1].split()), text),
@@ -71,6 +71,8 @@ def _is_historical(head: str) -> bool:
 
 def _has_words_in_brackets(start: str) -> bool:
     """As in (NN (word)). The empty nodes of a parse look alike, but are few, and mostly have sisters."""
+    if not re.search(rf"\({_LABEL}\)", start):
+        return False
     inner = re.findall(r"\(([^()]+)\)", start)
     bare = {words for words in inner if len(words.split()) == 1}
     if len(bare) <= max(len({*inner} - bare), 1) or re.search(
@@ -93,13 +95,15 @@ def _is_brackets(head: str) -> bool:
         return True
     if not re.match(rf"(?:\(\s*\)|\(\(\)\)|\s)*(?:\(\s*)?\({_LABEL}\s", start):
         return False
-    depth = deepest = trees = 0
-    for part in re.findall(r"(?m)^[#%*<;/].*|\\[()]|[()]|[^\s()\\]+", start):
+    depth = trees = nested = 0
+    for (part,) in map(re.Match.groups, re.finditer(r"(?m)(^[#%*<;/].*|\\[()]|[()]|[^\s()\\]+)", start)):
         if depth <= 0 and part[0] not in "(#%*<;/":
-            return deepest > 2
+            return False
         depth += (part == "(") - (part == ")")
-        deepest, trees = max(deepest, depth), trees + (part == ")" and not depth)
-    return deepest > 1 or trees > 2
+        trees, nested = trees + (part == ")" and not depth), nested or depth > 1
+        if depth > 2 or trees > 2:
+            return True
+    return bool(nested)
 
 
 def _sentences(text: str, name: str) -> Iterator[tuple[int, list[str]]]:

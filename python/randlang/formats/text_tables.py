@@ -16,7 +16,7 @@ from .markup import without_html
 # In order of preference.
 _TEXT_NAMES = ("text", "content", "body", "sentence", "document", "article", "review", "utterance")
 _COUNT_NAME = r"(?i)(?:(?:abs\w*|raw|word|token)[ _.]*)?(?:counts?|freq(?:uency|count)?|occurrences|n|f)"
-_WHOLE = r"\d{1,18}|\d{1,3}(?:[, \u00a0\u202f']\d{3}){1,5}"
+_WHOLE = r"\d{1,18}(?:\.0)?|\d{1,3}(?:[, \u00a0\u202f']\d{3}){1,5}"
 _JSON = r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^"\n]*"\s*[,\]]'
 _TEXT_FIELD = rf'"(?:{"|".join(_TEXT_NAMES)})"\s*:\s*"'
 _ONE_COLUMN = "save the column that you want as plain text"
@@ -75,17 +75,19 @@ def _reader(lines: Iterable[str], delimiter: str, quoted: bool = True) -> Any:
 
 
 def _sample(head: str, delimiter: str) -> tuple[list[list[str]], bool]:
-    """The first rows, if they all have as many cells, and whether quotes are special."""
-    lines = head.split("\n")
+    """Of the first rows, those of the width that nine in ten have; and whether quotes are special."""
+    lines, most = head.split("\n"), 0.899
+    best: tuple[list[list[str]], bool] = [], True
     for quoted in (delimiter in ",;", delimiter not in ",;"):
         with suppress(csv.Error):
             rows = list(
                 islice((row for row in _reader(lines, delimiter, quoted) if "".join(row).strip()), 200)
             )
             rows = rows[:-1] if len(head) > 60_000 else rows
-            if len(rows) > 1 and len(rows[0]) > 1 and all(len(row) == len(rows[0]) for row in rows):
-                return rows, quoted
-    return [], True
+            for width, times in Counter(map(len, rows)).most_common(1):
+                if width > 1 and times > 1 and times / len(rows) > most:
+                    best, most = ([row for row in rows if len(row) == width], quoted), times / len(rows)
+    return best
 
 
 def _is_tabbed(head: str) -> bool:
@@ -112,15 +114,25 @@ def _rows(source: Source, delimiter: str, quoted: bool) -> Iterator[tuple[int, l
 
 def _read_table(source: Source, column: str | None = None) -> Iterator[str]:
     """A column that is given by its number has no heading."""
-    first_line = source.head.lstrip("\n").partition("\n")[0]
-    delimiter = max(",\t;", key=first_line.count) if "\t" not in first_line else "\t"
+    opening = source.head.lstrip("\n").split("\n")[:10]
+    delimiter = (
+        "\t" if "\t" in opening[0] else max(",\t;", key=lambda mark: sum(mark in line for line in opening))
+    )
+    if stated := re.match(r"sep=(.)\n", source.head):
+        delimiter = stated[1]
     rows = _rows(source, delimiter, _sample(source.head, delimiter)[1])
-    first = next(rows, (1, [""]))
-    headings = [heading.strip() for heading in first[1]]
-    if column and column not in headings and column in map(str, range(1, len(headings) + 1)):
-        place, rows = int(column) - 1, chain([first], rows)
-    else:
-        place = headings.index(_text_column(headings, column, source))
+    # A title may stand above the headings.
+    first, wanted = list(islice(rows, 10)) or [(1, [""])], {column} if column else {*_TEXT_NAMES}
+    named = (
+        i
+        for i, (_, row) in enumerate(first)
+        if wanted & {c.strip() if column else c.strip().lower() for c in row}
+    )
+    by_number = bool(column and column.isdecimal() and 0 < int(column) <= len(first[0][1]))
+    top = 0 if by_number else next(named, 0)
+    headings = [heading.strip() for heading in first[top][1]]
+    place = int(column or 0) - 1 if by_number else headings.index(_text_column(headings, column, source))
+    rows = chain(first[top + (not by_number) :], rows)
     for number, row in rows:
         if len(row) <= place or any(row[len(headings) :]):
             raise ValueError(
@@ -158,20 +170,26 @@ def _count_layout(head: str) -> tuple[str, bool, bool, int, int] | None:
         rows, quoted = sample
         titled = not any(re.fullmatch(_WHOLE, cell.strip()) for cell in rows[0])
         columns = [[cell.strip() for cell in column[titled:]] for column in zip(*rows, strict=True)]
-        whole = [i for i, column in enumerate(columns) if all(re.fullmatch(_WHOLE, cell) for cell in column)]
+        numbers = [[_number(cell) for cell in column if re.fullmatch(_WHOLE, cell)] for column in columns]
+        whole = [
+            i for i, found in enumerate(numbers) if len(found) >= (0.5 if titled else 0.9) * len(columns[i])
+        ]
         words = [i for i, column in enumerate(columns) if i not in whole]
         if titled:
             counts = [i for i in whole if re.fullmatch(_COUNT_NAME, rows[0][i].strip())]
         else:
-            counts = [i for i in whole if len(words) == 1 and len(rows) >= 5 and _are_counts(columns[i])]
+            counts = [i for i in whole if len(words) == 1 and len(rows) >= 5 and _are_counts(numbers[i])]
         if len(counts) == 1 and words and _are_entries(columns[words[0]]):
             return delimiter, quoted, titled, words[0], counts[0]
     return None
 
 
-def _are_counts(cells: list[str]) -> bool:
+def _number(cell: str) -> int:
+    return int(re.sub(r"\D", "", cell.removesuffix(".0")))
+
+
+def _are_counts(numbers: list[int]) -> bool:
     """And neither ranks, ids, page numbers nor labels."""
-    numbers = [int(re.sub(r"\D", "", cell)) for cell in cells]
     return min(numbers) > 0 and not all(before < after for before, after in pairwise(numbers))
 
 
@@ -187,10 +205,16 @@ def _read_counts(source: Source, **_: Any) -> Counter[str]:
         )
     delimiter, quoted, titled, word, count = layout
     counts: Counter[str] = Counter()
-    for number, row in islice(_rows(source, delimiter, quoted), titled, None):
-        if len(row) <= max(word, count) or not re.fullmatch(_WHOLE, row[count].strip()):
+    for number, row in _rows(source, delimiter, quoted):
+        cells = [cell.strip() for cell in row]
+        if titled:
+            titled = not any(re.fullmatch(_COUNT_NAME, cell) for cell in cells)
+        elif len(cells) > max(word, count) and re.fullmatch(_WHOLE, cells[count]):
+            is_total = cells[word].lower() in ("total", "sum") and _number(cells[count]) == counts.total() > 0
+            counts[cells[word]] += 0 if is_total else _number(cells[count])
+        # uniq -c counts the empty lines too.
+        elif len(cells) > 1 or not cells[0].isdecimal():
             raise ValueError(f"{source.name}, line {number}: expected a word and its count")
-        counts[row[word]] += int(re.sub(r"\D", "", row[count]))
     return counts
 
 

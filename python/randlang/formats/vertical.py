@@ -43,16 +43,18 @@ def _layout(head: str) -> tuple[str | None, int] | None:
         return None, 3
     separator = "\t" if "\t" in "".join(lines) else None
     rows = [line.split(separator) for line in lines if not re.match(_STRUCTURE, line)]
-    if len(rows) < 2 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):
+    has_sentences, width = len(rows) < len(lines), len(rows[0]) if rows else 0
+    if len(rows) < 2 or width < 2 or sum(len(row) != width for row in rows) > 0.05 * len(rows):
         return None
+    rows = [row for row in rows if len(row) == width]
     columns = list(zip(*(rows[1:] if rows[0][0].lower() in _HEADINGS else rows), strict=True))
-    numbers = [all(re.fullmatch(_NUMBER, cell) for cell in column[1:] or column) for column in columns]
-    has_sentences = len(rows) < len(lines)
+    numbers = [sum(bool(re.fullmatch(_NUMBER, cell)) for cell in c) >= 0.9 * len(c[1:] or c) for c in columns]
     place = 1 if numbers[0] else 0
     words, others = columns[place], columns[place + 1 :]
     if numbers[place] or not others or sum(" " in word for word in words) > 0.05 * len(words):
         return None
-    if any(numbers) and not has_sentences:
+    # Counts stand beside words that do not come again.
+    if any(numbers) and (not has_sentences or len(set(words)) == len(words) > 50):
         return None
     if separator:
         # A column of sentences makes it a table of texts.

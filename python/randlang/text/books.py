@@ -87,6 +87,7 @@ class Text:
         self.name, self.unit = name, unit
         self.encoding: str | None = None
         self.format: str | None = None
+        self._heaps_laws: dict[Range | None, _core.PowerLaw] = {}
 
     @classmethod
     def read(
@@ -199,7 +200,12 @@ class Text:
 
     def fit_heaps(self, *, tokens: Range | None = None) -> PowerLaw:
         """On 50 log-spaced points; by default from token 1000 to the end."""
-        return PowerLaw._from_core(self._core.fit_heaps(_range("tokens", tokens)))
+        return PowerLaw._from_core(self._heaps_law(tokens))
+
+    def _heaps_law(self, tokens: Range | None) -> _core.PowerLaw:
+        if (ends := _range("tokens", tokens)) not in self._heaps_laws:
+            self._heaps_laws[ends] = self._core.fit_heaps(ends)
+        return self._heaps_laws[ends]
 
     def fit_zipf(self, *, ranks: Range | None = None) -> PowerLaw:
         """By default on ranks 10 to 1000, or on every rank if there are fewer than 30 types."""
@@ -211,11 +217,11 @@ class Text:
 
     def paper_y(self, *, tokens: Range | None = None) -> _core.Estimate:
         """y from the Heaps exponent by the paper's relation, which peaks at 0.538 for y = 1/4."""
-        return _core.paper_y(self._core.fit_heaps(_range("tokens", tokens)).exponent)
+        return _core.paper_y(self._heaps_law(tokens).exponent)
 
     def quenched_y(self, *, tokens: Range | None = None) -> _core.Estimate:
         """y from the Heaps exponent b by the quenched relation for an endless vocabulary, b = √(4y)."""
-        return _core.quenched_y(self._core.fit_heaps(_range("tokens", tokens)).exponent)
+        return _core.quenched_y(self._heaps_law(tokens).exponent)
 
     def best_match(
         self, *, N: int | None = None, T: int | None = None, tokens: Range | None = None, seed: int = 0
@@ -265,7 +271,10 @@ class Text:
         }
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_core": (self._core.counts, self._core.firsts, self._core.opening)}
+        return vars(self) | {
+            "_heaps_laws": {},
+            "_core": (self._core.counts, self._core.firsts, self._core.opening),
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _core=_core.WordCounts.from_arrays(*state["_core"]))

@@ -9,7 +9,7 @@ _REACH, _HEADER = 1 << 16, 20_000
 # A header without the old small print is shorter.
 _SHORT_HEADER = 5_000
 _MARK = r"\*\*\*\s?{}\sOF\sTH(?:E|IS)\s(?:COPYRIGHTED\s)?PROJECT\sGUTENBERG[^*]{{0,400}}"
-# By a word that each holds. One pattern for all would have no fixed start, and be ten times slower to find.
+# By a word near the start of each. One pattern for all would be ten times slower to find.
 _MARKERS = (
     ("GUTENBERG", re.compile(rf"{_MARK.format('START')}(?P<start>\*+)|{_MARK.format('END')}\**")),
     ("PRINT!", re.compile(r"\*END[* ]THE SMALL PRINT!.{0,90}?(?P<start>\*END\*)")),
@@ -56,7 +56,11 @@ def without_gutenberg(pieces: Iterable[str]) -> Iterator[str]:
 
 
 def _next_marker(text: str, first: int, last: int) -> re.Match[str] | None:
-    found = (pattern.search(text, first, last) for word, pattern in _MARKERS if word in text)
+    found = (
+        pattern.search(text, max(place - 100, first), last)
+        for word, pattern in _MARKERS
+        if (word.istitle() or "*" in text) and (place := text.find(word, first, last)) >= 0
+    )
     return min(filter(None, found), key=re.Match.start, default=None)
 
 
