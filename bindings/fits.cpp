@@ -3,13 +3,30 @@
 #include "randlang/numeric/fits.hpp"
 
 #include "common.hpp"
+#include "randlang/measure/averages.hpp"
 #include "randlang/theory/phases.hpp"
 
 namespace randlang::python {
 
+namespace {
+
+// As for means: with few grammars, two errors must still cover.
+Estimate widened(Estimate found, const Samples& samples) {
+  return {found.value, found.error * student_factor(static_cast<double>(samples[0].size()) - 1)};
+}
+
+}  // namespace
+
 void bind_fits(nb::module_& m) {
-  m.def("slope", &slope, "x"_a, "samples"_a, "of_logs"_a = true);
-  m.def("crossing", &crossing, "x"_a, "first"_a, "second"_a);
+  m.def(
+      "slope",
+      [](const std::vector<double>& x, const Samples& samples, bool of_logs) {
+        return widened(slope(x, samples, of_logs), samples);
+      },
+      "x"_a, "samples"_a, "of_logs"_a = true);
+  m.def("crossing", [](const std::vector<double>& x, const Samples& first, const Samples& second) {
+    return widened(crossing(x, first, second), first);
+  });
   m.def("binned_mean",
         [](const std::vector<double>& x, const std::vector<double>& y, const std::vector<double>& weights,
            const std::vector<double>& edges) { return to_numpy(binned_mean(x, y, weights, edges)); });

@@ -6,8 +6,10 @@ from randlang._core import binned_mean, crossing, slope
 def test_a_slope_is_that_of_numpy_with_the_error_of_its_replicas():
     x, samples = [1, 2, 5, 9], np.random.default_rng(0).normal(size=(4, 40))
     each = np.polyfit(np.log(x), samples, 1)[0]
-    found = slope(x, samples, of_logs=False)
-    assert (found.value, found.error) == pytest.approx((each.mean(), each.std(ddof=1) / 40**0.5))
+    found, student = slope(x, samples, of_logs=False), 2.0662 / 2  # t of 39 degrees, at two deviations
+    assert (found.value, found.error) == pytest.approx(
+        (each.mean(), student * each.std(ddof=1) / 40**0.5), rel=1e-4
+    )
 
 
 def test_noise_that_all_points_share_moves_no_exponent():
@@ -23,11 +25,11 @@ def test_nearly_dependent_columns_keep_their_digits():
     assert np.isnan(slope([7, 7], [[1], [2]]).value)
 
 
-def test_the_error_of_a_crossing_covers():
+def test_the_error_of_a_crossing_covers_with_five_replicas():
     x, rng = np.array([0.1, 0.15, 0.2, 0.3]), np.random.default_rng(1)
     curves = np.array([(x / 0.17) ** power for power in (1, 3)])[..., None]
     assert crossing(x, *curves).value == pytest.approx(0.17)
-    found = [crossing(x, *curves * rng.normal(1, 0.1, (2, 4, 30))) for _ in range(400)]
+    found = [crossing(x, *curves * rng.normal(1, 0.1, (2, 4, 5))) for _ in range(600)]
     assert 0.91 < np.mean([abs(one.value - 0.17) < 2 * one.error for one in found]) < 0.98
 
 

@@ -5,12 +5,14 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 import pytest
+from randlang._core import Estimate
 
 import randlang as rl
 from randlang.cli import main
 from randlang.report import verdict
-from randlang.report.estimates import crossing, jackknife, slope
+from randlang.report.build import _check
 from randlang.report.page import _text
+from randlang.report.verdicts import verdict_along
 
 
 @pytest.fixture(scope="module")
@@ -30,27 +32,29 @@ def test_the_rule():
     assert verdict(-10, -11.5, 0.2) == verdict(10, 8, 0) == "differs"
 
 
-def test_estimates():
-    noise = np.random.default_rng(0).normal(size=40)
-    assert jackknife(lambda means: means[0], [noise]).error == pytest.approx(noise.std(ddof=1) / 40**0.5)
-    # Noise that all points share moves no slope.
-    found = slope([1, 2, 5], [x**0.3 * (10 + noise) for x in (1, 2, 5)])
-    assert (found.value, found.error) == pytest.approx((0.3, 0), abs=1e-12)
-    x, sizes = np.array([0.1, 0.15, 0.2, 0.3]), (1e3, 1e9)
-    entropies = [np.log(N) ** 0.5 * (x / 0.17) ** np.log(N) for N in sizes]
-    assert crossing(x, sizes, np.ravel(entropies)) == pytest.approx(0.17)
+def test_a_slope_is_judged_stretch_by_stretch():
+    def along(*measured):
+        return verdict_along("x", [(i, i + 1, 1, Estimate(one, 0.01)) for i, one in enumerate(measured, 1)])
+
+    assert along(1, 0.95) == ("holds", "") and along(2, 0.5) == ("differs", "")
+    assert along(0.5, 0.95, 1.05, 2) == ("in part", "holds for x from 2 to 4")
+    assert along(0.5, 0.9) == ("undecided", "undecided for x from 2 to 3")
 
 
 def test_claims_agree_with_the_rule_and_with_exact_averages(report):
     claims = pd.read_csv(report / "claims.csv").set_index("claim")
     assert list(claims.columns[:4]) == ["predicted", "measured", "error", "verdict"]
     assert np.isfinite(claims[["predicted", "measured", "error"]]).all(axis=None)
-    assert list(claims["verdict"]) == [verdict(*row[:3]) for row in claims.itertuples(index=False)]
-    growth = rl.theory.quenched_growth([850, 1e3, 1e4], N=40, x=0.125).distinct
+    whole = claims[claims["where"].isna()]
+    assert list(whole["verdict"]) == [verdict(*row[:3]) for row in whole.itertuples(index=False)]
+    assert claims["verdict"]["x_c = 1/8, from a crossing"] == "undecided"
+    assert claims["where"]["p ∝ √G log G above x_c"] == "holds for n from 1000 to 10⁴"
+    growth = rl.theory.quenched_growth([1e3, 1e4], N=40, x=0.06).distinct
     for claim, expected in {
-        "H_d = (1 − 1/8x) log N, large N": rl.theory.row_average(N=1e9, x=0.25).hidden_entropy,
+        "x_c = 1/8": 0.125,
+        "ours: without the ½, large N": rl.theory.row_average(N=1e9, x=0.25).hidden_entropy,
         "energy, frozen": rl.theory.row_average(N=40, x=0.01).mean_log_weight / np.log(40),
-        "growth exponent 0.537 at x_c": np.log10(growth[2] / growth[1]),
+        "growth exponent 0.5, frozen": np.log10(growth[1] / growth[0]),
     }.items():
         assert abs(claims["measured"][claim] - expected) < 5 * claims["error"][claim], claim
 
@@ -70,7 +74,7 @@ def test_the_page_is_whole_and_self_contained(report):
         assert target.startswith("data:") or target.removeprefix("#") in ids
     downloads = {one["download"]: one["href"].partition(",")[2] for _, one in tags if "download" in one}
     figures = [attributes["id"] for tag, attributes in tags if tag == "figure"]
-    assert len(figures) == 15
+    assert len(figures) == 16
     for name in figures:
         data = report / "figures" / f"{name}.csv"
         assert base64.b64decode(downloads[data.name]) == data.read_bytes() and len(pd.read_csv(data)) > 5
@@ -82,14 +86,35 @@ def test_the_page_is_whole_and_self_contained(report):
 
 def test_a_figure_holds_the_means_of_its_sweep(report):
     drawn = pd.read_csv(report / "figures" / "large-n.csv")
-    drawn = drawn.query("panel == 'c' and kind == 'measured' and series == 'N = 10^{9}'")
+    drawn = drawn.query("panel == 'c' and kind == 'measured' and series == 'N = 10⁹'")
     rows = rl.read_sweep(report / "sweeps" / "rows").query("N == 1e9")
-    assert np.allclose(drawn["y"], rows.groupby("x")["participation"].mean())
+    assert np.allclose(drawn["y"], rl.sweeps.averages(rows)["participation"])
+
+
+def test_the_binder_parameter_has_no_error_bar_when_cold(report):
+    cold = pd.read_csv(report / "figures" / "binder.csv").query("panel == 'a' and x < 0.5")
+    assert len(cold) > 20 and set(cold["kind"]) == {"median"} and cold["error"].isna().all()
+
+
+def test_a_rerun_would_replace_only_the_reports_own_files(report):
+    names = [path.stem for path in report.glob("figures/*.png")]
+    _check(report, names, [])
+    with pytest.raises(ValueError, match="is an input"):
+        _check(report, names, [report / "figures" / "model.csv"])
+
+
+@pytest.mark.parametrize("name", ["index.html", "claims.csv", "figures/growth.png", "figures/size.csv"])
+def test_a_users_file_is_not_replaced(tmp_path, cli, name):
+    (tmp_path / "figures").mkdir()
+    (tmp_path / name).write_text("mine")
+    assert "in the way" in cli("reproduce", "--out", tmp_path).err
+    assert (tmp_path / name).read_text() == "mine" and not (tmp_path / "sweeps").exists()
 
 
 def test_bad_input_is_refused_before_any_work(tmp_path, cli):
     assert "No such file" in cli("reproduce", "--out", tmp_path / "out", "--curve", tmp_path / "none.csv").err
     assert "workers must" in cli("reproduce", "--out", tmp_path / "out", "--workers", 0).err
+    assert "names a file" in cli("reproduce", "--out", tmp_path / "out.txt").err
     with pytest.raises(ValueError, match="curve must be"):
         rl.reproduce(tmp_path / "out", curve=[1, 2])
     assert not (tmp_path / "out").exists()

@@ -21,7 +21,7 @@ INPUTS = {
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Figure, "savefig", lambda self, file, format: file.write(format.encode()))
+    monkeypatch.setattr(Figure, "savefig", lambda self, file, format, **_: file.write(format.encode()))
     for name, content, _ in INPUTS.values():
         Path(name).write_text(content)
 

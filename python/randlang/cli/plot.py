@@ -2,7 +2,8 @@
 
 import argparse
 import sys
-from pathlib import Path
+
+from .._tables import printable
 
 
 def _condition(text: str) -> tuple[str, str]:
@@ -17,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--what",
         metavar="A,B",
-        help="columns or stored curves (default: entropy, energy, participation, rules)",
+        help="columns or stored curves (default: entropy, energy, participation, rules, and your own)",
     )
     parser.add_argument(
         "--against", metavar="NAME", help="a parameter (default: the one with the most values)"
@@ -34,13 +35,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--theory",
         default="quenched,paper",
         metavar="A,B",
-        help="of quenched, paper and semi-annealed, or none (default: quenched,paper)",
+        help="of quenched, frozen-limit, semi-annealed and paper, or all or none (default: quenched,paper)",
     )
     parser.add_argument(
         "--log", choices=("x", "y", "xy", "none"), help="logarithmic axes (default: as suits)"
     )
     parser.add_argument(
-        "-o", "--out", metavar="FILE", help="a .png, .svg or .pdf file (default: DIR/plot.png)"
+        "-o", "--out", metavar="PATH", help="a .png, .svg or .pdf file, or a folder (default: DIR/plot.png)"
     )
     group = parser.add_argument_group("finite-size collapse")
     group.add_argument("--collapse", action="store_true", help="divide out the leading dependence on N")
@@ -52,10 +53,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..sweeps import plot
+    from ..sweeps.plotting import figure_path, plot
 
-    out = args.out or Path(args.folder) / "plot.png"
+    out = figure_path(f"{args.folder}/" if args.out is None else args.out)
     names = ("against", "theory", "log", "collapse", "scale_x", "scale_y", "shift_x")
     where = {name: ",".join(values for key, values in args.where if key == name) for name, _ in args.where}
     plot(args.folder, args.what, where=where, out=out, **{name: getattr(args, name) for name in names})
-    print(f"wrote {out}", file=sys.stderr)
+    print(f"wrote {printable(str(out))}", file=sys.stderr)

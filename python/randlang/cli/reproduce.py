@@ -4,14 +4,13 @@ import argparse
 import sys
 import textwrap
 
-from .._progress import progress_line
-from .._tables import print_table, to_json, with_error
+from .._tables import print_table, printable, to_json, with_error
 from . import options
 from .sweep import add_workers
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", metavar="DIR", required=True, help="the folder of the report")
+    parser.add_argument("-o", "--out", metavar="DIR", required=True, help="the folder of the report")
     parser.add_argument(
         "--quick", action="store_true", help="fewer grammars: under a minute, with larger errors"
     )
@@ -27,8 +26,7 @@ def run(args: argparse.Namespace) -> None:
     from ..report import RULE, reproduce
 
     given = {name: getattr(args, name) for name in ("quick", "curve", "seed", "workers", "scheduler")}
-    with progress_line("reproducing") as progress:
-        report = reproduce(args.out, **given, progress=progress)
+    report = reproduce(args.out, **given)
     claims = report.claims.to_dict("records")
     if args.json:
         print(to_json(claims))
@@ -38,6 +36,7 @@ def run(args: argparse.Namespace) -> None:
             for one in claims
         ]
         print_table(["claim", "predicted", "measured", "verdict"], rows)
+        print("", *(f"{one['claim']}: {one['where']}" for one in claims if one["where"]), sep="\n")
         print("\n" + textwrap.fill(RULE, 80))
     sys.stdout.flush()
-    print(f"wrote {report.path}", file=sys.stderr)
+    print(f"wrote {printable(str(report.path))}", file=sys.stderr)

@@ -4,25 +4,23 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from numbers import Real
 from typing import Any
 
 from numpy import log
 
 from .. import theory
+from ..measure.catalogue import quantity
 from .labels import axis_label, number, symbol
 
-_FACTOR = re.compile(r"([*/])(log)?\(?(N|T|x|y|a)\)?(?:\^\(?(-?\d*\.?\d+(?:/[1-9]\d*)?)\)?)?")
+_FACTOR = re.compile(r"([*/])(log)?\(?([^\W\d]\w*)\)?(?:\^\(?(-?\d*\.?\d+(?:/[1-9]\d*)?)\)?)?")
 _MOST_POWER = 10
-# What makes a quantity of order 1 as N grows at fixed x and n/N.
-COLLAPSE = {
-    **dict.fromkeys(("hidden_entropy", "energy", "mean_log_weight", "hidden_block_entropy"), "1/logN"),
-    **dict.fromkeys(("surface_entropy", "surface_energy"), "1/logT"),
-    **dict.fromkeys(("distinct_rules", "rule_growth", "rule_spectrum", "tokens", "branchings"), "1/N"),
-    **dict.fromkeys(("distinct_word_rules", "word_rule_growth", "word_rule_spectrum"), "1/N"),
-    "Q2": "1/N^3",
-    "eps_d": "logN",
-    "eps_s": "logT",
-}
+_COLLAPSE = {"tokens": "1/N", "branchings": "1/N", "eps_d": "logN", "eps_s": "logT"}
+
+
+def collapsing(name: str) -> str:
+    """The scale that makes a parameter or a quantity of order 1, as N grows at fixed x and n/N."""
+    return _COLLAPSE.get(name) or quantity(name).collapse
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class Scaling:
             )
         except ValueError:
             raise ValueError(
-                f"cannot read the scale {text!r}: write powers of N, T, x, y, a, logN or logT, "
+                f"cannot read the scale {text!r}: write powers of the parameters, of their logs or of a, "
                 "as in 1/N/a or logN^0.5"
             ) from None
         if any(abs(power) > _MOST_POWER for *_, power in factors):
@@ -56,9 +54,11 @@ class Scaling:
     def factor(self, row: Mapping[Any, Any]) -> float:
         product = 1.0
         for logged, name, power in self.factors:
-            if name != "a" and name not in row:
-                raise ValueError(f"the scale needs {name}, which this sweep does not have")
-            base = theory.cutoff(N=row["N"], x=row["x"], asymptotic=True).a if name == "a" else row[name]
+            cutoff = name == "a" and name not in row
+            for needed in ("N", "x") if cutoff else (name,):
+                if not isinstance(row.get(needed), Real):
+                    raise ValueError(f"the scale needs the number {needed}, which this sweep does not have")
+            base = theory.cutoff(N=row["N"], x=row["x"], asymptotic=True).a if cutoff else row[name]
             product *= (log(base) if logged else float(base)) ** power
         return product
 
@@ -67,11 +67,11 @@ class Scaling:
             return axis_label(name)
         text = symbol(name)
         if self.shift:
-            text = f"{text} {'-' if self.shift > 0 else '+'} {number(abs(self.shift))}"
+            text = f"{text} {'−' if self.shift > 0 else '+'} {number(abs(self.shift))}"
             text = f"({text})" if self.factors else text
         for logged, base, power in self.factors:
-            term = rf"\log {base}" if logged else base
+            term = "log " * logged + symbol(base)
             if abs(power) != 1:
-                term = (f"({term})" if logged else term) + f"^{{{abs(power):.3g}}}"
-            text += rf"\,/\,{term}" if power < 0 else rf"\,{term}"
-        return f"${text}$"
+                term = (f"({term})" if logged else term) + f"$^{{{abs(power):.3g}}}$"
+            text += f" / {term}" if power < 0 else f" {term}"
+        return text.replace("$$^", "^")

@@ -6,13 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import Formatter, LogLocator, NullLocator
 
-from .._files import StrPath, write_whole
+from .._files import StrPath
+from .._outputs import MARK, write_output
+from .._tables import printable
 
 # The Okabe–Ito colours, which stay distinct for colour-blind readers.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
+GUIDE = "0.25"
 FORMATS = ("png", "svg", "pdf")
 
 _STYLE: dict[Any, Any] = {
@@ -21,14 +26,19 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.titlesize": 10,
     "font.size": 9,
+    "legend.columnspacing": 1.2,
     "legend.fontsize": 8,
     "legend.frameon": False,
+    "legend.handletextpad": 0.5,
+    "legend.labelspacing": 0.3,
     "lines.markersize": 3.5,
     "lines.linewidth": 1.3,
     "pdf.fonttype": 42,
     "savefig.dpi": 160,
     "svg.hashsalt": "randlang",
+    "text.usetex": False,
 }
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @contextmanager
@@ -47,10 +57,42 @@ def figure_format(path: StrPath) -> str:
 
 def save_figure(figure: Figure, path: StrPath) -> None:
     kind = figure_format(path)
-    with matplotlib.rc_context(_STYLE), write_whole(path) as file:
-        figure.savefig(file, format=kind)
+    with matplotlib.rc_context(_STYLE), write_output(path, f".{kind}") as file:
+        figure.savefig(
+            file, format=kind, metadata={"Software" if kind == "png" else "Creator": MARK.decode()}
+        )
 
 
 def literal(text: str) -> str:
     """A user's text as a label that matplotlib will not read as mathematics."""
-    return text.replace("$", r"\$")
+    return printable(text).replace("$", r"\$")
+
+
+def scientific(value: float) -> str:
+    """Plain text, such as 2×10⁵."""
+    digits, power = f"{value:.3e}".split("e")
+    return f"{float(digits):g}×10{str(int(power)).translate(_RAISED)}".removeprefix("1×")
+
+
+class _LogTicks(LogLocator):
+    """Decades, and round numbers between them where there are few."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        span = max(vmin, vmax) / min(vmin, vmax)
+        self.set_params(
+            subs=range(1, 10) if span < 4 else (1, 2, 5) if span < 40 else (1, 3) if span < 400 else (1,)
+        )
+        return super().tick_values(vmin, vmax)
+
+
+class _LogLabels(Formatter):
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        low, high = sorted(self.axis.get_view_interval()) if self.axis else (x, x)
+        return f"{x:g}" if low >= 1e-4 and high < 2e4 else scientific(x)
+
+
+def use_log_scale(axes: Axes, letter: str) -> None:
+    """Without minor ticks and typeset exponents, which cost as much as all the rest of a figure."""
+    axes.set(**{f"{letter}scale": "log"})
+    axis = axes.xaxis if letter == "x" else axes.yaxis
+    axis.set(major_locator=_LogTicks(numticks=8), major_formatter=_LogLabels(), minor_locator=NullLocator())

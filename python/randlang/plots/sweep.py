@@ -6,44 +6,29 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from ..experiment.columns import CURVES
-from ..grammar import Grammar
+from ..ensembles import Lognormal, columns_of, ensemble_of, size_of
 from ..measure import log_binned
-from ..sweeps.predictions import predicted, predicted_curve
-from .labels import LINES, draw_points, mark_transition, setting_label, shades, tidy_log_axis
+from ..measure.catalogue import quantity
+from .labels import setting_label
+from .panel import METHODS, QUARTILES, TRANSITIONS, Panel, Series, new_sheet, series_named
 from .scaling import Scaling
-from .style import new_figure
 
-_ALONG = {
-    "rule_growth": "branchings",
-    "word_rule_growth": "tokens",
-    "heaps": "tokens",
-    "zipf": "rank",
-    "spectrum": "uses",
-    "block_entropy": "block",
-    "information": "distance",
-    "frequencies": "symbol",
-}
-_COUNTS = ("distinct_", "Q2", "q0", "q1", "rule_spectrum", "word_rule_", "word_spectrum", "word_information")
-_TRANSITIONS = {"x": (0.125, "$x_c = 1/8$"), "y": (0.25, "$y_c = 1/4$")}
-_SMOOTH = {"x": 60, "eps_d": 60, "y": 60, "eps_s": 60, "N": 20, "T": 20}
+Row = dict[Any, Any]
 
-
-def along(curve: str) -> str:
-    """The name of what a curve is drawn against."""
-    return _ALONG.get(curve) or next(name for end, name in _ALONG.items() if curve.endswith(end))
+_LAYERS = {"N": ("x", "eps_d"), "T": ("y", "eps_s")}
+_STEPS = {"x": 60, "eps_d": 60, "y": 60, "eps_s": 60, "N": 20, "T": 20}
 
 
 @dataclass(frozen=True)
-class Panel:
+class Graph:
+    """What one panel shows."""
+
     name: str
     axis: str
     table: pd.DataFrame
-    """The parameters, `at`, `value` and `value_error`."""
+    """The parameters, `at`, and the average's columns for `value`."""
     series: list[str]
     across: Scaling
     up: Scaling
@@ -58,117 +43,108 @@ class Panel:
             groups[f"{label} ({len(groups) + 1})" if label in groups else label] = rows.sort_values("at")
         return groups
 
-    def place(self, rows: list[dict[Any, Any]], at: Any, *values: Any) -> list[Any]:
-        """Rescaled coordinates. There is one row for each point, or one for all."""
+    def place(self, rows: list[Row], at: Any) -> tuple[Any, Any]:
+        """The rescaled abscissas and the values' unit, from a row for each point or one for all."""
         if self.across != Scaling():
-            at = (np.asarray(at, float) - self.across.shift) * np.array(
-                [self.across.factor(row) for row in rows]
-            )
-        up = np.array([self.up.factor(row) for row in rows])
-        return [at, *(None if value is None else np.asarray(value) * up for value in values)]
+            at = (np.asarray(at, float) - self.across.shift) * [self.across.factor(row) for row in rows]
+        return np.asarray(at), 1 / np.array([self.up.factor(row) for row in rows])
 
 
-def sweep_figure(panels: list[Panel], methods: list[str], log: str | None) -> Figure:
-    labels = list(dict.fromkeys(label for panel in panels for label in panel.groups()))
-    looks = {
-        label: (colour, i) for i, (label, colour) in enumerate(zip(labels, shades(len(labels)), strict=True))
-    }
-    columns = len(panels) if len(panels) < 4 else 2 if len(panels) == 4 else 3
-    lines = math.ceil(len(panels) / columns)
+def sweep_figure(graphs: list[Graph], methods: list[str], log: str | None, title: str) -> Figure:
+    labels = list(dict.fromkeys(label for graph in graphs for label in graph.groups()))
+    series = dict(zip(labels, series_named(labels), strict=True))
+    columns = len(graphs) if len(graphs) < 4 else 2 if len(graphs) == 4 else 3
+    lines = math.ceil(len(graphs) / columns)
     legend_columns = 1 + (len(labels) + len(methods)) // (15 * lines)
-    legend_width = legend_columns * max(1.7, 0.5 + 0.7 * max(len(panel.series) for panel in panels))
-    with new_figure(3.4 * columns + legend_width, 2.8 * lines + 0.3) as figure:
-        handles: dict[str, Any] = {}
-        for i, panel in enumerate(panels):
-            handles |= _draw(figure.add_subplot(lines, columns, i + 1), panel, methods, looks, log)
-        shown = labels + sorted(handles.keys() - set(labels), reverse=True)
-        figure.legend(
-            [handles[label] for label in shown], shown, loc="outside right center", ncols=legend_columns
-        )
-        figure.suptitle(_shared(pd.concat([panel.table for panel in panels])), fontsize=9, color="0.3")
-    return figure
+    legend_width = legend_columns * max(2.2, 0.5 + 0.7 * max(len(graph.series) for graph in graphs))
+    with new_sheet(len(graphs), 3.4 * columns + legend_width, 2.8 * lines + 0.3, columns=columns) as sheet:
+        for panel, graph in zip(sheet.panels, graphs, strict=True):
+            _draw(panel, graph, series, methods, log)
+        others = [QUARTILES, *(METHODS[method]["label"] for method in methods), *sheet.keys]
+        sheet.legend("outside right center", *labels, *others, ncols=legend_columns)
+        sheet.figure.suptitle(title, fontsize=9, color="0.3", wrap=True)
+    return sheet.figure
 
 
-def _draw(
-    axes: Axes, panel: Panel, methods: list[str], looks: dict[str, Any], log: str | None
-) -> dict[str, Any]:
-    """Returns the legend's handles. The measured points alone set the limits."""
-    handles, drawn, overlays = {}, [], []
-    for label, table in panel.groups().items():
-        colour, index = looks[label]
-        rows = (table.head(1) if panel.name in CURVES else table).to_dict("records")
-        points: Any = table["at"], table["value"], table["value_error"]
-        if panel.name.endswith("spectrum"):
+def _draw(panel: Panel, graph: Graph, series: dict[str, Series], methods: list[str], log: str | None) -> None:
+    """The measured points set the limits, but no prediction is left wholly outside them."""
+    overlays, is_curve = [], bool(quantity(graph.name).axis)
+    for label, table in graph.groups().items():
+        rows = (table.head(1) if is_curve else table).to_dict("records")
+        if quantity(graph.name).kind == "spectrum":
             # The errors of single k do not give those of a bin, so bins have no bars.
-            points = *log_binned(np.stack(points[:2])), None
-        lines = {method: _theory(panel, method, rows, points[0]) for method in methods}
-        lines = {method: line for method, line in lines.items() if np.isfinite(line[1]).any()}
-        drawn.append(panel.place(rows, *points))
-        joined = not lines and pd.api.types.is_numeric_dtype(table["at"])
-        style = {"linestyle": "-" if joined else "none", "linewidth": 0.6}
-        handles[label] = draw_points(axes, drawn[-1], colour, index, **style)
-        overlays += [(method, line, colour) for method, line in lines.items()]
+            table = pd.DataFrame(log_binned(table[["at", "value"]].to_numpy().T).T, columns=["at", "value"])
+        lines = {one: (_curve if is_curve else _line)(graph, one, rows) for one in methods}
+        lines = {one: line for one, line in lines.items() if line and np.isfinite(line[1]).any()}
+        at, unit = graph.place(rows, table["at"])
+        panel.means(series[label], table, at, "value", unit, joined=not lines and at.dtype.kind in "iuf")
+        overlays += [(method, *line, series[label]) for method, line in lines.items() if line]
 
-    x, y = (np.concatenate([np.asarray(one[i]) for one in drawn]) for i in (0, 1))
-    for letter, values, name in (("x", x, panel.axis), ("y", y, panel.name)):
-        if letter in (log or "") and (values.dtype.kind not in "iuf" or values.min() <= 0):
-            raise ValueError(f"{name} is not always positive here, so it cannot have a logarithmic axis")
-    counted = panel.name.startswith(_COUNTS) or panel.name in ("rule_growth", "heaps", "zipf")
-    if "x" in log if log else x.dtype.kind in "iuf" and x.min() > 0 and x.max() >= 8 * x.min():
-        axes.set_xscale("log")
-    if "y" in log if log else counted and y.min() > 0 and y.max() >= 8 * y.min():
-        axes.set_yscale("log")
-        # A bar that reaches down to 0 would stretch the axis.
-        if axes.get_ylim()[0] < y.min() / 10:
-            axes.set_ylim(y.min() / 2, y.max() * 2)
-    axes.margins(0.06)
-    axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
-    for method, line, colour in overlays:
-        axes.plot(*line, color=colour, linewidth=1, linestyle=LINES[method]["linestyle"])
-        handles[LINES[method]["label"]] = Line2D([], [], color="0.2", linewidth=1, **LINES[method])
-    if panel.axis in _TRANSITIONS and panel.across == Scaling():
-        at, label = _TRANSITIONS[panel.axis]
-        if axes.get_xlim()[0] < at < axes.get_xlim()[1]:
-            handles[label] = mark_transition(axes, at)
-    axes.set(xlabel=panel.across.label(panel.axis), ylabel=panel.up.label(panel.name))
-    tidy_log_axis(axes.xaxis)
-    tidy_log_axis(axes.yaxis)
-    return handles
+    x, y = (np.concatenate([np.asarray(one[key]) for one in panel.drawn]) for key in "xy")
+    scales = _log_scale("x", x, graph.axis, log, True)
+    scales += _log_scale("y", y[np.isfinite(y)], graph.name, log, quantity(graph.name).logarithmic)
+    panel.frame(graph.across.label(graph.axis), graph.up.label(graph.name), scales)
+    for _, _, values, _ in overlays:
+        if not np.any((values >= np.nanmin(y)) & (values <= np.nanmax(y))):
+            panel.axes.update_datalim([(1, np.nanmedian(values))], updatex=False)
+    if x.dtype.kind in "iu" and "x" not in scales:
+        panel.axes.locator_params(axis="x", integer=True)
+    panel.axes.margins(0.06)
+    panel.trim()
+    low, high = panel.axes.get_xlim()
+    panel.axes.set(xlim=(low, high), ylim=panel.axes.get_ylim())
+    for overlay in overlays:
+        panel.theory(*overlay)
+    lognormal = "eps_d" in graph.table
+    if lognormal and graph.across == Scaling() and low < TRANSITIONS.get(graph.axis, math.nan) < high:
+        panel.transition(graph.axis)
 
 
-def _theory(panel: Panel, method: str, rows: list[dict[Any, Any]], at: Any) -> list[Any]:
-    if panel.name in CURVES:
-        return panel.place(rows, at, predicted_curve(panel.name, method, rows[0], at))
+def _log_scale(letter: str, values: Any, name: str, asked: str | None, suits: bool) -> str:
+    positive = values.dtype.kind in "iuf" and values.min() > 0
+    if asked is None:
+        return letter if suits and positive and values.max() >= 8 * values.min() else ""
+    if letter in asked and not positive:
+        raise ValueError(f"{name} is not always positive here, so it cannot have a logarithmic axis")
+    return letter if letter in asked else ""
+
+
+def _curve(graph: Graph, method: str, rows: list[Row]) -> tuple[Any, Any] | None:
+    ensemble = ensemble_of(rows[0])
+    if ensemble is None or (line := ensemble.predict(graph.name, method, size_of(rows[0]))) is None:
+        return None
+    at, unit = graph.place(rows, line[0])
+    return at, np.asarray(line[1], float) / unit
+
+
+def _line(graph: Graph, method: str, rows: list[Row]) -> tuple[Any, Any] | None:
+    """A predicted number, against the axis."""
     if len(rows) < 2 or isinstance(rows[0]["at"], str):
-        return [at, np.full(len(rows), np.nan)]
-    if panel.axis in _SMOOTH:
-        steps = 20 if panel.name.startswith("distinct") else _SMOOTH[panel.axis]
-        rows = [_moved(rows[0], panel, value) for value in np.geomspace(min(at), max(at), steps)]
-    values = [predicted(panel.name, method, row) for row in rows]
-    line = panel.place(rows, [row["at"] for row in rows], values)
+        return None
+    if graph.axis in _STEPS and isinstance(ensemble_of(rows[0]), Lognormal):
+        steps = 20 if quantity(graph.name).group == "rules" else _STEPS[graph.axis]
+        rows = [_moved(rows[0], graph, at) for at in np.geomspace(rows[0]["at"], rows[-1]["at"], steps)]
+    ensembles = [ensemble_of(row) for row in rows]
+    values = [
+        one and one.predict(graph.name, method, size_of(row))
+        for one, row in zip(ensembles, rows, strict=True)
+    ]
+    at, unit = graph.place(rows, [row["at"] for row in rows])
     # The closed forms of different phases do not join.
-    phases = [(row["x"] > 0.125, row.get("y", 0) > 0.25) for row in rows]
-    gaps = [i for i in range(1, len(rows)) if method == "paper" and phases[i] != phases[i - 1]]
-    return [np.insert(np.asarray(coordinates, float), gaps, np.nan) for coordinates in line]
+    branches = [one and method == "paper" and one.branch for one in ensembles]
+    gaps = [i for i in range(1, len(rows)) if branches[i] != branches[i - 1]]
+    return np.insert(at.astype(float), gaps, np.nan), np.insert(np.array(values, float) / unit, gaps, np.nan)
 
 
-def _moved(row: dict[Any, Any], panel: Panel, value: float) -> dict[Any, Any]:
+def _moved(row: Row, graph: Graph, at: float) -> Row:
     """The row at another place on the axis. Of x and eps_d, the one that the series keeps fixed stays."""
-    value = round(value) if panel.axis in ("N", "T") else value
-    given: Any = {name: row[name] for name in ("N", "T") if row.get(name, math.nan) > 0} | {panel.axis: value}
-    for size, temperature, eps in (("N", "x", "eps_d"), ("T", "y", "eps_s")):
-        if size in given and not given.keys() & {temperature, eps}:
-            fixed = eps in panel.series or (panel.table[eps].nunique() < panel.table[temperature].nunique())
-            given[eps if fixed else temperature] = row[eps if fixed else temperature]
-    grammar = Grammar.random(**given)
-    moved = {name: getattr(grammar, name) for name in ("N", "x", "T", "y") if name in row}
-    return row | {name: one for name, one in moved.items() if one is not None} | {"at": value}
+    at = round(at) if graph.axis in _LAYERS else at
+    row = row | {graph.axis: at, "at": at}
+    for size, (temperature, eps) in _LAYERS.items():
+        if graph.axis == eps or (graph.axis == size and _keeps(graph, eps, temperature)):
+            row[temperature] = None
+    return row | columns_of(ensemble) if (ensemble := ensemble_of(row)) else row
 
 
-def _shared(table: pd.DataFrame) -> str:
-    """What all the points have in common."""
-    names = ("N", "x", "T", "y", "tokens", "sentences", "branchings", "trees", "mean_length", "measure")
-    fixed = [name for name in names if name in table and table[name].nunique(dropna=False) == 1]
-    low, high = table["grammars"].min(), table["grammars"].max()
-    grammars = f"{low} to {high} grammars" if low < high else f"{low} grammar{'s' * int(low > 1)}"
-    return ", ".join([*(setting_label(name, table[name].iloc[0]) for name in fixed), grammars])
+def _keeps(graph: Graph, eps: str, temperature: str) -> bool:
+    return eps in graph.series or graph.table[eps].nunique() < graph.table[temperature].nunique()

@@ -7,31 +7,28 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..measure import log_binned
-from .placement import X_RANGE, Y_RANGE, draw_plane, label
-from .style import COLOURS, new_figure
+from .labels import file_label
+from .panel import new_sheet, series_named
+from .placement import X_RANGE, Y_RANGE, draw_plane
+from .style import COLOURS
 
 
 def plot_treebank(summary: dict[str, Any]) -> Figure:
     """Rule growth, rule spectra and the phase diagram, from `Treebank.summary`."""
-    counted = summary["binarised"]
-    with new_figure(11, 3.8) as figure:
-        growth, spectra, plane = figure.subplots(1, 3)
-        logs = {"xscale": "log", "yscale": "log"}
-        growth.set(title="Rule growth", xlabel="rules used", ylabel="distinct rules", **logs)
-        spectra.set(title="Rule spectra", xlabel="count k", ylabel="rules used k times", **logs)
-        for layer, name, colour in (
-            ("rule", "branchings", COLOURS[0]),
-            ("word_rule", "word rules", COLOURS[1]),
-        ):
-            growth.plot(*counted[f"{layer}_growth"][:2], color=colour, label=name)
-            spectra.plot(*log_binned(counted[f"{layer}_spectrum"])[:2], "o-", color=colour, label=name)
-        growth.legend()
-        spectra.legend()
-        draw_plane(plane)
-        plane.set_title("Phase diagram, with 90% intervals")
-        _place(plane, summary["x"], summary["y"])
-        figure.suptitle(label(summary["file"]))
-    return figure
+    counted, layers = summary["binarised"], series_named(["branchings", "word rules"], ["rule", "word_rule"])
+    with new_sheet(3, 11, 3.8) as sheet:
+        growth, spectra, plane = sheet.panels
+        growth.frame("rules used", "distinct rules", "xy", title="Rule growth")
+        spectra.frame("count $k$", "rules used $k$ times", "xy", title="Rule spectra")
+        for layer in layers:
+            growth.line(layer, "counted", *counted[f"{layer.value}_growth"][:2])
+            spectra.points(layer, *log_binned(counted[f"{layer.value}_spectrum"])[:2], joined=True)
+        growth.legend("upper left", *layers)
+        spectra.legend("upper right", *layers)
+        draw_plane(plane, "Phase diagram, with 90% intervals")
+        _place(plane.axes, summary["x"], summary["y"])
+        sheet.figure.suptitle(file_label(summary["file"]))
+    return sheet.figure
 
 
 def _place(plane: Axes, x: dict[str, Any] | None, y: dict[str, Any] | None) -> None:

@@ -1,6 +1,6 @@
 """The papers' figures and claims, simulated again and carried to large N."""
 
 from .build import Report, reproduce
-from .claims import RULE, TOLERANCE, verdict
+from .verdicts import RULE, TOLERANCE, verdict
 
 __all__ = ["RULE", "TOLERANCE", "Report", "reproduce", "verdict"]

@@ -9,7 +9,9 @@ from typing import Any
 import pandas as pd
 
 from .._arguments import seed_value
-from .._files import StrPath, write_whole
+from .._files import StrPath
+from .._outputs import MARK, check_output, output_folder, write_output
+from .._progress import ProgressOption, progress_line
 from ..plots.style import save_figure
 from ..sweeps import write_table
 from ..text import ContextCurve, read_curve
@@ -17,20 +19,30 @@ from . import count_figures as counts
 from . import entropy_figures as entropies
 from . import large_figures as large
 from . import model_figures as model
+from . import trends
 from .claims import claims_table
-from .page import page
+from .page import TITLE, page
 from .sheet import Exhibit
 from .study import Study
 
 _SCALING = "The scaling limit (arXiv 2606.28105)"
-_SECTIONS: dict[str, list[Callable[[Study], Exhibit]]] = {
-    _SCALING: [
-        *(model.derivation, model.phase_diagram, counts.spectra, counts.growth, counts.size, counts.collapse),
-        *(entropies.thermodynamics, counts.heaps, entropies.code_length),
-    ],
-    "The emergence of order (arXiv 1902.07516)": [model.weights, entropies.order],
-    "Past the papers": [large.large_n, large.sharpening, large.binder],
+_SECTIONS: dict[str, dict[str, Callable[[Study], Exhibit]]] = {
+    _SCALING: {
+        "derivation": model.derivation,
+        "phases": model.phase_diagram,
+        "spectra": counts.spectra,
+        "growth": counts.growth,
+        "size": counts.size,
+        "collapse": counts.collapse,
+        "thermodynamics": entropies.thermodynamics,
+        "heaps": counts.heaps,
+        "slopes": trends.local_slopes,
+        "code-length": entropies.code_length,
+    },
+    "The emergence of order (arXiv 1902.07516)": {"weights": model.weights, "order": entropies.order},
+    "Past the papers": {"large-n": large.large_n, "sharpening": large.sharpening, "binder": large.binder},
 }
+_HEADINGS = {"derivation": b"head,left,right", "model": b",nats_per_token"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +60,7 @@ def reproduce(
     seed: int = 0,
     workers: int | None = None,
     scheduler: Any = None,
-    progress: Callable[[float, float], None] | None = None,
+    progress: ProgressOption = None,
 ) -> Report:
     """Write index.html, claims.csv, figures/ and sweeps/ to the folder `out`. A rerun reuses the sweeps.
 
@@ -57,39 +69,45 @@ def reproduce(
     """
     if not isinstance(out, str | os.PathLike) or not os.fspath(out):
         raise ValueError(f"out must name a folder, not {out!r}")
-    if isinstance(curve, str | os.PathLike):
-        curve = read_curve(curve)
+    inputs = [curve] if isinstance(curve, str | os.PathLike) else []
+    curve = read_curve(inputs[0]) if inputs else curve
     if curve is not None and not isinstance(curve, ContextCurve):
         raise ValueError(f"curve must be a ContextCurve or the name of a CSV file, not {curve!r}")
-    folder, report = Path(out), progress or (lambda done, total: None)
-    share = 0.4 if quick else 0.85
-    study = Study.run(
-        folder / "sweeps",
-        bool(quick),
-        seed_value(seed),
-        lambda done: report(share * done, 1),
-        workers,
-        scheduler,
+    figures = [(title, name, draw) for title, section in _SECTIONS.items() for name, draw in section.items()]
+    figures += (
+        [(_SCALING, "model", lambda _: entropies.model_code_length(curve))] if curve is not None else []
     )
-    claims = claims_table(study)
-    # An older page would not match the files written next.
-    (folder / "index.html").unlink(missing_ok=True)
-    write_table(claims, folder / "claims.csv")
+    folder, share = output_folder(out), 0.4 if quick else 0.85
+    _check(folder, [name for _, name, _ in figures], inputs)
 
-    sections: dict[str, list[Exhibit]] = {title: [] for title in _SECTIONS}
-    figures = [(title, draw) for title, section in _SECTIONS.items() for draw in section]
-    for done, (title, draw) in enumerate(figures, 1):
-        sections[title].append(_saved(draw(study), folder))
-        report(share + (1 - share) * done / len(figures), 1)
-    if curve is not None:
-        sections[_SCALING].append(_saved(entropies.model_code_length(curve), folder))
-    with write_whole(folder / "index.html") as file:
+    with progress_line("reproducing", progress) as report:
+        where = workers, scheduler
+        study = Study.run(
+            folder / "sweeps", bool(quick), seed_value(seed), lambda done: report(share * done, 1), *where
+        )
+        claims = claims_table(study)
+        # An older page would not match the files written next.
+        (folder / "index.html").unlink(missing_ok=True)
+        write_table(claims, folder / "claims.csv")
+        sections: dict[str, dict[str, Exhibit]] = {title: {} for title in _SECTIONS}
+        for done, (title, name, draw) in enumerate(figures, 1):
+            sections[title][name] = _saved(draw(study), folder / "figures" / name)
+            report(share + (1 - share) * done / len(figures), 1)
+    with write_output(folder / "index.html", ".html") as file:
         file.write(page(study, claims, sections, folder).encode(errors="replace"))
     return Report(folder / "index.html", claims)
 
 
-def _saved(exhibit: Exhibit, folder: Path) -> Exhibit:
-    stem = folder / "figures" / exhibit.name
+def _check(folder: Path, figures: list[str], inputs: list[Any]) -> None:
+    marks = {"index.html": f"<title>{TITLE}".encode(), "claims.csv": b"claim,predicted,measured,"}
+    for name in figures:
+        marks |= {f"figures/{name}.png": MARK, f"figures/{name}.pdf": MARK}
+        marks[f"figures/{name}.csv"] = _HEADINGS.get(name, b"panel,series,kind,")
+    for name, mark in marks.items():
+        check_output(folder / name, Path(name).suffix, inputs=inputs, mark=mark)
+
+
+def _saved(exhibit: Exhibit, stem: Path) -> Exhibit:
     save_figure(exhibit.figure, stem.with_suffix(".png"))
     exhibit.figure.set_layout_engine("none")  # The layout is found, and is the slow part.
     save_figure(exhibit.figure, stem.with_suffix(".pdf"))

@@ -1,18 +1,17 @@
-"""The quantitative claims of arXiv 2606.28105, as we read its main text, against measurements."""
+"""The quantitative claims of arXiv 2606.28105 against measurements: each as printed, in its stated range."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .. import theory
-from .._core import Estimate
-from .estimates import crossing, growth_exponent, jackknife, mean, slope
+from .._core import Estimate, crossing, freezing_x, freezing_y, slope
+from . import trends
 from .study import (
-    CRITICAL_X,
-    FROZEN_X,
     HEAD_WINDOW,
+    LARGE_X,
     PAPER_BRANCHINGS,
     PAPER_N,
     SLOPE_WINDOW,
@@ -21,60 +20,55 @@ from .study import (
     Study,
     pick,
 )
+from .verdicts import verdict, verdict_along
 
-TOLERANCE = 0.1
-_ERRORS = 2
-RULE = (
-    f"A claim holds if the measured value, give or take {_ERRORS} standard errors, lies wholly within "
-    f"{TOLERANCE:.0%} of the predicted one. It differs if that interval lies wholly outside, and is "
-    "otherwise undecided."
-)
-_COLD_X = [x for x in FROZEN_X if x < 0.012]
-
-
-class Claim(NamedTuple):
-    claim: str
-    predicted: float
-    measured: Estimate
-    setting: str
-    figure: str
-
-
-def verdict(predicted: float, measured: float, error: float) -> str:
-    """By RULE, which is the same for every claim: "holds", "differs" or "undecided"."""
-    excess = abs(measured - predicted) - TOLERANCE * abs(predicted)
-    if excess + _ERRORS * error <= 0:
-        return "holds"
-    return "differs" if excess - _ERRORS * error > 0 else "undecided"
+Claim = dict[str, Any]
 
 
 def claims_table(study: Study) -> pd.DataFrame:
     groups = (_transition, _rule_counts, _exponents, _entropy, _energy, _spectrum, _heaps)
-    return pd.DataFrame(
-        {
-            "claim": one.claim,
-            "predicted": one.predicted,
-            "measured": one.measured.value,
-            "error": one.measured.error,
-            "verdict": verdict(one.predicted, one.measured.value, one.measured.error),
-            "setting": one.setting,
-            "figure": one.figure,
-        }
-        for group in groups
-        for one in group(study)
-    )
+    return pd.DataFrame(claim for group in groups for claim in group(study))
+
+
+def _claim(claim: str, predicted: float, found: Estimate, setting: str, figure: str) -> Claim:
+    numbers = {"predicted": predicted, "measured": found.value, "error": found.error}
+    said = verdict(predicted, found.value, found.error)
+    return {"claim": claim, **numbers, "verdict": said, "setting": setting, "figure": figure, "where": ""}
+
+
+def _along(claim: str, trend: trends.Trend, setting: str) -> Claim:
+    """The numbers are the slopes over the whole range."""
+    said, where = verdict_along(trend.variable, trend.stretches())
+    return _claim(claim, *trend.slopes(), setting, "slopes") | {"verdict": said, "where": where}
+
+
+def _crossing(
+    claim: str, xs: Any, entropies: dict[float, Any], setting: str, *, exact: bool = False
+) -> Claim:
+    """H_d is of order 1 below x_c and log N above, so H_d/(log N)^s crosses there for any 0 < s < 1."""
+    found = [
+        crossing(xs, *(np.array(samples) / np.log(N) ** power for N, samples in entropies.items()))
+        for power in (0.25, 0.5, 0.75)
+    ]
+    low, middle, high = (Estimate(one.value, 0) if exact else one for one in found)
+    row = _claim(claim, freezing_x, middle, setting, "sharpening")
+    if any(verdict(freezing_x, one.value, one.error) != row["verdict"] for one in (low, high)):
+        row["verdict"] = "undecided"
+    return row | {"where": f"{low.value:.3f} to {high.value:.3f} for powers of log N from ¼ to ¾"}
 
 
 def _transition(study: Study) -> Iterator[Claim]:
-    sizes: Any = 10**6, 10**9
-    samples = [study.values("rows", "hidden_entropy", N=N, x=x) for N in sizes for x in CRITICAL_X]
-    found = jackknife(lambda means: crossing(CRITICAL_X, sizes, means), samples)
-    yield Claim("x_c = 1/8", 1 / 8, found, "crossing of H_d/√log N for N = 10⁶ and 10⁹", "sharpening")
-    huge, near = (1e50, 1e100), [0.12, 0.125, 0.13]
-    exact = np.array([theory.row_average(N=N, x=x).hidden_entropy for N in huge for x in near])
-    found = Estimate(crossing(near, huge, exact), 0)
-    yield Claim(
-        "x_c = 1/8, from exact averages", 1 / 8, found, "the same for N = 10⁵⁰ and 10¹⁰⁰", "sharpening"
+    sizes, x = (1e6, 1e9), 0.25
+    gaps = [x * (np.log(N) - study.values("rows", "hidden_entropy", N=N, x=x)) for N in sizes]
+    setting = f"from H_d = (1 − x_c/x) log N + const, between N = 10⁶ and 10⁹; x = {x}"
+    yield _claim("x_c = 1/8", freezing_x, slope(sizes, gaps, of_logs=False), setting, "large-n")
+    xs = [x for x in LARGE_X if 0.06 <= x <= 0.2]
+    sampled = {N: [study.values("rows", "hidden_entropy", N=N, x=x) for x in xs] for N in sizes}
+    yield _crossing("x_c = 1/8, from a crossing", xs, sampled, "of H_d/√log N for N = 10⁶ and 10⁹")
+    xs = list(np.linspace(0.105, 0.145, 9))
+    exact = {N: [[theory.row_average(N=N, x=x).hidden_entropy] for x in xs] for N in (1e50, 1e100)}
+    yield _crossing(
+        "x_c = 1/8, from exact averages", xs, exact, "the same for N = 10⁵⁰ and 10¹⁰⁰", exact=True
     )
 
 
@@ -82,91 +76,78 @@ def _rule_counts(study: Study) -> Iterator[Claim]:
     sizes = study.means["proportional"]["N"].unique()
     found = slope(sizes, [study.values("proportional", "distinct_rules", N=N, x=0.01) for N in sizes])
     setting = f"exponent of N from 10 to 10⁴; x = 0.01, n/N = {USES_PER_SYMBOL}"
-    yield Claim("p ∝ N at fixed n/N", 1, found, setting, "size")
-
-    def reduced(N: int, x: float) -> Any:
-        G = theory.scaled_length(N=N, x=x, n=PAPER_BRANCHINGS, asymptotic=True)
-        return study.values("short", "distinct_rules", N=N, x=x) / np.log(np.log(G))
-
+    yield _claim("p ∝ N at fixed n/N", 1, found, setting, "size")
+    found = slope(PAPER_N, [trends.reduced_rules(study, N, 0.01) for N in PAPER_N])
     setting = f"exponent of N in p/log log G, from 10 to 40; x = 0.01, n = {PAPER_BRANCHINGS}"
-    yield Claim("p ∝ N at fixed n", 1, slope(PAPER_N, [reduced(N, 0.01) for N in PAPER_N]), setting, "size")
-    setting = f"exponent of x in p/log log G, from 0.001 to 0.01; N = 40, n = {PAPER_BRANCHINGS}"
-    yield Claim("p ∝ √x", 0.5, slope(_COLD_X, [reduced(40, x) for x in _COLD_X]), setting, "size")
+    yield _claim("p ∝ N at fixed n", 1, found, setting, "size")
+    setting = f"exponent of x in p/log log G, from 0.001 to 0.06; N = 40, n = {PAPER_BRANCHINGS}"
+    yield _along("p ∝ √x", trends.rules_against_x(study), setting)
 
 
 def _exponents(study: Study) -> Iterator[Claim]:
-    critical = theory.scaling_constants().beta_c
-    for claim, predicted, x, note in (
-        ("growth exponent 0.15, frozen", 0.15, 0.003, " (our choice)"),
-        ("growth exponent 0.5, frozen", 0.5, 0.06, " (our choice)"),
-        ("growth exponent 0.537 at x_c", critical, 0.125, ""),
-        ("growth exponent 0.5 above x_c", 0.5, 0.25, ""),
-    ):
-        found = growth_exponent(study, "growth", SLOPE_WINDOW, N=40, x=x)
-        yield Claim(claim, predicted, found, f"N = 40, x = {x}{note}, n from 10³ to 10⁴", "growth")
-    found = growth_exponent(study, "head", HEAD_WINDOW, N=10**9, x=0.125)
+    for predicted, x in ((0.15, 0.003), (0.5, 0.06)):
+        found = study.exponent("growth", SLOPE_WINDOW, N=40, x=x)
+        setting = f"N = 40, x = {x} (our choice), n from 10³ to 10⁴"
+        yield _claim(f"growth exponent {predicted}, frozen", predicted, found, setting, "growth")
+    setting = "N = 40, x = 0.125, n from 10² to 10⁵"
+    yield _along("growth exponent 0.537 at x_c", trends.critical_growth(study), setting)
+    found, critical = (
+        study.exponent("head", HEAD_WINDOW, N=10**9, x=freezing_x),
+        theory.scaling_constants().beta_c,
+    )
     setting = "N = 10⁹, x = 0.125, from 10² to 10³ uses of a head"
-    yield Claim("growth exponent 0.537 at x_c, large N", critical, found, setting, "large-n")
+    yield _claim("growth exponent 0.537 at x_c, large N", critical, found, setting, "large-n")
+    setting = "exponent of n from 10³ to 10⁵; N = 40, x = 0.25"
+    yield _along("p ∝ √G log G above x_c", trends.warm_growth(study), setting)
 
 
 def _entropy(study: Study) -> Iterator[Claim]:
-    for name, xs in (("cold", _COLD_X), ("nearer x_c", [x for x in FROZEN_X if 0.01 <= x <= 0.06])):
-        found = slope(xs, [study.values("growth", "hidden_entropy", N=40, x=x) for x in xs], log=False)
-        setting = f"slope against log x from {xs[0]} to {xs[-1]}; N = 40"
-        yield Claim(f"H_d ~ ¼ log x, {name}", 0.25, found, setting, "thermodynamics")
-    printed = theory.paper_entropy(N=40, x=0.25) + 0.5
-    found = mean(study.values("growth", "hidden_entropy", N=40, x=0.25))
-    yield Claim("H_d = (1 − 1/8x) log N + ½", printed, found, "N = 40, x = 0.25", "thermodynamics")
-    for name, x in (("", 0.25), (", warmer", 0.5)):
-        found = mean(study.values("growth", "hidden_entropy", N=40, x=x))
-        leading = theory.paper_entropy(N=40, x=x)
-        yield Claim(f"H_d = (1 − 1/8x) log N{name}", leading, found, f"N = 40, x = {x}", "thermodynamics")
-    found = mean(study.values("rows", "hidden_entropy", N=10**9, x=0.25))
-    leading = theory.paper_entropy(N=1e9, x=0.25)
-    yield Claim("H_d = (1 − 1/8x) log N, large N", leading, found, "N = 10⁹, x = 0.25", "large-n")
+    setting = "slope against log x from 0.001 to 0.06; N = 40"
+    yield _along("H_d ~ ¼ log x", trends.entropy_against_x(study), setting)
+    for suffix, sweep, N, size, figure in (
+        ("", "growth", 40, "40", "thermodynamics"),
+        (", large N", "rows", 10**9, "10⁹", "large-n"),
+    ):
+        found, setting = study.mean(sweep, "hidden_entropy", N=N, x=0.25), f"N = {size}, x = 0.25"
+        forms = theory.transition_regime(N=N, x=0.25, n=PAPER_BRANCHINGS)
+        yield _claim(f"H_d = (1 − 1/8x) log N + ½{suffix}", forms.printed_entropy, found, setting, figure)
+        yield _claim(f"ours: without the ½{suffix}", forms.hidden_entropy, found, setting, figure)
 
 
 def _energy(study: Study) -> Iterator[Claim]:
-    for claim, name, N, x, size in (
-        ("energy, frozen", "growth", 40, 0.01, "40"),
-        ("energy at x_c", "growth", 40, 0.125, "40"),
-        ("energy above x_c", "growth", 40, 0.5, "40"),
-        ("energy at x_c, large N", "rows", 10**9, 0.125, "10⁹"),
+    for claim, sweep, N, x, size, figure in (
+        ("energy, frozen", "growth", 40, 0.01, "40", "thermodynamics"),
+        ("energy at x_c", "growth", 40, freezing_x, "40", "thermodynamics"),
+        ("energy above x_c", "growth", 40, 0.5, "40", "thermodynamics"),
+        ("energy at x_c, large N", "rows", 10**9, freezing_x, "10⁹", "large-n"),
     ):
-        found = mean(2 - study.values(name, "energy", N=N, x=x) / np.log(N))
-        predicted, figure = (
-            2 - theory.paper_energy(N=N, x=x) / np.log(N),
-            "thermodynamics" if N == 40 else "large-n",
-        )
-        yield Claim(claim, predicted, found, f"2 − E_d/log N; N = {size}, x = {x}", figure)
-    found, predicted = (
-        mean(study.values("growth", "energy", N=40, x=0.125)),
-        theory.paper_energy(N=40, x=0.125),
-    )
-    yield Claim(
-        "energy at x_c, unscaled", predicted, found, "E_d itself; N = 40, x = 0.125", "thermodynamics"
-    )
+        energy, log_N = study.mean(sweep, "energy", N=N, x=x), np.log(N)
+        found = Estimate(2 - energy.value / log_N, energy.error / log_N)
+        predicted = 2 - theory.paper_energy(N=N, x=x) / log_N
+        yield _claim(claim, predicted, found, f"2 − E_d/log N; N = {size}, x = {x}", figure)
 
 
 def _spectrum(study: Study) -> Iterator[Claim]:
     for name, x in (("frozen", 0.01), ("above x_c", 0.25)):
         once = pick(study.mean_curve("trees", "rule_spectrum", trees="fixed", x=x), at=1).iloc[0]
-        predicted = theory.spectrum(N=40, x=x, n=TREE_BRANCHINGS).counts[0]
+        predicted = theory.spectrum(N=40, x=x, n=TREE_BRANCHINGS, printed=True).counts[0]
         setting = f"p₁ by Eq 22; N = 40, x = {x}, n = {TREE_BRANCHINGS}"
         found = Estimate(once["value"], once["value_error"])
-        yield Claim(f"spectrum of one tree, {name}", predicted, found, setting, "spectra")
+        yield _claim(f"spectrum of one tree, {name}", predicted, found, setting, "spectra")
     for name, x in (("frozen", 0.01), ("babbling", 1)):
-        predicted = theory.spectrum(N=40, x=x, n=PAPER_BRANCHINGS).distinct
-        found = mean(study.values("short", "distinct_rules", N=40, x=x))
-        setting = f"p by Eq 22; N = 40, x = {x}, n = {PAPER_BRANCHINGS}"
-        yield Claim(f"spectrum of a corpus, {name}", predicted, found, setting, "size")
+        printed, ours = (theory.spectrum(N=40, x=x, n=PAPER_BRANCHINGS, printed=one) for one in (True, False))
+        found = study.mean("short", "distinct_rules", N=40, x=x)
+        setting = f"p by Eq 22 (as we amend it, {ours.distinct:.0f}); N = 40, x = {x}, n = {PAPER_BRANCHINGS}"
+        yield _claim(f"spectrum of a corpus, {name}", printed.distinct, found, setting, "size")
 
 
 def _heaps(study: Study) -> Iterator[Claim]:
-    curves = ("heaps", "word_rule_growth")
-    words, rules = (study.values_at("words", curve, SLOPE_WINDOW[1], y=0.25) for curve in curves)
-    predicted = float(theory.heaps_words(rules, T=10_000).mean())
+    (rules,) = study.curve_values("words", "word_rule_growth", [10_000], y=freezing_y)
+    words = pick(study.mean_curve("words", "heaps", y=freezing_y), at=10_000).iloc[0]
+    predicted, found = (
+        theory.heaps_words(rules, T=10_000).mean(),
+        Estimate(words["value"], words["value_error"]),
+    )
     setting = "N = 40, x = 0.125, T = 10⁴, y = 0.25, "
-    yield Claim("Heaps' law, given q (Eq 29)", predicted, mean(words), setting + "10⁴ words", "heaps")
-    found = growth_exponent(study, "words", SLOPE_WINDOW, "heaps", y=0.25)
-    yield Claim("Heaps' exponent ½ at y = ¼", 0.5, found, setting + "10³ to 10⁴ words", "heaps")
+    yield _claim("Heaps' law, given q (Eq 29)", predicted, found, setting + "10⁴ words", "heaps")
+    yield _along("Heaps' exponent ½ at y = ¼", trends.heaps_growth(study), setting + "10² to 10⁵ words")

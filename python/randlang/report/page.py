@@ -11,28 +11,26 @@ import pandas as pd
 
 from .. import _core
 from .._tables import with_error
-from .claims import RULE
 from .sheet import Exhibit
 from .study import Study
+from .verdicts import RULE, VERDICTS
 
+TITLE = "The Random Language Model, reproduced"
 _ABOUT = (
     "The Random Language Model is an ensemble of context-free grammars with N hidden symbols and lognormal "
     "weights, at a temperature x = ε_d log N. This report simulates what two papers on it describe, tests "
     "the numbers of the first, and carries the simulations from N = 40 to N = 10⁹.",
-    "We had the papers' main text but not their figures or appendices. So each figure is drawn from its "
-    "description, and a claim that differs does so as we read the main text, at the setting shown. "
     "Grammars are sampled from the root down with normalised rules (the local measure), on Bernoulli trees "
     "of mean length 15 unless a caption says otherwise. The quenched theory is randlang's own average over "
     "this ensemble. Bars are standard errors over grammars, and are often smaller than the markers. A thin "
     "vertical line marks x = 1/8.",
+    "Each claim is tested as printed, at the setting shown. The page docs/corrections.md of randlang's "
+    "manual says which parts of the papers we had, and what we amend.",
 )
 _NOTES = (
     "The text names the frozen exponents 0.15 and 0.5 without their temperatures. We chose x where they "
-    "occur, so those two rows show only that they are reached. At N = 40 the warmer exponents fall as n "
-    "grows, so their verdicts hold for the range of n shown. The energy is compared in the paper's "
-    "variable, 2 − E_d/log N; at x_c also as E_d itself, which is nearer 0 and so has the larger relative "
-    "gap. Eq 22 is solved with a digamma difference in place of the printed logarithm, which diverges "
-    "at p = N."
+    "occur, so those two rows show only that they are reached. The numbers of a slope are those of its "
+    "whole range. The energy is compared in the paper's variable, 2 − E_d/log N."
 )
 _QUICK = "This is the quick report: it has fewer and shorter corpora than the full one, and larger errors."
 
@@ -56,7 +54,8 @@ def _claims(claims: pd.DataFrame, numbers: dict[str, int]) -> str:
         return (
             f"<tr><td>{_text(one['claim'])}<small>{_text(one['setting'])}</small></td>"
             + "".join(f'<td class="number">{value.replace("-", "−")}</td>' for value in values)
-            + f'<td><span class="{one["verdict"]}">{one["verdict"]}</span></td>'
+            + f'<td><span class="{one["verdict"].split()[-1]}">{one["verdict"]}</span>'
+            + f"<small>{_text(one['where'])}</small></td>"
             + f'<td><a href="#{one["figure"]}">{numbers[one["figure"]]}</a></td></tr>'
         )
 
@@ -66,32 +65,32 @@ def _claims(claims: pd.DataFrame, numbers: dict[str, int]) -> str:
     return f'<div class="wide"><table><thead><tr>{head}</tr></thead><tbody>\n{body}\n</tbody></table></div>'
 
 
-def _figure(exhibit: Exhibit, number: int, folder: Path) -> str:
-    stem = folder / "figures" / exhibit.name
+def _figure(name: str, exhibit: Exhibit, number: int, folder: Path) -> str:
+    stem = folder / "figures" / name
     image, width = _embedded(stem.with_suffix(".png"), "image/png"), 100 * exhibit.figure.get_figwidth()
     return (
-        f'<figure id="{exhibit.name}"><h3>{number}. {_text(exhibit.title)}</h3>\n'
+        f'<figure id="{name}"><h3>{number}. {_text(exhibit.title)}</h3>\n'
         f'<img src="{image}" width="{width:.0f}" alt="{escape(exhibit.title)}">\n'
         f"<figcaption>{_text(exhibit.caption)} "
         f"{_download(stem.with_suffix('.csv'), 'Data (CSV)')}</figcaption></figure>"
     )
 
 
-def page(study: Study, claims: pd.DataFrame, sections: dict[str, list[Exhibit]], folder: Path) -> str:
+def page(study: Study, claims: pd.DataFrame, sections: dict[str, dict[str, Exhibit]], folder: Path) -> str:
     """The figures and tables must already be in `folder`."""
-    exhibits = [exhibit for section in sections.values() for exhibit in section]
-    numbers = {exhibit.name: number for number, exhibit in enumerate(exhibits, 1)}
+    names = [name for section in sections.values() for name in section]
+    numbers = {name: number for number, name in enumerate(names, 1)}
     counts = claims["verdict"].value_counts()
-    tally = ", ".join(f"{name}: {counts.get(name, 0)}" for name in ("holds", "differs", "undecided"))
+    tally = ", ".join(f"{name}: {counts.get(name, 0)}" for name in VERDICTS)
     grammars = sum(map(len, study.rows.values()))
     command = f"randlang reproduce --seed {study.seed}{' --quick' * study.quick}"
     links = "".join(f'<a href="#part{i}">{_text(title)}</a>' for i, title in enumerate(["Claims", *sections]))
     parts = [
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">',
-        "<title>The Random Language Model, reproduced</title>",
+        f"<title>{TITLE}</title>",
         f"<style>{files(__package__).joinpath('page.css').read_text('utf-8')}</style></head><body>",
-        f"<h1>The Random Language Model, reproduced</h1><nav>{links}</nav>",
+        f"<h1>{TITLE}</h1><nav>{links}</nav>",
         *(f"<p>{_text(paragraph)}</p>" for paragraph in _ABOUT),
         f'<p class="note">{_QUICK}</p>' if study.quick else "",
         f'<h2 id="part0">Claims</h2><p>{_text(RULE)} Of {len(claims)} tests, {tally}. ',
@@ -100,7 +99,7 @@ def page(study: Study, claims: pd.DataFrame, sections: dict[str, list[Exhibit]],
     ]
     for i, (title, section) in enumerate(sections.items(), 1):
         parts.append(f'<h2 id="part{i}">{_text(title)}</h2>')
-        parts += [_figure(exhibit, numbers[exhibit.name], folder) for exhibit in section]
+        parts += [_figure(name, exhibit, numbers[name], folder) for name, exhibit in section.items()]
     parts.append(
         f"<footer>Made by randlang {_core.version} (sentence stream {_core.stream_version}) with "
         f"<code>{command}</code>, from {grammars:,} corpora and exact measurements. Beside this page, "

@@ -7,21 +7,39 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from .._core import Estimate, freezing_x, freezing_y, slope
 from ..experiment.columns import KEY
+from ..measure.catalogue import quantity
 from ..sweeps import average_curves, averages, read_sweep, sweep
 from ..trees import Balanced, Bernoulli, FixedLength
 
 PAPER_N = [10, 20, 40]
-FROZEN_X = [0.001, 0.002, 0.003, 0.006, 0.01, 0.02, 0.03, 0.06, 0.09, 0.125]
+FROZEN_X = [0.001, 0.002, 0.003, 0.006, 0.01, 0.015, 0.02, 0.025, 0.03, 0.045, 0.06, 0.09, freezing_x]
 WARM_X = [0.18, 0.25, 0.35, 0.5, 1, 2, 4]
 TREE_X = [0.001, 0.003, 0.01, 0.06, 0.25, 1]
-SURFACE_Y = [0.003, 0.02, 0.08, 0.25, 1]
+SURFACE_Y = [0.003, 0.02, 0.08, freezing_y, 1]
 LARGE_N = [10, 100, 1000, 10**6, 10**9]
 EXACT_N = [1e20, 1e100]
-CRITICAL_X = [0.1, 0.11, 0.125, 0.14, 0.16]
-LARGE_X = [0.01, 0.015, 0.02, 0.03, 0.045, 0.06, 0.08, *CRITICAL_X, 0.2, 0.25, 0.35, 0.5, 1]
+LARGE_X = [
+    0.01,
+    0.015,
+    0.02,
+    0.03,
+    0.045,
+    0.06,
+    0.08,
+    0.1,
+    0.11,
+    freezing_x,
+    0.14,
+    0.16,
+    0.2,
+    0.25,
+    0.35,
+    0.5,
+    1,
+]
 PAPER_BRANCHINGS, TREE_BRANCHINGS, USES_PER_SYMBOL = 850, 20, 20
 # Growth exponents are slopes between these corpus lengths: in all, and for each head.
 SLOPE_WINDOW, HEAD_WINDOW = (1000, 10_000), (100, 1000)
@@ -40,6 +58,11 @@ def _grids(quick: bool) -> Iterator[tuple[str, float, dict[str, Any]]]:
         4,
         paper | growth | {"what": "entropy,energy", "branchings": size(1e4, 1e5), "grammars": size(60, 400)},
     )
+    yield (
+        "long",
+        1,
+        paper | growth | {"N": 40, "x": [freezing_x, 0.25], "branchings": 1e5, "grammars": size(30, 400)},
+    )
     yield "short", 1, paper | {"what": "rules", "branchings": PAPER_BRANCHINGS, "grammars": size(100, 400)}
     for N in (10, 100, 1000, 10_000):
         corpus = {"N": N, "branchings": USES_PER_SYMBOL * N, "grammars": size(8, 40)}
@@ -49,10 +72,10 @@ def _grids(quick: bool) -> Iterator[tuple[str, float, dict[str, Any]]]:
     yield "trees", 15, trees | {"what": "rules", "curves": "rule_spectrum"}
     words = {
         "N": 40,
-        "x": 0.125,
+        "x": freezing_x,
         "T": 10_000,
         "y": SURFACE_Y,
-        "tokens": size(3e4, 1e6),
+        "tokens": size(1e5, 1e6),
         "grammars": size(8, 20),
     }
     yield "words", 3, words | {"what": "rules", "curves": "heaps,word_rule_growth"}
@@ -100,7 +123,7 @@ class Study:
         folder: Path,
         quick: bool,
         seed: int,
-        progress: Callable[[float], None],
+        progress: Callable[[float], object],
         workers: int | None,
         scheduler: Any,
     ) -> "Study":
@@ -131,15 +154,25 @@ class Study:
             quick, seed, workers, rows, {name: averages(frame) for name, frame in rows.items()}, curves
         )
 
-    def values(self, name: str, column: str, **point: Any) -> NDArray[np.float64]:
+    def values(self, name: str, column: str, **point: Any) -> Any:
         """One number from each grammar of a point, in the order of the replicas."""
         return pick(self.rows[name], **point)[column].to_numpy(float)
 
-    def values_at(self, name: str, curve: str, at: float, **point: Any) -> NDArray[np.float64]:
-        return pick(self.curves[name, curve], at=at, **point)["value"].to_numpy(float)
+    def mean(self, name: str, column: str, **point: Any) -> Estimate:
+        """NaN where the average gives no mean, so that no claim can rest on it."""
+        row = pick(self.means[name], **point).iloc[0]
+        return Estimate(row[column], row[f"{column}_error"])
+
+    def curve_values(self, name: str, curve: str, at: Any, **point: Any) -> list[Any]:
+        """At each place of a curve, a value from each grammar."""
+        rows = pick(self.curves[name, curve], **point)
+        return [pick(rows, at=one)["value"].to_numpy(float) for one in at]
+
+    def exponent(self, name: str, window: Any, curve: str = "rule_growth", **point: Any) -> Estimate:
+        return slope(window, self.curve_values(name, curve, window, **point))
 
     def mean_curve(self, name: str, curve: str, **point: Any) -> pd.DataFrame:
-        return average_curves(pick(self.curves[name, curve], **point), pad=curve.endswith("spectrum"))
+        return average_curves(pick(self.curves[name, curve], **point), pad=quantity(curve).padded)
 
     def grammars(self, name: str, **point: Any) -> int:
         means = self.means[name]

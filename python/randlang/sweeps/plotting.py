@@ -1,7 +1,9 @@
 """Chooses and averages what `plot` shows."""
 
 import difflib
+import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,17 +11,21 @@ import pandas as pd
 
 from .._arguments import real
 from .._files import StrPath
+from .._outputs import MARK, is_folder, output_paths
+from ..ensembles import METHODS
 from ..experiment.average import average_curves, averages
 from ..experiment.axes import items, numbers
-from ..experiment.columns import CURVES, measurements, parameters, varied
+from ..experiment.columns import measurements, parameters, varied
 from ..experiment.store import read_sweep
-from .predictions import METHODS
+from ..measure.catalogue import quantity
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _USUAL = ("hidden_entropy", "energy", "participation", "distinct_rules")
 _MOST_SERIES = 40
+_UNTITLED = ("eps_d", "eps_s", "root", "method", "rows", "seed", "ensemble_hash")
+_AVERAGED = ("", "_error", "_low", "_median", "_high")
 
 
 def plot(
@@ -36,51 +42,97 @@ def plot(
     log: str | None = None,
     out: StrPath | None = None,
 ) -> "Figure":
-    """A panel for each measurement or stored curve in `what`: means over grammars, with standard errors.
+    """A panel for each measurement or stored curve in `what`, as `averages` gives it.
 
     Numbers are drawn `against` a parameter, by default the one with the most values. Every other parameter
     that varies makes a series, unless `where` picks its values. `collapse` divides out the leading dependence
     on N; `scale_x`, `scale_y` and `shift_x` try any other. `log` is "x", "y", "xy" or "none".
     """
-    from ..plots.scaling import COLLAPSE, Scaling
-    from ..plots.style import figure_format, save_figure
-    from ..plots.sweep import Panel, along, sweep_figure
+    from ..plots.scaling import Scaling, collapsing
+    from ..plots.style import save_figure
+    from ..plots.sweep import Graph, sweep_figure
 
-    if out is not None:
-        figure_format(out)
+    path = None if out is None else figure_path(out)
     if log not in (None, "x", "y", "xy", "none"):
         raise ValueError(f"log must be x, y, xy or none, not {log!r}")
-    methods = [_choice("theory", str(name).replace("-", "_"), [*METHODS, "none"]) for name in items(theory)]
+    asked = [
+        _choice("theory", str(name).replace("-", "_"), [*METHODS, "all", "none"]) for name in items(theory)
+    ]
     means = averages(_select(read_sweep(folder), where or {}))
-    known = [name for name in measurements(means) if not name.startswith("sampled_")]
-    names = items(what) or [name for name in _USUAL if name in means] or known[:4]
     against = _against(means, against)
 
-    panels = []
-    for name in names:
-        if name in CURVES:
-            rows = _select(read_sweep(folder, curve=name), where or {})
-            table = average_curves(rows, pad=name.endswith(("spectrum", "frequencies")))
-            table = table.merge(means.filter(regex=f"^({'|'.join(parameters(means))}|axes|sampled_.*)$"))
-            axis, series = along(name), varied(table)
-        else:
-            _choice(
-                "measurement", name, measurements(means), "; sweep again with --what or --curves for others"
+    graphs = []
+    for name in items(what) or _usual(means):
+        axis = quantity(str(name)).axis
+        table = _curves(folder, name, means, where or {}) if axis else _numbers(name, means, against)
+        if table.empty:
+            raise ValueError(
+                f"{name} has no mean here, since some grammars lack it: their corpora may be too short"
             )
-            table = means.dropna(subset=[name, against])
-            table = table.assign(at=table[against], value=table[name], value_error=table[f"{name}_error"])
-            axis, series = against, varied(table, [against])
+        series = varied(table, [] if axis else [against])
         if series and len(table[series].drop_duplicates()) > _MOST_SERIES:
             raise ValueError(
                 f"{name} would have over {_MOST_SERIES} series: use where to pick {' or '.join(series)}"
             )
-        usual = COLLAPSE if collapse else {}
-        across = Scaling.read(scale_x or usual.get(axis), real("shift_x", shift_x))
-        panels.append(Panel(name, axis, table, series, across, Scaling.read(scale_y or usual.get(name))))
-    figure = sweep_figure(panels, [name for name in methods if name != "none"], log)
-    if out is not None:
-        save_figure(figure, out)
+        axis = axis or against
+        across = Scaling.read(scale_x or (collapsing(axis) if collapse else None), real("shift_x", shift_x))
+        up = Scaling.read(scale_y or (collapsing(name) if collapse else None))
+        graphs.append(Graph(name, axis, table, series, across, up))
+    methods = [method for method in METHODS if method in asked or "all" in asked]
+    figure = sweep_figure(graphs, methods, log, _title(pd.concat([graph.table for graph in graphs])))
+    if path:
+        save_figure(figure, path)
     return figure
+
+
+def figure_path(out: StrPath) -> Path:
+    """The checked file that `out` names, or plot.png if it is a folder."""
+    from ..plots.style import figure_format
+
+    if not is_folder(out):
+        figure_format(out)
+    return next(iter(output_paths(out, "plot", {".png": MARK})))
+
+
+def _usual(means: pd.DataFrame) -> list[str]:
+    """Four of our measurements, and the user's own."""
+    known = [name for name in measurements(means) if quantity(name).shown and not name.startswith("sampled_")]
+    known = [name for name in known if means.filter([name, f"{name}_median"]).notna().any(axis=None)] or known
+    ours = [name for name in _USUAL if name in known] or [name for name in known if quantity(name).group][:4]
+    return ours + [name for name in known if not quantity(name).group]
+
+
+def _numbers(name: str, means: pd.DataFrame, against: str) -> pd.DataFrame:
+    _choice("measurement", name, measurements(means), "; sweep again with --what or --curves for others")
+    values = {f"value{end}": means[name + end] for end in _AVERAGED if name + end in means}
+    table = _points(means).assign(at=means[against], **values)
+    return table.dropna(subset="at").dropna(subset=list(values), how="all")
+
+
+def _curves(folder: StrPath, name: str, means: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
+    # The points of a short curve are columns too, and only these have the whole of their errors.
+    if columns := [one for one in measurements(means) if re.fullmatch(rf"{name}_\d+", one)]:
+        places = {one: int(one.rpartition("_")[2]) for one in columns}
+        return pd.concat(_numbers(one, means.assign(at=at), "at") for one, at in places.items())
+    rows = _select(read_sweep(folder, curve=name), where)
+    return average_curves(rows, pad=quantity(name).padded).merge(_points(means).drop(columns="grammars"))
+
+
+def _points(means: pd.DataFrame) -> pd.DataFrame:
+    """The columns that a prediction needs."""
+    return means[[*parameters(means), *means.filter(regex="^(axes|grammars|sampled_.*)$")]]
+
+
+def _title(table: pd.DataFrame) -> str:
+    """What all the points have in common."""
+    from ..plots.labels import setting_label
+
+    names = [name for name in parameters(table) if name not in _UNTITLED and table[name].notna().all()]
+    fixed = [setting_label(name, table[name].iloc[0]) for name in names if table[name].nunique() == 1]
+    low, high = table["grammars"].min(), table["grammars"].max()
+    return ", ".join(
+        [*fixed, f"{low} to {high} grammars" if low < high else f"{low} grammar{'s' * int(low > 1)}"]
+    )
 
 
 def _choice(kind: str, name: Any, known: list[str], advice: str = "") -> str:
@@ -111,8 +163,8 @@ def _select(frame: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def _against(means: pd.DataFrame, given: str | None) -> str:
-    numeric = [name for name in parameters(means) if pd.api.types.is_numeric_dtype(means[name])]
     if given is not None:
         return _choice("parameter", given.replace("-", "_"), parameters(means))
-    candidates = [name for name in varied(means) if name in numeric] or ["x"]
+    numeric = [name for name in parameters(means) if pd.api.types.is_numeric_dtype(means[name])]
+    candidates = [name for name in varied(means) if name in numeric] or (["x"] if "x" in means else numeric)
     return max(candidates, key=lambda name: (means[name].nunique(), name != "N"))

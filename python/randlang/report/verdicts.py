@@ -1,0 +1,44 @@
+"""The one rule by which every claim is judged."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+from .._core import Estimate
+from ..plots.labels import number
+
+TOLERANCE = 0.1
+_ERRORS = 2
+RULE = (
+    f"A claim holds if the measured value, give or take {_ERRORS} standard errors, lies wholly within "
+    f"{TOLERANCE:.0%} of the predicted one. It differs if that interval lies wholly outside, and is "
+    "otherwise undecided. A slope is judged on each stretch of its range: it holds in part if it holds on "
+    "some and differs on others. A verdict that depends on a choice of ours is undecided."
+)
+VERDICTS = ("holds", "in part", "differs", "undecided")
+
+
+def verdict(predicted: float, measured: float, error: float) -> str:
+    """By RULE, for one number: "holds", "differs" or "undecided"."""
+    excess = abs(measured - predicted) - TOLERANCE * abs(predicted)
+    if excess + _ERRORS * error <= 0:
+        return "holds"
+    return "differs" if excess - _ERRORS * error > 0 else "undecided"
+
+
+def verdict_along(
+    variable: str, stretches: Iterable[tuple[float, float, float, Estimate]]
+) -> tuple[str, str]:
+    """The verdict on a slope, and where it holds. A stretch is two ends, a prediction and a measurement."""
+    spans: dict[str, list[str]] = {}
+    for said, group in groupby(stretches, lambda one: verdict(one[2], one[3].value, one[3].error)):
+        run = list(group)
+        first, last = (number(float(f"{end:.2g}")) for end in (run[0][0], run[-1][1]))
+        spans.setdefault(said, []).append(f"from {first} to {last}")
+    if len(spans) == 1:
+        return next(iter(spans)), ""
+    where = "; ".join(
+        f"{said} for {variable} {' and '.join(spans[said])}"
+        for said in ("holds", "undecided")
+        if said in spans
+    )
+    return "in part" if spans.keys() >= {"holds", "differs"} else "undecided", where
