@@ -154,6 +154,7 @@ def test_conllu_gives_the_words_of_the_text(tmp_path):
         ("37_frequency_list.txt", 45_997, 1_200),
         ("38_documents.jsonl", 8, 6),
         ("40_book.epub", 11, 9),
+        ("40_text.txt.xz", 8, 7),
         ("49_produced_by.txt", 4, 4),
     ],
 )
@@ -204,6 +205,7 @@ def test_lists_of_counts(tmp_path, headings, line):
         ("the" + " 0.25 -0.5" * 25, "word vectors"),
         ("1\tAn otter swam.\n2\tIt dived.\n3\tIt ate.\n", "a table with tabs with no column called text"),
         ("the\tDT\t50\t1.5\nof\tIN\t40\t1.25\nsea\tNN\t7\t0.5\n", "a table with tabs"),
+        ("key,N,x,Q2\nab,10,0.1,2.5\ncd,20,0.1,1.5\n", "a CSV table with no column"),
         ("id,tweet\n1,hello\n2,bye\n", "choose one with --column. It has 'id', 'tweet'"),
         ("id,text\n1,hello\n" + "2,bye\n" * 300 + "3,so,long\n", "line 303: 3 cells"),
         ('{"line": 1, "log_prob": -2}\n', "a JSON file with no column called text"),
@@ -215,7 +217,7 @@ def test_lists_of_counts(tmp_path, headings, line):
             "line 301: expected a word and its count",
         ),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_other_files_are_refused_by_name(tmp_path, content, cause):
     with pytest.raises(ValueError, match=cause):

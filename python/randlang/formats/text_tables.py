@@ -176,7 +176,9 @@ def _count_layout(head: str) -> tuple[str, bool, bool, int, int] | None:
         ]
         words = [i for i, column in enumerate(columns) if i not in whole]
         if titled:
-            counts = [i for i in whole if re.fullmatch(_COUNT_NAME, rows[0][i].strip())]
+            # In a wide table, such as a sweep's, a column N is something else.
+            names = [name.strip() if len(name.strip()) > 1 or len(rows[0]) <= 3 else "" for name in rows[0]]
+            counts = [i for i in whole if re.fullmatch(_COUNT_NAME, names[i])]
         else:
             counts = [i for i in whole if len(words) == 1 and len(rows) >= 5 and _are_counts(numbers[i])]
         if len(counts) == 1 and words and _are_entries(columns[words[0]]):
