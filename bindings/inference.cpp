@@ -147,9 +147,6 @@ void bind_inference(nb::module_& m) {
             return inference::kl_divergence(as_span(log_truth), as_span(logits), columns, threads);
           }));
         });
-  m.def("bracket_derivation", [](const RuleLanguage& language, const Derivation& derivation) {
-    return language.list().bracketed(derivation);
-  });
 }
 
 }  // namespace randlang::python

@@ -78,7 +78,7 @@ void Corpus::truncate(std::size_t count) {
     step_offsets.resize(count + 1);
     steps.resize(step_offsets.back());
   }
-  if (shapes.empty()) return;
+  if (!binary()) return;
   std::size_t trees = 0;
   for (std::size_t i = 0; i < count; ++i) trees += length(i) > 0;
   shapes.resize(2 * leaves - trees);

@@ -25,14 +25,19 @@ class RuleTables::RuleSampler : public Sampler {
         [&](auto& tokens) {
           for (std::size_t i = 0; i < count; ++i) {
             Stream random(derive(key, first + i));
-            if (out.list) {
-              tree_.clear();
-              draw_sentence<true>(random, tree_);
-              out.add_derivation(tables_.form_.draw_derivation(tree_, random));
-              if (!out.binary()) record(out);
-            } else {
-              draw_sentence<false>(random, tokens);
+            if (!out.list) {
+              draw_sentence(random, [&](Symbol /*head*/, Body body, const std::uint32_t& /*number*/) {
+                if (body.right == kLexical) tokens.push_back(body.left);
+              });
               out.offsets.push_back(std::ssize(tokens));
+            } else if (tables_.form_.plain_origins().empty()) {
+              tree_.clear();
+              draw_sentence(random, [&](Symbol /*head*/, Body /*body*/, std::uint32_t number) {
+                tree_.push_back(number);
+              });
+              out.add_derivation(tables_.form_.draw_derivation(tree_, random));
+            } else {
+              draw_plain(random, tokens, out);
             }
           }
         },
@@ -40,9 +45,36 @@ class RuleTables::RuleSampler : public Sampler {
   }
 
  private:
-  // Appends the numbers of the normal rules in pre-order, or else the words.
-  template <bool kRules, class Array>
-  void draw_sentence(Stream& random, Array& out) {
+  // What add_derivation would append, written as the rules are drawn, which is three times as fast.
+  template <class Tokens>
+  void draw_plain(Stream& random, Tokens& tokens, Corpus& out) {
+    const std::span origins = tables_.form_.plain_origins();
+    const bool binary = out.binary();
+    Symbol owner = 0;  // the head of the list's rule that is being spelled out
+    draw_sentence(random, [&](Symbol head, Body body, std::uint32_t number) {
+      if (head < out.symbols) {
+        owner = head;
+        out.steps.push_back(origins[number]);
+      }
+      if (body.right == kUnary) return;
+      if (binary) out.shapes.push_back(body.right != kLexical);
+      if (body.right == kLexical) {
+        tokens.push_back(body.left);
+        out.hidden.push_back(owner);
+        if (!waiting_.empty()) owner = owners_[waiting_.size() - 1];
+      } else {
+        if (binary) out.rules.push_back({head, body.left, body.right});
+        if (owners_.size() == waiting_.size()) owners_.emplace_back();
+        owners_[waiting_.size()] = owner;
+      }
+    });
+    out.offsets.push_back(std::ssize(tokens));
+    out.step_offsets.push_back(std::ssize(out.steps));
+  }
+
+  // Calls visit(head, body, number) for each normal rule, in pre-order.
+  template <class Visit>
+  void draw_sentence(Stream& random, const Visit& visit) {
     if (tables_.empty_ > 0 && random.uniform() < tables_.empty_) return;
     std::int64_t length = 1;
     for (Symbol symbol = tables_.root_;;) {
@@ -53,10 +85,9 @@ class RuleTables::RuleSampler : public Sampler {
       const std::uint32_t slot = first + static_cast<std::uint32_t>(product >> 64);
       const bool second = static_cast<std::uint64_t>(product) >= tables_.slots_[slot].keep;
       const Body body = tables_.slots_[slot].bodies[second];
-      if constexpr (kRules) out.push_back(tables_.numbers_[slot][second]);
+      visit(symbol, body, tables_.numbers_[slot][second]);
       symbol = body.left;
       if (body.right == kLexical) {
-        if constexpr (!kRules) out.push_back(body.left);
         if (waiting_.empty()) return;
         symbol = waiting_.back();
         waiting_.pop_back();
@@ -67,19 +98,8 @@ class RuleTables::RuleSampler : public Sampler {
     }
   }
 
-  // The normal form's tree, for the code that reads `shapes` and `rules` without asking binary().
-  void record(Corpus& out) const {
-    const NormalForm& form = tables_.form_;
-    for (const std::uint32_t number : tree_) {
-      const NormalRule& rule = form.rules()[number];
-      const bool branches = number < form.binary().size();
-      if (branches || number >= form.binary().size() + form.unary().size()) out.shapes.push_back(branches);
-      if (branches) out.rules.push_back({rule.head, rule.left, rule.right});
-    }
-  }
-
   const RuleTables& tables_;
-  Buffer<Symbol> waiting_;
+  Buffer<Symbol> waiting_, owners_;  // the right children still to draw, and the owner of each
   Buffer<std::uint32_t> tree_;
   std::uint64_t draws_ = 0;
 };

@@ -182,14 +182,7 @@ Derivation NormalForm::best_derivation(std::span<const std::uint32_t> tree) cons
 }
 
 Derivation NormalForm::draw_derivation(std::span<const std::uint32_t> tree, Stream& random) const {
-  const std::vector<std::uint32_t>& origins = data_->plain_origins;
-  if (origins.empty() || tree.empty()) return Expander(*data_, tree, &random).run();
-  Derivation out;
-  out.reserve(tree.size());
-  for (const std::uint32_t rule : tree) {
-    if (origins.at(rule) != kNone) out.push_back(origins[rule]);
-  }
-  return out;
+  return Expander(*data_, tree, &random).run();
 }
 
 std::vector<double> NormalForm::list_counts(std::span<const double> counts, double empty_sentences) const {

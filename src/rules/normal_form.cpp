@@ -162,6 +162,7 @@ std::span<const NormalRule> NormalForm::lexical() const {
   return rules().subspan(data_->binary + data_->unary);
 }
 std::span<const std::uint32_t> NormalForm::heights() const { return data_->heights; }
+std::span<const std::uint32_t> NormalForm::plain_origins() const { return data_->plain_origins; }
 
 double NormalForm::log_empty() const { return std::log(data_->endings.empty[root()]); }
 double NormalForm::log_nonempty() const { return std::log(data_->endings.nonempty[root()]); }

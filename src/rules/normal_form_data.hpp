@@ -23,7 +23,6 @@ struct NormalForm::Data {
   std::vector<Step> steps;
   UnaryCycles cycles;
   std::vector<Symbol> twins;  ///< of the symbols on cycles; kNone where there is none
-  /// Without cycles and empty rules, the rule of the list that each normal rule begins, or kNone.
   std::vector<std::uint32_t> plain_origins;
 
   std::vector<NormalRule> rules;

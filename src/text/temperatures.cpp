@@ -30,7 +30,7 @@ enum class Layer { hidden, surface };
 
 /// The branchings of a corpus, or its word rules as (symbol, word, 0).
 Buffer<Rule> uses_of(const Corpus& corpus, Layer layer) {
-  require(corpus.derivations, "temperatures are read from trees, and this corpus has none");
+  require(corpus.binary(), "temperatures are read from binary trees, and this corpus has none");
   if (layer == Layer::hidden) return corpus.rules;
   Buffer<Rule> uses(corpus.hidden.size());
   std::visit(

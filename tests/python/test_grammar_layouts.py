@@ -86,6 +86,7 @@ def test_corners(text, sentence, probability):
         ("S -> a 3\nS -> b 1", "ends in a whole number"),
         ("\nS -> 'a' 0.5 | 'b' 0.5", "line 2: 0.5 looks like a weight"),
         ("S -> a 0.7 | b 0.3", "0.7 looks like a weight"),
+        ("S -> a 0,7\nS -> b 0,3", "0,7 looks like a weight"),
         ("S -> a (0.7) | b (0.3)", "looks like a weight"),
         ("NP -> (Det) 'owl'\nDet -> 'the'", r"line 1: \(Det\) looks like EBNF"),
         ("<s> ::= <a>*\n<a> ::= 'a'", "looks like EBNF"),

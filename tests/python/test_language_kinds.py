@@ -71,3 +71,16 @@ def test_a_corpus_is_matched_by_its_words():
     for language, other in (weights, letters), (letters, weights):
         with pytest.raises(ValueError, match="matched by name"):
             language.log_prob(other.sample(3))
+
+
+def test_a_treebanks_corpus_is_scored_by_its_words():
+    train = rl.text.Treebank.from_string("(S (N owls) (V hoot)) (S (N owls) (V hunt)) (S (N mice) (V hunt))")
+    test = rl.text.Treebank.from_string("(S (N mice) (V hoot))")
+    assert np.exp(train.language().log_prob(test.corpus)) == pytest.approx([1 / 9])
+
+
+def test_a_grammar_fitted_to_a_corpus_has_its_words():
+    corpus = rl.Language.from_text(BITS).sample(200)
+    learned, from_lines = (rl.inference.fit(text, N=2).language for text in (corpus, corpus.lines()))
+    assert learned.to_bytes() == from_lines.to_bytes()
+    assert learned.log_prob(["1 1"]) > learned.log_prob(["0 0"])

@@ -19,6 +19,11 @@ A -> B [0.4] | 'a' [0.4] | C A [0.2]
 B -> A [0.3] | 'b' 'b' [0.5] | S [0.2]
 C -> [0.6] | 'c' [0.3] | C C [0.1]
 """
+# Without cycles and empty rules, which the sampler records as it goes.
+PLAIN = """
+S -> 'if' A 'then' S 'end' | A A 'and' | A
+A -> 'a' [5] | 'not' A 'end' [5] | 'b' 'a' [5] | S 'b' [1]
+"""
 
 
 def spelled(rules, steps):
@@ -40,6 +45,15 @@ def test_unary_rules_keep_their_symbols():
         _ = corpus.rules
 
 
+def test_posteriors_and_measurements_keep_them_too():
+    language = rl.Language.from_text(CHOICE)
+    assert language.symbol_names == ("S", "A", "B")
+    posterior = language.posterior("y x")
+    assert posterior.spans.tolist() == [[0, 2, 0], [0, 2, 2]] and posterior.root == pytest.approx([0, 0, 1])
+    long = rl.Language.from_text("S -> A A A | A 'and' A\nA -> 'x' 'y' 'z' | 'z' 'y' 'x' |")
+    assert rl.measure.sampled(long, tokens=2000)["distinct_rules"] == len(long.rules) == 5
+
+
 def test_the_dataset_labels_are_the_users_symbols():
     pytest.importorskip("torch")
     language = rl.Language.from_text(CHOICE)
@@ -49,8 +63,9 @@ def test_the_dataset_labels_are_the_users_symbols():
     assert names[batch["root"]].tolist() == names[batch["hidden"][:, 1]].tolist() == expected.tolist()
 
 
-def test_derivations_follow_the_rules_with_their_probabilities():
-    language = rl.Language.from_text(TANGLE)
+@pytest.mark.parametrize("text", [TANGLE, PLAIN])
+def test_derivations_follow_the_rules_with_their_probabilities(text):
+    language = rl.Language.from_text(text)
     rules, corpus = language.rules, language.sample(60_000, seed=3, derivations=True, threads=2)
     assert np.array_equal(corpus.tokens, language.sample(60_000, seed=3).tokens)
     for i in range(0, len(corpus), 300):
@@ -113,10 +128,7 @@ def spans(rules, steps, start, found):
 @pytest.mark.parametrize("sentence", ["a", "c a", "a and b b"])
 def test_posteriors_agree_with_the_sampled_derivations_of_a_sentence(sentence):
     language = rl.Language.from_text(TANGLE)
-    rules, corpus = (
-        language.rules,
-        language.sample(400_000 if len(sentence) > 1 else 20_000, derivations=True),
-    )
+    rules, corpus = language.rules, language.sample(400_000, derivations=True)
     chosen = np.flatnonzero(np.array(corpus.lines(), object) == sentence)[:4000]
     seen = Counter()
     for i in chosen:

@@ -24,9 +24,9 @@ class RuleLanguage : public Source {
   /// The posterior of Corpus::roots(), from the normal form's nodes over a whole sentence.
   std::vector<double> root_law(std::span<const NormalNode> nodes) const;
 
-  Symbol symbols() const override { return normal_form().symbols(); }
+  Symbol symbols() const override { return static_cast<Symbol>(list().symbol_names().size()); }
   Symbol words() const override { return static_cast<Symbol>(list().word_names().size()); }
-  std::span<const std::string> symbol_names() const override { return normal_form().symbol_names(); }
+  std::span<const std::string> symbol_names() const override { return list().symbol_names(); }
   std::span<const std::string> word_names() const override { return list().word_names(); }
 
   Corpus blank(bool derivations) const override;

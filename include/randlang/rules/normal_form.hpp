@@ -65,6 +65,9 @@ class NormalForm {
   Derivation best_derivation(std::span<const std::uint32_t> tree) const;
   /// A random derivation behind a tree. If the tree is drawn from a posterior, so is the result.
   Derivation draw_derivation(std::span<const std::uint32_t> tree, Stream& random) const;
+  /// Without unary cycles and empty rules, each normal rule begins one rule of the list, whose number is
+  /// here, or has a new symbol as its head. Otherwise this is empty.
+  std::span<const std::uint32_t> plain_origins() const;
   /// Expected counts of the list's rules, from those of the normal rules and the number of empty sentences.
   std::vector<double> list_counts(std::span<const double> counts, double empty_sentences) const;
   /// From all the nodes over one span: each symbol of the list that can lie over it, in order, with the

@@ -125,7 +125,7 @@ def _with_bare_words(rules: list[Rule]) -> list[Rule]:
 
 def _slip(item: str, heads: set[str], bare: bool, letters: bool) -> str | None:
     inner = item.strip("(){}*+?,;")
-    if re.fullmatch(_NUMBER, inner) and not item.isdecimal():
+    if re.fullmatch(_NUMBER, inner.replace(",", ".")) and not item.isdecimal():
         return "looks like a weight, which is written as in [0.5]"
     if inner in heads or not (inner or bare or item == ","):
         return "looks like EBNF, whose groups, options and repeats must be spelled out as rules"

@@ -8,6 +8,7 @@ import numpy as np
 from .. import _core
 from .._arguments import count, reals, seed_value, thread_count
 from .._progress import ProgressOption, metered, progress_line
+from ..corpus import Corpus, numbered_alike
 from ..language import Language, require_language
 from ..language.inference import as_batch, shaped_like, warn_of_lone_words
 from ..language.results import Counts, Fit, LossCurve, Parses, Posterior
@@ -57,6 +58,8 @@ def fit(
     names: dict[str, int] = {}
     look_up = numerals(words) if words else lambda word: names.setdefault(word, len(names))
     warn_of_lone_words(sentences, stacklevel=2)
+    if isinstance(sentences, Corpus) and not numbered_alike(own := sentences.word_names or (), ()):
+        sentences = (map(own.__getitem__, sentence.tolist()) for sentence in sentences)
     read = read_sentences(sentences, look_up, words or _MOST_WORDS)
     if len(names) == 1:
         raise ValueError("the sentences need at least 2 different words")

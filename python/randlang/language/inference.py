@@ -172,7 +172,7 @@ class Inference(LanguageBase):
 
     def _parses(self, trees: _core.Corpus, log_prob: Reals, derivations: list[list[int]]) -> Parses:
         own = derivations if self.symbol_names else None
-        return Parses(self._corpus(trees), log_prob, own, self)
+        return Parses(self._corpus(trees), log_prob, own)
 
 
 def as_batch(sentences: Any) -> Any:

@@ -6,10 +6,8 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core
 from .._arguments import count
 from ..corpus import Corpus
-from .base import LanguageBase
 
 Reals = NDArray[np.float64]
 Learned = TypeVar("Learned")
@@ -25,15 +23,12 @@ class Parses:
     """Of each tree together with its words."""
     derivations: list[list[int]] | None = field(repr=False)
     """For a rule list, the numbers of the list's own rules in each tree, in pre-order."""
-    _language: LanguageBase = field(repr=False)
 
     def __len__(self) -> int:
         return len(self.log_prob)
 
     def brackets(self) -> list[str | None]:
         """Each tree on one line, in the grammar's own rules; None where there is no parse."""
-        if isinstance(source := self._language._source, _core.RuleLanguage):
-            return [_core.bracket_derivation(source, one) if one else None for one in self.derivations or ()]
         return [
             line if found else None
             for line, found in zip(self.trees.brackets(), self.log_prob > -np.inf, strict=True)
