@@ -12,6 +12,7 @@ void bind_grammar(nb::module_& m);
 void bind_corpus(nb::module_& m);
 void bind_language(nb::module_& m);
 void bind_pcfg(nb::module_& m);
+void bind_hierarchy(nb::module_& m);
 void bind_partition(nb::module_& m);
 void bind_measure(nb::module_& m);
 void bind_sweep(nb::module_& m);
@@ -71,6 +72,7 @@ NB_MODULE(_core, m) {
   bind_corpus(m);
   bind_language(m);
   bind_pcfg(m);
+  bind_hierarchy(m);
   bind_partition(m);
   bind_measure(m);
   bind_sweep(m);

@@ -3,7 +3,9 @@
 #include <boost/test/unit_test.hpp>
 #include <map>
 
+#include "randlang/language/rule_language.hpp"
 #include "randlang/measure/averages.hpp"
+#include "randlang/rules/hierarchy.hpp"
 
 using namespace randlang;
 
@@ -54,6 +56,23 @@ BOOST_AUTO_TEST_CASE(the_fast_method_agrees_with_exact_values) {
     });
     BOOST_TEST(std::abs(entropies.at(0) - entropies.at(1)) < 0.02);
   }
+}
+
+BOOST_AUTO_TEST_CASE(any_source_can_be_drawn_and_observed) {
+  const Draw draw = [](std::uint64_t seed) {
+    if (seed == 3) throw std::runtime_error("no such language");
+    return Replica{std::make_shared<RuleLanguage>(Hierarchy(4, 2, 3, 2).rules(seed)),
+                   [](Measurements& results, int) { results.numbers["own"] = results.numbers["tokens"]; }};
+  };
+  const std::vector<Job> jobs{{draw, {.sentences = 5, .seed = 3}, {}, Method::sampled, {}, {0, 1, 2}}};
+  std::vector<double> own;
+  std::size_t failures = 0;
+  run_jobs(jobs, 2, [&](TaskTable batch) {
+    own.insert(own.end(), batch.numbers["own"].begin(), batch.numbers["own"].end());
+    failures += batch.failures.size();
+  });
+  BOOST_TEST(own == std::vector<double>(2, 45));
+  BOOST_TEST(failures == 1U);
 }
 
 BOOST_AUTO_TEST_CASE(a_failed_delivery_stops_the_work) {

@@ -11,12 +11,13 @@ from .._fingerprint import fingerprint
 from ..theory.table import METHODS
 from .base import SIZES, Ensemble
 from .fields import options_of
+from .hierarchy import RandomHierarchy
 from .lognormal import Lognormal
 
-__all__ = ["METHODS", "Ensemble", "Lognormal", "ensemble_of", "size_of"]
+__all__ = ["METHODS", "Ensemble", "Lognormal", "RandomHierarchy", "ensemble_of", "size_of"]
 
 # Each of these is a function of its fields and seed for ever, so its name is enough to identify it.
-BUILT_IN: dict[str, type[Ensemble]] = {kind.__name__: kind for kind in (Lognormal,)}
+BUILT_IN: dict[str, type[Ensemble]] = {kind.__name__: kind for kind in (Lognormal, RandomHierarchy)}
 
 # Users' classes and the values that fit in no column, by what this process stored in their place.
 _STORED: dict[str, Any] = {}
