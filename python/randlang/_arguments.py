@@ -32,6 +32,8 @@ def count(name: str, value: Any, *, least: int = 0, bits: int = 63) -> int:
 
 
 def real(name: str, value: Any) -> float:
+    if type(value) is float:
+        return value
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
     if not isinstance(value, numbers.Real):

@@ -32,7 +32,8 @@ _BOOKKEEPING = re.compile(
     r"_abc_impl|__(dict|weakref|module|doc|slotnames|firstlineno|static_attributes|dataclass_\w+|annotat\w+"
     r"|orig_bases|parameters|abstractmethods)__"
 )
-_WRITING = re.compile(r"write.*|save.*|dump|touch|to_csv|[aw]b?\+?")
+_WRITING = re.compile(r"write(_text|_bytes|lines)?|save(txt|z)?|dump|touch|to_csv")
+_HEAP_TYPE = 1 << 9
 _STATELESS = type(threading.Lock()), type(threading.RLock())
 
 # A function may fill a cache or count its calls. By hash after it ran, the hash from before.
@@ -59,12 +60,20 @@ def remember(value: Any, code: str) -> None:
         _BEFORE_RUNNING.setdefault(Fingerprint(value).code, code)
 
 
+def writes_files(value: Any) -> bool:
+    with suppress(Exception):
+        return Fingerprint(value).writes
+    return False
+
+
 class Fingerprint:
     def __init__(self, value: Any) -> None:
         self.modules: set[str] = set()
         """The user's own modules that were reached."""
         self.imported: set[str] = set()
         """Those of them that a function imports as it runs."""
+        self.writes = False
+        """Whether the code writes files. A file that it names may then be its log, and does not count."""
         self._hash = hashlib.sha256()
         self._open: dict[int, int] = {}
         self._names: set[str] = set()
@@ -74,7 +83,7 @@ class Fingerprint:
         self._definitions: dict[int, tuple[int, Any]] = {}
         self._add(value)
         self._add_named_entries()
-        if not any(map(_WRITING.fullmatch, self._names)):
+        if not self.writes:
             for path in sorted(filter(os.path.isfile, self._paths)):
                 with open(path, "rb") as file:
                     self._put("file", hashlib.file_digest(file, "sha256").hexdigest())
@@ -128,6 +137,8 @@ class Fingerprint:
             self._add_all("set", *sorted(value, key=lambda item: Fingerprint(item).code))
         elif kind is CodeType:
             self._names.update(value.co_names)
+            appends = "open" in value.co_names and any(mode in value.co_consts for mode in ("a", "w"))
+            self.writes |= appends or any(map(_WRITING.fullmatch, value.co_names))
             self._put(value.co_code, value.co_exceptiontable, value.co_names, value.co_varnames)
             self._put(value.co_argcount, value.co_kwonlyargcount)
             self._add_all("code", *value.co_consts)
@@ -182,7 +193,7 @@ class Fingerprint:
 
     def _add_class(self, kind: type) -> None:
         library = _library(kind.__module__)
-        if library and (_is_importable(kind) or kind.__module__ == "builtins"):
+        if library and (_is_importable(kind) or not kind.__flags__ & _HEAP_TYPE):
             return self._put(library, kind.__qualname__)
         self.modules |= set() if library else {kind.__module__}
         members = {name: one for name, one in sorted(vars(kind).items()) if not _BOOKKEEPING.fullmatch(name)}

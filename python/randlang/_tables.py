@@ -58,7 +58,7 @@ def write_csv(path: StrPath, headers: Sequence[str], rows: Iterable[Sequence[Any
         text = io.TextIOWrapper(file, encoding="utf-8", errors="backslashreplace", newline="")
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow(map(cell, headers))
-        writer.writerows(map(cell, row) for row in rows)
+        writer.writerows([one if type(one) is float else cell(one) for one in row] for row in rows)
         text.detach()
 
 

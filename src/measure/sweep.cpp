@@ -23,17 +23,22 @@ constexpr std::chrono::milliseconds kHeartbeat(500);
 
 const Language& lognormal(const Job& job) {
   const auto* like = std::get_if<Language>(&job.ensemble);
-  if (!like || !like->grammar().ensemble()) refuse("this job needs a language with a random grammar");
+  if (!like) refuse("the fast method needs a language with a random grammar");
   return *like;
+}
+
+Ensemble ensemble_of(const Language& like, std::uint64_t seed) {
+  std::optional<Ensemble> ensemble = like.grammar().ensemble();
+  if (!ensemble) refuse("a language stands for an ensemble only if its grammar is random");
+  ensemble->seed = seed;
+  return *ensemble;
 }
 
 Replica replica_of(const Job& job, std::uint64_t seed) {
   if (const auto* draw = std::get_if<Draw>(&job.ensemble)) return (*draw)(seed);
   const Language& like = lognormal(job);
-  auto ensemble = like.grammar().ensemble().value();
-  ensemble.seed = seed;
-  return {std::make_shared<Language>(Grammar::random(ensemble), like.trees(), like.root(), like.measure()),
-          {}};
+  const Grammar grammar = Grammar::random(ensemble_of(like, seed));
+  return {std::make_shared<Language>(grammar, like.trees(), like.root(), like.measure()), {}};
 }
 
 Measurements measure_exactly(const Job& job, const Source& source, int threads) {
@@ -49,7 +54,7 @@ Measurements run_task(const Job& job, std::uint64_t seed, int threads, std::opti
   if (job.method == Method::fast) {
     const Language& like = lognormal(job);
     if (!counter) counter.emplace(like.symbols(), seed);
-    return counter->measure(like.grammar().ensemble().value().x, like, job.selection);
+    return counter->measure(ensemble_of(like, seed).x, like, job.selection);
   }
   const Replica replica = replica_of(job, seed);
   const Request request{
@@ -192,7 +197,7 @@ void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, i
 }  // namespace
 
 void check_job(const Job& job) {
-  if (std::holds_alternative<Language>(job.ensemble)) lognormal(job);
+  if (const auto* like = std::get_if<Language>(&job.ensemble)) ensemble_of(*like, job.request.seed);
   if (job.method == Method::fast) RuleCounter::check(lognormal(job), job.selection);
 }
 

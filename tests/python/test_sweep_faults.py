@@ -1,5 +1,6 @@
 """Kills, interrupts, a full disk and a lost Dask worker: the finished results must not show them."""
 
+import importlib
 import os
 import random
 import signal
@@ -25,6 +26,28 @@ def progress(done, total):
     if sys.argv[2:] == ["full"]:
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 rl.sweep(**{GRID!r}, out=sys.argv[1], workers=2, progress=progress)
+"""
+OWN_MODULE = """
+import dataclasses, functools
+import randlang as rl
+
+@dataclasses.dataclass(frozen=True)
+class Own:
+    N: int
+
+    def draw(self, seed):
+        return rl.Language(rl.Grammar.random(self.N, x=0.1, seed=seed))
+
+@functools.cache
+def scaled(n):
+    return {level} * n
+
+def level(language, corpus):
+    return scaled(language.grammar.N)
+
+def late(language, corpus):
+    import own_study
+    return own_study.scaled(1)
 """
 
 
@@ -93,6 +116,7 @@ def cluster():
     distributed = pytest.importorskip("distributed")
     local = {
         "host": "127.0.0.1",
+        "memory_limit": "1GB",
         "scheduler_port": 0,
         "dashboard_address": None,
         "worker_dashboard_address": None,
@@ -125,3 +149,24 @@ def test_dask_reports_failed_tasks(tmp_path, cluster, monkeypatch):
     monkeypatch.setattr(rl._core, "version", "0.0.0")
     with pytest.warns(UserWarning, match="differs from the client's 0.0.0"):
         assert rl.sweep(6, x=0.1, grammars=1, out=tmp_path, scheduler=cluster).empty
+
+
+def test_dask_runs_the_users_code_as_it_is_now(tmp_path, cluster, monkeypatch):
+    """The workers cannot import the module, and outlive its edit."""
+    monkeypatch.syspath_prepend(tmp_path)
+    for level in (1, 22):
+        (tmp_path / "own_study.py").write_text(OWN_MODULE.format(level=level))
+        own = importlib.import_module("own_study")
+        given = {"ensemble": own.Own, "N": [3, 4], "observables": {"level": own.level}, "grammars": 2}
+        frame = rl.sweep(**given, tokens=99, out=tmp_path / "dask", scheduler=cluster)
+        assert list(frame["level"]) == [3 * level] * 2 + [4 * level] * 2
+        assert_frame_equal(frame, rl.sweep(**given, tokens=99, out=tmp_path / "here"), check_exact=True)
+        given["observables"] = {"late": own.late}
+        with pytest.raises(ValueError, match="import own_study at the top"):
+            rl.sweep(**given, out=tmp_path / "dask", scheduler=cluster)
+        del sys.modules["own_study"]
+
+
+def test_a_task_past_its_workers_limit_is_refused(tmp_path, cluster):
+    with pytest.warns(UserWarning, match="1 of 1 tasks failed.*memory"):
+        rl.sweep(520, x=1, method="exact", grammars=1, out=tmp_path, scheduler=cluster)

@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from .._tables import with_error
-from ..ensembles import BUILT_IN, Lognormal
+from ..ensembles import BUILT_IN, Lognormal, require_options, resolve
 from ..ensembles.fields import options_of
 from . import options
 
@@ -40,14 +40,16 @@ def add_arguments(parser: argparse.ArgumentParser, *, lists: bool) -> None:
 def given(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords of `simulate` or `sweep` that these options stand for. Values of --set stay text."""
     typed = {name: value for name in _FIELDS if (value := getattr(args, name, None)) is not None}
+    fields: dict[str, str] = {}
     for text in args.set or ():
         name, equals, value = text.partition("=")
         if not equals or (name := name.strip().replace("-", "_")) in typed:
             raise ValueError(f"--set takes FIELD=VALUE, once for each field, not {text!r}")
-        typed[name] = value
+        typed[name] = fields[name] = value
     modules: dict[Path, ModuleType] = {}
     if args.ensemble is not None:
         typed["ensemble"] = _load(args.ensemble, modules) if ".py" in args.ensemble else args.ensemble
+    require_options(resolve(typed.get("ensemble"))[0], fields)
     for text in args.observable or ():
         if (name := text.rpartition(":")[2]) in typed.setdefault("observables", {}):
             raise ValueError(f"two observables are called {name}")

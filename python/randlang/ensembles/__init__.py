@@ -2,12 +2,14 @@
 
 import difflib
 import inspect
+import os
 from collections.abc import Mapping
 from dataclasses import is_dataclass
+from pathlib import PurePath
 from typing import Any
 
 from .._arguments import brief
-from .._fingerprint import fingerprint
+from .._fingerprint import fingerprint, writes_files
 from ..theory.table import METHODS
 from .base import SIZES, Ensemble
 from .fields import options_of
@@ -74,15 +76,20 @@ def identity(kind: type[Ensemble]) -> dict[str, str]:
 
 
 def columns_of(ensemble: Ensemble) -> dict[str, Any]:
-    """Its fields as numbers and text. Any other value, such as an array or a function, goes by its hash."""
+    """Its fields as numbers and text. Anything else, such as an array or an input file, goes by its hash."""
     columns = ensemble._columns()
-    for name, value in columns.items():
-        if type(value) not in (bool, int, float, str, type(None)) or (type(value) is int and value >> 63 > 0):
-            code = fingerprint(value, name)
+    for name, value in () if type(ensemble) in BUILT_IN.values() else list(columns.items()):
+        if isinstance(value, str | PurePath):
+            text = columns[name] = str(value)
+            if not os.path.isfile(value) or writes_files(type(ensemble)):
+                continue
+        elif type(value) in (bool, float, type(None)) or (type(value) is int and abs(value) < 2**63):
+            continue
+        else:
             text = getattr(value, "__name__", None) or " ".join(repr(value).split())
             text = text if len(text) < 50 and " at 0x" not in text else type(value).__name__
-            columns[name] = f"{text}@{code}"
-            _STORED[columns[name]] = value
+        columns[name] = f"{text}@{fingerprint(value, name)}"
+        _STORED[columns[name]] = value
     return columns
 
 

@@ -3,8 +3,9 @@
 import dataclasses
 import inspect
 import re
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import Any
 
 from .._arguments import brief, count, real
 
@@ -26,7 +27,8 @@ def option(
     return dataclasses.field(default=default, repr=not instead_of, metadata={"randlang": about})
 
 
-class Option(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Option:
     name: str
     annotation: tuple[str, ...]
     """The names in its type, which may have been written as text."""
@@ -39,7 +41,7 @@ class Option(NamedTuple):
     def flag(self) -> str:
         return f"-{self.name}" if len(self.name) == 1 else f"--{self.name.replace('_', '-')}"
 
-    @property
+    @cached_property
     def kind(self) -> type:
         """int, float, bool or str if the annotation says so, tuple for any container, or else object."""
         return tuple if self.annotation[0] in _CONTAINERS else _KINDS.get(frozenset(self.annotation), object)
@@ -60,8 +62,7 @@ class Option(NamedTuple):
         )
 
 
-@lru_cache(64)
-def options_of(ensemble: Any) -> tuple[Option, ...]:
+def _read_options(ensemble: Any) -> tuple[Option, ...]:
     return tuple(
         Option(
             field.name,
@@ -72,6 +73,9 @@ def options_of(ensemble: Any) -> tuple[Option, ...]:
         for field in dataclasses.fields(ensemble)
         if field.init
     )
+
+
+options_of: Callable[[Any], tuple[Option, ...]] = lru_cache(64)(_read_options)
 
 
 def _names_in(annotation: Any) -> tuple[str, ...]:

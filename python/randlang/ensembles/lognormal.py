@@ -162,9 +162,9 @@ class Lognormal(Ensemble):
         total, unit, array = _GROWTH[quantity]
         if method not in table.formulas.get(total, ()):
             return None
-        at = np.geomspace(1, table.tokens if unit == "tokens" else table.hidden.n, _POINTS)
+        at = np.geomspace(1, table.tokens if unit == "tokens" else table.hidden.used["n"], _POINTS)
         if method == "quenched":
-            growth = self.measure == "local" and theory.or_none(table.growth, at, in_tokens=unit == "tokens")
+            growth = theory.or_none(table.growth, at, unit == "tokens") if self.measure == "local" else None
             values = getattr(growth, array) if growth else np.nan
             return _line(at, np.where(at >= (unit == "tokens") * table.words_for(1), values, np.nan))
         values = [self._predict(total, method, {unit: n}, crowded) for n in at]

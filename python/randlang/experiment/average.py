@@ -31,7 +31,11 @@ def averages(frame: pd.DataFrame) -> pd.DataFrame:
 
     A quantity that was asked of only some of the grammars is their mean, and NAME_grammars counts them.
     """
-    points, names = _by_point(frame), measurements(frame)
+    points = _by_point(frame)
+    if "binder" in frame and "N" in frame:
+        # Rows of format 1 may lack this column, which the Binder parameter needs.
+        frame = frame.assign(hidden_symbols=frame.get("hidden_symbols", frame["N"]).fillna(frame["N"]))
+    names = measurements(frame)
     owners = {name: name if is_quantity(name) else name.rpartition("_")[0] for name in frame.columns}
     columns = {name: frame[name].to_numpy(float) for name, owner in owners.items() if owner in names}
     sizes = {name: columns.pop(name) for name in names if name.startswith("sampled_")}

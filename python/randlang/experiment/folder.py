@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -93,9 +94,7 @@ class Folder:
         return _join(table for table, *_ in files) if files else None
 
 
-def _read_file(
-    path: Path, keep: Callable[[str], bool]
-) -> tuple[pa.Table, pa.Schema, dict[str, dict[str, str]]]:
+def _read_file(path: Path, keep: Callable[[str], bool]) -> tuple[pa.Table, pa.Schema, dict[str, Any]]:
     data, checksum = path.read_bytes(), re.search(r"-crc([0-9a-f]{8})", path.name)
     table = None
     try:

@@ -64,7 +64,7 @@ def grid(
     seeds = [seed_value(value) for value in numbers("seed", seed, whole=True)]
     if not seeds:
         raise ValueError("seed needs a value")
-    size = math.prod(map(len, [*axes.values(), lengths, seeds]))
+    size = math.prod(map(len, axes.values())) * len(lengths) * len(seeds)
     _core.require_memory(float(size) * _BYTES_PER_POINT, f"a grid of {size} points")
     budget = None if rows is None else count("rows", rows, least=1)
     ensembles = [build(kind, dict(values), fields) for values in itertools.product(*axes.values())]

@@ -149,5 +149,7 @@ def _points_of_curve(table: pa.Table, curve: str, folder: Folder) -> pd.DataFram
 
 def write_table(frame: pd.DataFrame, path: StrPath) -> None:
     """A table of results as CSV, with every digit. The file appears only once it is whole."""
-    columns = [column.astype(object).where(column.notna(), None) for _, column in frame.items()]
+    columns = [
+        one.astype(object).where(one.notna(), None) if one.hasnans else one for _, one in frame.items()
+    ]
     write_csv(path, list(frame.columns), zip(*(column.tolist() for column in columns), strict=True))

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from ..ensembles.fields import options_of
 from ..language import Language
 from ..language.base import _request
 from ..measure.catalogue import QUANTITIES, What, groups, selection
-from ..trees import Balanced
+from ..trees import Balanced, Bernoulli
 from .axes import items
 from .columns import CURVES, require_free, require_free_observable
 from .grid import Point
@@ -30,6 +31,7 @@ Observable = Callable[[Language, Corpus], Any]
 # Finished tasks as columns: see bindings/sweep.cpp.
 Batch = dict[str, Any]
 
+_PACKAGE = str(Path(__file__).parents[1])
 # Users' code runs one call at a time, so that it may seed a global generator or fill a cache.
 _users_turn = threading.RLock()
 
@@ -119,14 +121,14 @@ class Work:
         lognormal = type(point.ensemble) is Lognormal
         if point.method == "fast" and (self.wanted.observables or not lognormal):
             raise ValueError("the fast method is for the lognormal ensemble, without observables of your own")
-        if point.method == "exact" or lognormal:
+        if point.method == "fast":
+            self.job()
+        elif point.method == "exact" or lognormal:
             language = draw(point.ensemble, point.seed)
         if point.method == "exact":
             language._dense("the exact method")
             if language.measure == "global" and not isinstance(language.trees, Balanced):
                 raise ValueError("the exact method needs balanced trees under the global measure: give depth")
-        if point.method == "fast":
-            self.job()
 
     def job(self) -> _core.Job:
         point, wanted = self.point, self.wanted
@@ -144,15 +146,16 @@ class Work:
     def peak_bytes(self) -> float:
         """A generous guess at the memory of one task."""
         point, ensemble = self.point, self.point.ensemble
-        length, kinds, dense = 15.0, np.inf, 0.0
+        length, longest, kinds, dense = 15.0, 0.0, np.inf, 0.0
         if isinstance(ensemble, Lognormal):
             N, T, length = float(ensemble.N), float(ensemble.T or ensemble.N), ensemble.trees.mean_length
+            # A sentence is drawn whole, and a Bernoulli one can be as long as the square of the mean.
+            longest = length**2 if isinstance(ensemble.trees, Bernoulli) else length
             kinds = 4 * max(N, T) ** 3 if self.wanted.block_length <= 3 else kinds
-            dense = 32 * (N**3 + N * T) if point.method == "exact" or ensemble.measure == "global" else 0
+            dense = 32 * (N**3 + N * T) if point.method != "sampled" or ensemble.measure == "global" else 0
         tokens = point.size * {"tokens": 1, "sentences": length, "branchings": 2}[point.unit]
-        # A sentence is drawn whole, and a Bernoulli one can be as long as the square of the mean.
-        held = max(length**2, tokens if self.wanted.observables else 0)
-        return dense + 300 * min(tokens, kinds) + 40 * held
+        counted = min(tokens, kinds) if point.method == "sampled" else 0
+        return dense + 300 * counted + 40 * max(longest, tokens if self.wanted.observables else 0)
 
     def _draw(self, seed: int) -> tuple[_core.Source, Any]:
         language = self.drawn[seed] if seed in self.drawn else draw(self.point.ensemble, seed)
@@ -171,7 +174,7 @@ class Work:
             with _users_turn:
                 value = observable(language, corpus)
             if isinstance(value, _core.Estimate):
-                value, numbers[f"{name}_error"] = value.value, value.error
+                numbers[f"{name}_error"], value = value.error, value.value
             value = np.nan if value is None else float(value) if isinstance(value, np.bool_) else value
             numbers[name] = real(f"the value of {name.partition('@')[0]}", value)
         return numbers
@@ -186,9 +189,6 @@ class Work:
             frames = traceback.extract_tb(error.__traceback__)
             theirs = [frame for frame in frames if not frame.filename.startswith(_PACKAGE)]
             return cause_of(error) + (f" ({theirs[0].filename}, line {theirs[0].lineno})" if theirs else "")
-
-
-_PACKAGE = __file__.rpartition("experiment")[0]
 
 
 def cause_of(error: BaseException) -> str:

@@ -56,7 +56,7 @@ class Table:
         **layers: Unpack[Layer],
     ) -> None:
         self._profile = depth_profile(trees)
-        self._each = None if n is None or tokens is None else (n, tokens)
+        self._each = () if n is None or tokens is None else (n, tokens)
         self._local, self._largest = measure == "local", largest
         self._language: Any = {"trees": trees, "root": root, **layers}
         if self._each:
@@ -139,7 +139,7 @@ class Table:
             {"method": method, "quantities": names, "text": text} for (method, text), names in notes.items()
         ]
 
-    def growth(self, lengths: ArrayLike, *, in_tokens: bool = False) -> _core.QuenchedGrowth:
+    def growth(self, lengths: ArrayLike, in_tokens: bool) -> _core.QuenchedGrowth:
         """The quenched totals at many lengths for the price of one."""
         n = [self._profile.branchings_for(t) for t in np.ravel(lengths)] if in_tokens else lengths
         return counts.quenched_growth(np.maximum(n, 1), **self._language)
@@ -148,11 +148,17 @@ class Table:
     def _counts(self) -> _core.QuenchedCounts:
         return counts.quenched_counts(n=self.hidden.used["n"], largest=self._largest, **self._language)
 
+    @cached_property
+    def _at_each_length(self) -> _core.QuenchedGrowth:
+        """At the branchings of each corpus, and then at its words."""
+        n, tokens = map(np.ravel, self._each)
+        return self.growth([*n, *map(self._profile.branchings_for, tokens)], False)
+
     def _total(self, name: str) -> float:
         if not self._each:
             return float(getattr(self._counts, name))
-        of_words = name != "distinct"
-        return float(getattr(self.growth(self._each[of_words], in_tokens=of_words), name).mean())
+        by_rules, by_words = np.split(getattr(self._at_each_length, name), 2)
+        return float((by_rules if name == "distinct" else by_words).mean())
 
     def _hot_q2(self) -> float | None:
         trees, uniform = self._language["trees"], isinstance(self._language["root"], str)
