@@ -111,6 +111,7 @@ def test_refusals_name_the_cause(text, message):
     [
         ("S -> 'a' S | 'b'\n", True),
         ("1\tROOT\tS\n1\tS\ta\n", True),
+        ("2\tNoun\towls\n1\tNoun\tmice\n", True),
         ("int -> int\nbool -> int -> int\n", False),
         ("3 5 7\n5 3 3\n", False),
         ("1 In the beginning\n2 And the earth\n", False),

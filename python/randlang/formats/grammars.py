@@ -105,17 +105,17 @@ def _has_arrows(head: str) -> bool:
 
 
 def _has_columns(head: str) -> bool:
-    """Numbered verses and lists of counts begin with numbers too, but not with a symbol in capitals."""
+    """Numbered verses and lists of counts begin with numbers too, so symbols must be seen to recur."""
     lines = _first_lines(head)
     layout = layouts.layout_of("\n".join(lines))
     rules = [rule for line in lines if layout and (rule := layout.fullmatch(line))]
-    items = [rule["body"].split() for rule in rules]
-    return (
-        len(rules) == len(lines) > 0
-        and rules[0]["head"].isupper()
-        and max(map(len, items)) < 10
-        and any(rule["head"] in body for rule in rules[1:] for body in items if rule["head"].isupper())
+    heads, bodies = {rule["head"] for rule in rules}, [rule["body"].split() for rule in rules]
+    if not lines or len(rules) < len(lines) or not rules[0]["head"][0].isupper() or max(map(len, bodies)) > 9:
+        return False
+    is_lexicon = 2 * len(heads) <= len(rules) and all(
+        len(body) == 1 and body[0][0].isalpha() for body in bodies
     )
+    return is_lexicon or any(item.isupper() and item in heads for body in bodies for item in body)
 
 
 _BINARY, _TEXT = {"grammar": _read_binary}, {"grammar": _read_text}
