@@ -38,7 +38,10 @@ def run(N: int, x: float, n: int, *, depth: int = 0, measure: str = "local", sur
         if N in SMALL and n == 850 and measure == "local":
             result |= rl.measure.exact(language, what="entropy,energy,overlap")
         results.append({name: value for name, value in result.items() if not name.endswith("_error")})
-    return rl.measure.average(results), rl.theory.predict(**ensemble, **options, n=n)
+    # No error is shown here, so a mean is wanted even where it is too rough to have one.
+    numbers = [name for name, value in results[0].items() if isinstance(value, float)]
+    means = {name: sum(one[name] for one in results) / len(results) for name in numbers}
+    return rl.measure.average(results) | means, rl.theory.predict(**ensemble, **options, n=n)
 
 
 def values(one: Run, quantity: str, method: str) -> tuple[float, float | None]:

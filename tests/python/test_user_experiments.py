@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 import textwrap
@@ -75,6 +76,7 @@ def test_an_ensemble_is_stored_resumed_averaged_and_plotted(tmp_path):
     assert (
         result["words_seen"]["quenched"] == result.corpus["tokens"] and result["energy"]["quenched"] is None
     )
+    assert pickle.loads(pickle.dumps(result)).ensemble == result.ensemble
     assert [path.suffix for path in result.save(tmp_path / "one")] == [".json", ".csv", ".png"]
 
 

@@ -5,6 +5,7 @@ import inspect
 import os
 from collections.abc import Mapping
 from dataclasses import is_dataclass
+from functools import cache
 from pathlib import PurePath
 from typing import Any
 
@@ -42,7 +43,22 @@ def resolve(ensemble: Any) -> tuple[type[Ensemble], dict[str, Any]]:
     if inspect.get_annotations(kind) and "__dataclass_fields__" not in vars(kind):
         raise ValueError(f"{kind.__name__} adds fields, so it needs its own @dataclass(frozen=True)")
     fields = {} if ensemble is kind else {name: getattr(ensemble, name) for name in names}
-    return (kind if issubclass(kind, Ensemble) else type(kind.__name__, (kind, Ensemble), {})), fields
+    return (kind if issubclass(kind, Ensemble) else _adopted(kind)), fields
+
+
+@cache
+def _adopted(kind: type) -> type[Ensemble]:
+    """A user's class need not extend Ensemble."""
+    return type(kind.__name__, (kind, Ensemble), {"__reduce__": _reduce_adopted})
+
+
+def _reduce_adopted(ensemble: Ensemble) -> tuple[Any, ...]:
+    fields = {one.name: getattr(ensemble, one.name) for one in options_of(type(ensemble))}
+    return _rebuild_adopted, (type(ensemble).__bases__[0], fields)
+
+
+def _rebuild_adopted(kind: type, fields: dict[str, Any]) -> Ensemble:
+    return _adopted(kind)(**fields)
 
 
 def build(kind: type[Ensemble], given: Mapping[str, Any], fields: Mapping[str, Any]) -> Ensemble:

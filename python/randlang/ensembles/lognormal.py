@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from .. import theory
 from .._arguments import brief, count, reals
+from .._core import freezing_x, freezing_y
 from ..grammar import Grammar
 from ..language import Language
 from ..language.base import MEASURES
@@ -100,7 +101,7 @@ class Lognormal(Ensemble):
     @property
     def branch(self) -> object:
         """The paper's closed forms part at x = 1/8 and at y = 1/4."""
-        return self.x > 0.125, (self.y or 0) > 0.25
+        return self.x > freezing_x, (self.y or 0) > freezing_y
 
     def __str__(self) -> str:
         return f"N = {self.N:,}, x = {self.x:.4g}" + (f", T = {self.T:,}, y = {self.y:.4g}" if self.T else "")
@@ -178,7 +179,7 @@ class Lognormal(Ensemble):
     def _lines(self, size: Mapping[str, float]) -> Lines:
         """The entropy runs over x, through all three phases and x itself."""
         grid = np.geomspace(max(min(0.002, self.x / 2), 1e-6), min(max(4, 2 * self.x), 1e12), _POINTS)
-        at = np.unique([*grid, self.x, 0.125, np.nextafter(0.125, 1)])
+        at = np.unique([*grid, self.x, freezing_x, np.nextafter(freezing_x, 1)])
         others = [self._replace(x=x) for x in at]
         lines: Lines = {name: {} for name in ("hidden_entropy", "rule_growth", "rule_spectrum", "heaps")}
         for label, method, crowded in (
