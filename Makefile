@@ -2,18 +2,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
-CPP_FILES = $(shell find include src bindings tests bench examples -name '*.[ch]pp')
+CPP_FILES = $(shell find include src bindings tests bench examples -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
+# With STRICT=ON a compiler warning is an error, and so is a skip for which the hardware gives no reason.
+STRICT ?= OFF
+PYTEST = -m pytest --numprocesses 2 $(if $(filter ON,$(STRICT)),--allow-skips 'needs a GPU|processor lacks$(1)')
+WERROR = -C cmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=$(STRICT)
 
-.PHONY: demo test bench build lint format sanitize example clean
+.PHONY: demo test bench build lint format sanitize example lowest clean
 
 demo: build
 	$(BIN)/randlang simulate -N 40 -x 0.03 -T 1000 -y 0.1 --tokens 1e5 --grammars 20 --seed 1 --out out/N40
 	$(BIN)/randlang simulate -N 1e6 -x 0.03 -T 1e6 -y 0.1 --tokens 1e6 --grammars 4 --seed 1 --out out/N1e6
 
 test: build .venv/ready-test
-	$(BIN)/cmake --build build/dev --target randlang_tests
+	$(BIN)/cmake --build build/dev --target randlang_tests bench_core
 	$(BIN)/ctest --test-dir build/dev --output-on-failure --parallel 2
-	$(BIN)/python -m pytest
+	$(BIN)/python $(call PYTEST)
 
 # One benchmark alone: make bench BENCH=sampling
 BENCH ?= sampling theory global_measure measure inference grammars text sweep interfaces
@@ -23,7 +27,7 @@ bench: build .venv/ready-bench
 
 build: .venv/ready
 	$(BIN)/python -m pip install --quiet --no-build-isolation --no-deps --editable . \
-	  -C build-dir=build/dev -C cmake.define.RANDLANG_TESTS=ON
+	  -C build-dir=build/dev -C cmake.define.RANDLANG_TESTS=ON $(WERROR)
 
 lint: build .venv/ready-lint
 	$(BIN)/ruff format --check .
@@ -41,13 +45,10 @@ format: build .venv/ready-lint
 
 sanitize: sanitize-address,undefined sanitize-thread
 
-# Threads meet in the same code on every instruction set.
-sanitize-thread: ONLY = --tests-regex avx512
-
 sanitize-%: .venv/ready
 	$(BIN)/cmake -S . -B build/$* -G Ninja -DRANDLANG_TESTS=ON -DRANDLANG_SANITIZE=$* --log-level=WARNING
 	$(BIN)/cmake --build build/$*
-	$(BIN)/ctest --test-dir build/$* --output-on-failure --parallel 2 $(ONLY)
+	$(BIN)/ctest --test-dir build/$* --output-on-failure --parallel 2
 
 # Installs the C++ library in build/prefix, and builds and runs a program against it.
 example: build
@@ -55,6 +56,15 @@ example: build
 	$(BIN)/cmake -S examples/cpp -B build/example -G Ninja -DCMAKE_PREFIX_PATH=$(CURDIR)/build/prefix
 	$(BIN)/cmake --build build/example
 	build/example/entropy
+
+# Installs as a user would, but with Clang, without CUDA and at the lowest versions allowed, and tests that.
+CLANG ?= clang++
+lowest: .venv/ready
+	$(BIN)/python -m venv --clear build/lowest
+	$(BIN)/python tools/install.py lowest > build/lowest/versions.txt
+	CXX=$(CLANG) PIP_CONSTRAINT=$(CURDIR)/build/lowest/versions.txt build/lowest/bin/pip install --quiet \
+	  '.[test]' -C cmake.define.RANDLANG_CUDA=OFF $(WERROR)
+	build/lowest/bin/python $(call PYTEST,|could not import .torch)
 
 clean:
 	rm -rf .venv build out

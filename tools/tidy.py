@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,9 @@ commands = json.loads((root / "build/dev/compile_commands.json").read_text())
 commands.sort(key=lambda entry: "VECTOR_BITS=512" in entry["command"])
 folders = [root / name for name in ("src", "bindings", "tests", "bench", "examples")]
 ours = {entry["file"]: entry for entry in commands if any(map(Path(entry["file"]).is_relative_to, folders))}
+ours = {file: entry for file, entry in ours.items() if file.endswith(".cpp")}
+for entry in ours.values():  # Only the compiler that made a precompiled header can read it.
+    entry["command"] = re.sub(r"(-Xclang )?-include(-pch)? (-Xclang )?\S*cmake_pch\S*", "", entry["command"])
 database = root / "build/tidy"
 database.mkdir(exist_ok=True)
 (database / "compile_commands.json").write_text(json.dumps(list(ours.values())))

@@ -4,8 +4,12 @@ randlang_internal(randlang_tests)
 target_link_libraries(randlang_tests PRIVATE randlang)
 target_compile_options(randlang_tests PRIVATE -O1)
 
-# A processor that lacks an instruction set runs the next narrower one.
+# Threads meet in the same code on every instruction set. A set that the processor lacks is reported as skipped.
+if(RANDLANG_SANITIZE STREQUAL "thread")
+  add_test(NAME widest COMMAND randlang_tests)
+  return()
+endif()
 foreach(isa baseline avx2 avx512)
   add_test(NAME ${isa} COMMAND randlang_tests)
-  set_tests_properties(${isa} PROPERTIES ENVIRONMENT RANDLANG_ISA=${isa})
+  set_tests_properties(${isa} PROPERTIES ENVIRONMENT RANDLANG_ISA=${isa} SKIP_RETURN_CODE 77)
 endforeach()

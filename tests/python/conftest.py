@@ -1,9 +1,44 @@
+import os
+import re
+import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from randlang.cli import main
+
+
+def pytest_addoption(parser):
+    parser.addoption("--allow-skips", metavar="PATTERN", help="fail any skip whose reason does not match")
+
+
+def fail_an_unexpected_skip(report, config):
+    allowed = config.getoption("allow_skips")
+    if allowed and report.skipped and not re.search(allowed, report.longrepr[2]):
+        report.outcome, report.longrepr = "failed", f"unexpected skip: {report.longrepr[2]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return fail_an_unexpected_skip((yield), collector.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return fail_an_unexpected_skip((yield), item.config)
+
+
+@pytest.fixture(params=["baseline", "avx2", "avx512"])
+def isa_environment(request):
+    """The environment of a process on one instruction set."""
+    environment = {**os.environ, "RANDLANG_ISA": request.param}
+    command = [sys.executable, "-c", "import randlang; print(randlang.instruction_set())"]
+    if subprocess.check_output(command, env=environment, text=True).strip() != request.param:
+        pytest.skip(f"this processor lacks {request.param}")
+    return environment
 
 
 @pytest.fixture(scope="session")

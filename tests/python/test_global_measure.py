@@ -208,12 +208,10 @@ def digest():
     return total.hexdigest()
 
 
-@pytest.mark.parametrize("isa", ["baseline", "avx2"])
-def test_every_instruction_set_gives_the_same_bits(isa):
+def test_every_instruction_set_gives_the_same_bits(isa_environment):
     command = [sys.executable, "-c", "from test_global_measure import digest; print(digest())"]
-    environment = {**os.environ, "RANDLANG_ISA": isa}
     result = subprocess.run(
-        command, env=environment, cwd=os.path.dirname(__file__), capture_output=True, check=True
+        command, env=isa_environment, cwd=os.path.dirname(__file__), capture_output=True, check=True
     )
     assert result.stdout.decode().strip() == digest()
 

@@ -147,11 +147,9 @@ def test_counts_are_the_derivative_of_the_log_probability():
     assert slope == pytest.approx((up - down) / 2, rel=1e-4)
 
 
-@pytest.mark.parametrize("isa", ["baseline", "avx2"])
-def test_other_instruction_sets(isa):
+def test_other_instruction_sets(isa_environment):
     script = (
         "import test_inference_range as t; t.test_sizes_off_the_vector_length(17);"
         "t.test_bernoulli_trees(0.001, True); t.test_balanced_trees(0.02, 'global')"
     )
-    environment = {**os.environ, "RANDLANG_ISA": isa}
-    subprocess.run([sys.executable, "-c", script], check=True, env=environment, cwd=os.path.dirname(__file__))
+    subprocess.run([sys.executable, "-c", script], check=True, env=isa_environment, cwd=os.path.dirname(__file__))
