@@ -4,7 +4,6 @@ A format is a module here with a list `FORMATS`, and a line in `_MODULES`. The m
 import large libraries only inside their readers and writers.
 """
 
-import io
 import os
 import re
 import sys
@@ -23,7 +22,6 @@ from ._source import Source
 __all__ = [
     "Format",
     "Source",
-    "decode",
     "open_as",
     "open_text",
     "read_text",
@@ -136,12 +134,6 @@ def open_text(path: StrPath, *, encoding: str | None = None) -> Iterator[Source]
 def read_text(path: StrPath, *, encoding: str | None = None) -> str:
     with open_text(path, encoding=encoding) as source:
         return source.text()
-
-
-def decode(data: bytes, *, name: str, encoding: str | None = None) -> tuple[str, str]:
-    """The text of bytes that are in no file of their own, and the encoding used."""
-    source = Source(name, io.BytesIO(data), encoding=encoding)
-    return source.text(), source.encoding
 
 
 @contextmanager
