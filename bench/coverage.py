@@ -1,11 +1,11 @@
 """How often two errors to either side hold the true value, for every quantity of `simulate` and `sweep`.
 
-Both average with `measure.average_columns`. Each point has one pool of grammars, with corpora of the default
-size, from which many sets are drawn. A figure is the share of the sets with an error bar whose bar covers; "·"
-means that hardly any set had one. A curve's figure is over all its points. The truth, by its letter, is
+Both average with `measure.average_columns`. Each point has one pool of grammars, with corpora of the
+default size, from which many sets are drawn. A figure is the share that covers, of the sets that have an
+error bar; "·" means that hardly any had one. A curve's figure is over all its points. The truth is
 
   e  exact values of many other grammars          t  theory: the average over rows
-  r  an exact recursion on some of the grammars   l  corpora 30 times as long, from some of the grammars
+  r  an exact recursion on the pool's grammars    l  much longer corpora, from some of the grammars
   p  the mean of the pool, where the quantity belongs to this corpus size or nothing better exists
 """
 
@@ -29,8 +29,8 @@ sys.path.append(str(Path(__file__).parents[1] / "tests" / "python"))
 from information_reference import word_information
 
 TOKENS, LEAST = 100_000, 85
-# By N: the pool, the grammars measured exactly, and those with long corpora.
-SIZES = {10: (600, 20_000, 30), 40: (400, 3000, 20), 1000: (300, 0, 8), 10**9: (100, 0, 0)}
+# By N: the pool, the grammars measured exactly, and those with long corpora, and their length.
+SIZES = {10: (600, 20_000, 30, 3e6), 40: (400, 3000, 20, 3e6), 1000: (300, 0, 60, 1e6), 10**9: (100, 0, 0, 0)}
 TEMPERATURES = (0.01, 0.125, 0.5)
 
 
@@ -48,7 +48,7 @@ def flat(results):
 
 
 def from_some(name, better, pool):
-    """The mean of `better` values for the first grammars, corrected by how those differ from the whole pool."""
+    """The mean of `better` values for the first grammars, corrected by how those differ from the pool."""
     good, rough = (np.array([row.get(name, np.nan) for row in rows]) for rows in (better, pool))
     paired = rough[: len(good)]
     if np.isnan(rough).any() or paired.std() == 0:
@@ -58,14 +58,17 @@ def from_some(name, better, pool):
 
 def draw(N, x):
     """The pool, and by quantity the true value and its letter."""
-    grammars, exactly, at_length = SIZES[N]
+    grammars, exactly, at_length, length = SIZES[N]
     what = "entropy" if N > 1000 else measure.GROUPS if N <= 40 else "all"
-    pool = [measure.sampled(language(N, x, i), tokens=TOKENS, seed=i, what=what) for i in range(grammars)]
+    pool = [
+        measure.sampled(language(N, x, i), tokens=TOKENS, seed=i, what=what, progress=False)
+        for i in range(grammars)
+    ]
     rows = [flat(one) for one in pool]
     names = [name for name in dict.fromkeys(name for row in rows for name in row) if is_quantity(name)]
     truth = {name: (np.mean([row.get(name, np.nan) for row in rows]), "p") for name in names}
 
-    counted = {"tokens": 30 * TOKENS, "what": "words,information,blocks"}
+    counted = {"tokens": length, "what": "words,information,blocks", "progress": False}
     long = [flat(measure.sampled(language(N, x, i), seed=i + 10**6, **counted)) for i in range(at_length)]
     for name in names if long else ():
         if name == "word_entropy" or quantity(name).group in ("information", "blocks"):
@@ -74,6 +77,8 @@ def draw(N, x):
         groups = "entropy,energy,words,overlap,symbols,information,mixing"
         exact = [flat(measure.exact(language(N, x, grammars + i), what=groups)) for i in range(exactly)]
         truth |= {name: (np.mean([row[name] for row in exact]), "e") for name in exact[0] if name in names}
+        # In Bernoulli trees leaves and branchings have the same law of symbols.
+        truth["word_block_entropy_1"] = truth["hidden_block_entropy_1"] = truth["word_entropy"]
         some = [word_information(language(N, x, i), 16) for i in range(grammars)]
         truth |= {f"word_information_{d}": (np.mean([row[d] for row in some]), "r") for d in some[0]}
     else:

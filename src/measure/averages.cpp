@@ -1,7 +1,6 @@
 #include "randlang/measure/averages.hpp"
 
 #include <algorithm>
-#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <numeric>
 #include <vector>
@@ -69,9 +68,9 @@ class Grammars {
     if (!ensemble_binder && rests_on_few(values)) return std::nullopt;
     Estimate mean = ensemble_binder ? binder_estimate() : covering_mean(values, (*this)[name + "_error"]);
     // A sample that lacks the far grammars shows no skew either, so this allowance cannot wait for the data.
-    if (averaging == Averaging::long_tailed)
-      mean.error *= 1 + 2 * std::sqrt(std::min(count / 20.0, 20.0 / count));
-    mean.error = std::hypot(mean.error, bias(name, averaging));
+    const double tail = averaging == Averaging::long_tailed ? 2 : averaging == Averaging::counted ? 0.5 : 0;
+    mean.error *= 1 + tail * std::sqrt(std::min(count / 20.0, 20.0 / count));
+    mean.error = std::hypot(mean.error, bias(name, averaging), unseen_memory(name));
     return mean;
   }
 
@@ -82,11 +81,12 @@ class Grammars {
     return spread > 4 && values.size() < 30 * (1 + spread) && std::ranges::min(values) > 0;
   }
 
-  // Below x = 3/4 the fourth moment rests on the grammars in which one symbol takes over. There may be one in
-  // thousands, and no sample shows that it lacks them. But the second moment, near N^(1/2x − 4) / 2, tells x.
+  // Below about x = 1 the fourth moment rests on the grammars in which one symbol takes over. There may be
+  // one in thousands, and no sample shows that it lacks them. But the second moment, near N^(1/2x − 4) / 2,
+  // tells x.
   bool symbols_are_even() const {
     const Column N = (*this)["hidden_symbols"], second = (*this)["symbol_moment_2"];
-    return !N.empty() && !second.empty() && 2 * mean_of(second) < std::pow(mean_of(N), -10.0 / 3);
+    return !N.empty() && !second.empty() && 4 * mean_of(second) < std::pow(mean_of(N), -10.0 / 3);
   }
 
   Estimate binder_estimate() const {
@@ -100,6 +100,14 @@ class Grammars {
     for (std::size_t i = 0; i < second.size(); ++i)
       influences[i] = fourth[i] - 2 * above * second[i] / below.value;
     return {binder(second, fourth).value, covering_mean(influences).error / (3 * below.value * below.value)};
+  }
+
+  // A rare cold grammar has symbols that it hardly leaves, and keeps a few tenths of a nat at every distance.
+  // Far apart that is most of the mean, so this is what one such grammar would add.
+  double unseen_memory(const std::string& name) const {
+    const Column nearest = (*this)["word_information_1"];
+    if (nearest.empty() || !name.starts_with("word_information_") || name == "word_information_1") return 0;
+    return std::clamp(mean_of(nearest), 0.0, 0.2) / nearest.size();
   }
 
   // What all grammars share, and their number does not reduce.
@@ -148,12 +156,11 @@ Estimate binder(std::span<const double> second_moments, std::span<const double> 
   return {of_sums(second, fourth, count), (count - 1) * mean_over_grammars(without_one).error};
 }
 
+// Fisher's series for the quantile, with a last term that makes it exact at one degree. It is then good to
+// 0.4%, and takes far less time than a root would in each of a sweep's shortest tasks.
 double student_factor(double degrees) {
-  thread_local std::pair<double, double> last{NAN, NAN};  // Averages ask for the same one many times.
-  if (!(degrees > 0)) return NAN;
-  if (degrees != last.first)
-    last = {degrees, boost::math::quantile(boost::math::students_t(degrees), 0.97725) / 2};
-  return last.second;
+  const double u = degrees > 0 ? 1 / degrees : NAN;
+  return (2 + u * (2.5 + u * (3.0625 + u * (2.8594 + u * (1.8441 + u * 1.7018))))) / 2;
 }
 
 Estimate covering_mean(std::span<const double> values, std::span<const double> errors) {

@@ -111,7 +111,7 @@ Measurements poisson_rules(const Source& source, std::uint64_t n, std::uint64_t 
     spectra.push_back(thinned(counts.curves.at("rule_spectrum"), 1.0 * n / longer, distinct[i]));
   }
   Measurements out;
-  put(out, "distinct_rules", mean_over_grammars(distinct));
+  put(out, "distinct_rules", covering_mean(distinct));
   out.curves["rule_spectrum"] = mean_curve(spectra, false);
   return out;
 }

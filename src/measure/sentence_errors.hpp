@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "measure/probe.hpp"
+#include "randlang/measure/averages.hpp"
 #include "randlang/measure/tally.hpp"
 
 namespace randlang {
@@ -32,7 +33,7 @@ class Passages {
   std::vector<std::size_t> ends_;
 };
 
-/// The mean over all items, from each sentence's sum and size, with the standard error of that ratio.
+/// The mean over all items, from each sentence's sum and size, with the error of that ratio.
 class Ratio {
  public:
   void add(double sum, double size) {
@@ -47,7 +48,10 @@ class Ratio {
   Estimate estimate(double scale = 1) const {
     const double mean = sum_ / size_;
     const double scatter = std::max(0.0, sum_sum_ - 2 * mean * sum_size_ + mean * mean * size_size_);
-    const double error = sentences_ > 1 ? std::sqrt(scatter * sentences_ / (sentences_ - 1)) / size_ : NAN;
+    // A few long sentences can hold most of the items, and then the scatter is known as from only that many.
+    const double count = std::max(2.0, size_ * size_ / size_size_);
+    const double error =
+        sentences_ > 1 ? student_factor(count - 1) * std::sqrt(scatter * count / (count - 1)) / size_ : NAN;
     return {scale * mean, std::abs(scale) * error};
   }
 

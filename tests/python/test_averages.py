@@ -26,6 +26,15 @@ def test_few_grammars_cover_as_often_as_many(grammars):
     assert 0.94 < covered("energy", [{"energy": row} for row in values], 0) < 0.98
 
 
+def test_one_grammar_is_covered_when_a_few_sentences_dominate():
+    """Without Student's t for the effective number of sentences, these shares are near 0.88."""
+    lang = language(40, 0.03, 1)
+    truth = measure.exact(lang)
+    runs = [measure.sampled(lang, tokens=2000, seed=seed, what="entropy,energy") for seed in range(600)]
+    for name in ("hidden_entropy", "energy", "participation"):
+        assert np.mean([abs(run[name] - truth[name]) < 2 * run[f"{name}_error"] for run in runs]) > 0.92
+
+
 def test_skewed_values_widen_the_error():
     values = np.random.default_rng(0).exponential(size=(2000, 20))
     assert covered("own", [{"own": row} for row in values], 1) > 0.93

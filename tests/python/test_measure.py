@@ -78,8 +78,12 @@ def test_scores_and_their_errors_match_numpy():
         ("surface_energy", np.log(30) - Y[corpus.hidden, corpus.tokens], lengths),
     ]:
         residuals = np.bincount(np.repeat(np.arange(len(corpus)), sizes), values - values.mean())
+        effective = sizes.sum() ** 2 / np.sum(sizes**2)
+        widening = t.ppf(norm.cdf(2), effective - 1) / 2 * np.sqrt(effective / (effective - 1))
         assert result[name] == pytest.approx(values.mean(), rel=1e-10)
-        assert result[f"{name}_error"] == pytest.approx(np.linalg.norm(residuals) / len(values), rel=1e-3)
+        assert result[f"{name}_error"] == pytest.approx(
+            widening * np.linalg.norm(residuals) / len(values), rel=1e-3
+        )
 
 
 @pytest.mark.parametrize(

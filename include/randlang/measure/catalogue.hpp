@@ -17,7 +17,7 @@ struct Quantity {
   /// What average() has to allow for.
   enum class Averaging {
     plain,
-    counted,      ///< an entropy from counts, whose bias all grammars share
+    counted,      ///< an entropy from counts, whose bias all grammars share, and which a few have far lower
     long_tailed,  ///< a few grammars lie far above the rest
   };
 

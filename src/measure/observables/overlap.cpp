@@ -63,7 +63,7 @@ class OverlapProbe : public Probe {
         overlaps(N_, rules.back() + 1 / GroupCounts::products(rules_.sizes)[2], heads.back());
     for (const auto& [name, value] : overlaps(N_, rules.back(), heads.back())) {
       const auto& values = without_one[name];
-      const double error = values.size() > 2 ? (values.size() - 1) * mean_over_grammars(values).error : NAN;
+      const double error = values.size() > 2 ? (values.size() - 1) * covering_mean(values).error : NAN;
       put(out, name, Estimate{value, std::max(error, std::abs(one_more.at(name) - value))});
     }
   }
