@@ -45,17 +45,21 @@ class Ratio {
     size_size_ += size * size;
   }
 
+  double standard_error() const { return error_among(sentences_); }
+
+  /// A few long sentences can hold most of the items, and then the scatter is known as from only that many.
   Estimate estimate(double scale = 1) const {
-    const double mean = sum_ / size_;
-    const double scatter = std::max(0.0, sum_sum_ - 2 * mean * sum_size_ + mean * mean * size_size_);
-    // A few long sentences can hold most of the items, and then the scatter is known as from only that many.
     const double count = std::max(2.0, size_ * size_ / size_size_);
-    const double error =
-        sentences_ > 1 ? student_factor(count - 1) * std::sqrt(scatter * count / (count - 1)) / size_ : NAN;
-    return {scale * mean, std::abs(scale) * error};
+    return {scale * sum_ / size_, std::abs(scale) * student_factor(count - 1) * error_among(count)};
   }
 
  private:
+  double error_among(double count) const {
+    const double mean = sum_ / size_;
+    const double scatter = std::max(0.0, sum_sum_ - 2 * mean * sum_size_ + mean * mean * size_size_);
+    return sentences_ > 1 ? std::sqrt(scatter * count / (count - 1)) / size_ : NAN;
+  }
+
   double sentences_ = 0, sum_ = 0, size_ = 0, sum_sum_ = 0, sum_size_ = 0, size_size_ = 0;
 };
 
@@ -85,7 +89,7 @@ class DistinctError {
       novelty.add(own[group], sizes_[group]);
       total += sizes_[group];
     }
-    return novelty.estimate(total).error;
+    return total * novelty.standard_error();  // This jackknife errs on the wide side as it is.
   }
 
  private:

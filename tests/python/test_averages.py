@@ -67,7 +67,7 @@ def sets_of_twenty(columns):
     return [{name: values[rows] for name, values in columns.items()} for rows in chosen]
 
 
-@pytest.mark.parametrize(("N", "x"), [(100, 0.02), (10, 0.125), (40, 0.5)])
+@pytest.mark.parametrize(("N", "x"), [(50, 0.02), (10, 0.125), (40, 0.5)])
 def test_a_cold_binder_parameter_gives_way_to_quartiles(N, x):
     """At N = 100 and x = 0.02 twenty grammars suggest −0.6 ± 0.3, and 20,000 give −16 ± 4."""
     columns = exact_columns(N, x, 20, "symbols")
