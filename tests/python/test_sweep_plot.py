@@ -49,6 +49,13 @@ def test_theory_against_N_keeps_the_temperature_that_was_set(tmp_path):
     assert len(axes.containers) == 1 and y == pytest.approx(rl.theory.row_average(N=N, eps_d=0.02).energy)
 
 
+def test_a_lone_point_has_its_prediction(folder):
+    (axes,) = plot(folder, "energy", where={"N": 6, "x": 0.1, "measure": "local"}, theory="quenched").axes
+    (line,) = (line for line in axes.lines if line.get_label() == "quenched theory")
+    expected = rl.theory.row_average(N=6, x=0.1).energy
+    assert np.interp(0.1, *line.get_data()) == pytest.approx(expected, rel=1e-3)
+
+
 def test_every_curve_can_be_drawn(folder):
     figure = plot(folder, list(CURVES), where={"N": 6, "x": 0.01}, theory=METHODS)
     assert len(figure.axes) == len(CURVES) and all(len(axes.containers) >= 2 for axes in figure.axes)

@@ -38,6 +38,8 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "randlang",
     "text.usetex": False,
 }
+# The ticks of each decade, on an axis whose ends have up to this ratio.
+_ROUND = (4, (1, 1.5, 2, 3, 4, 6, 8)), (40, (1, 2, 5)), (400, (1, 3)), (float("inf"), (1,))
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -79,9 +81,7 @@ class _LogTicks(LogLocator):
 
     def tick_values(self, vmin: float, vmax: float) -> Any:
         span = max(vmin, vmax) / min(vmin, vmax)
-        self.set_params(
-            subs=range(1, 10) if span < 4 else (1, 2, 5) if span < 40 else (1, 3) if span < 400 else (1,)
-        )
+        self.set_params(subs=next(subs for most, subs in _ROUND if span <= most))
         return super().tick_values(vmin, vmax)
 
 

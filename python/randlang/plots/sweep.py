@@ -119,11 +119,15 @@ def _curve(graph: Graph, method: str, rows: list[Row]) -> tuple[Any, Any] | None
 
 def _line(graph: Graph, method: str, rows: list[Row]) -> tuple[Any, Any] | None:
     """A predicted number, against the axis."""
-    if len(rows) < 2 or isinstance(rows[0]["at"], str):
+    if isinstance(rows[0]["at"], str):
         return None
     if graph.axis in _STEPS and isinstance(ensemble_of(rows[0]), Lognormal):
         steps = 20 if quantity(graph.name).group == "rules" else _STEPS[graph.axis]
-        rows = [_moved(rows[0], graph, at) for at in np.geomspace(rows[0]["at"], rows[-1]["at"], steps)]
+        reach = 1.1 if len(rows) == 1 else 1  # A lone point gets a short piece of the line.
+        span = np.geomspace(rows[0]["at"] / reach, rows[-1]["at"] * reach, steps)
+        rows = [_moved(rows[0], graph, at) for at in span]
+    elif len(rows) == 1:
+        return None
     ensembles = [ensemble_of(row) for row in rows]
     values = [
         one and one.predict(graph.name, method, size_of(row))

@@ -109,8 +109,8 @@ def local_slopes(study: Study) -> Exhibit:
         growth.legend("upper right", critical, warm)
     caption = (
         "The slope between neighbouring points, at N = 40, beside that of the paper's law; a claim holds "
-        f"where the bars lie in the band. (a) p ∝ √x, at n = {PAPER_BRANCHINGS}, and (b) H_d = ¼ log x + "
-        f"const. The paper states both for x ≪ 1/8, and the claims stop at x = {_COLD_X[-1]}. (c) The "
+        f"where twice the bar lies in the band. (a) p ∝ √x, at n = {PAPER_BRANCHINGS}, and (b) H_d = ¼ log x "
+        f"+ const. The paper states both for x ≪ 1/8, and the claims stop at x = {_COLD_X[-1]}. (c) The "
         f"exponent 0.537 at x = 1/8, and the law G^½ log G at x = {_WARM_X}. (d) Heaps' exponent ½ at y = ¼, "
         "with T = 10⁴. No measured slope has a plateau: in (c) and (d) they fall as the rules and the "
         "words run out."
