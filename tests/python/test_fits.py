@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
-from randlang._core import binned_mean, crossing, slope
+
+from randlang import _core
+
+binned_mean, crossing, slope = _core.binned_mean, _core.crossing, _core.slope
 
 
 def test_a_slope_is_that_of_numpy_with_the_error_of_its_replicas():

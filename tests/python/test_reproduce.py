@@ -5,9 +5,9 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 import pytest
-from randlang._core import Estimate
 
 import randlang as rl
+from randlang import _core
 from randlang.cli import main
 from randlang.report import verdict
 from randlang.report.build import _check
@@ -34,7 +34,9 @@ def test_the_rule():
 
 def test_a_slope_is_judged_stretch_by_stretch():
     def along(*measured):
-        return verdict_along("x", [(i, i + 1, 1, Estimate(one, 0.01)) for i, one in enumerate(measured, 1)])
+        return verdict_along(
+            "x", [(i, i + 1, 1, _core.Estimate(one, 0.01)) for i, one in enumerate(measured, 1)]
+        )
 
     assert along(1, 0.95) == ("holds", "") and along(2, 0.5) == ("differs", "")
     assert along(0.5, 0.95, 1.05, 2) == ("in part", "holds for x from 2 to 4")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .. import theory
+from .._core import freezing_x
 from ..ensembles import Lognormal
 from ..measure import log_binned
 from ..plots.panel import ALL, series_of
@@ -58,7 +59,7 @@ def spectra(study: Study) -> Exhibit:
 def growth(study: Study) -> Exhibit:
     with lettered(2, height=3.7) as sheet:
         for panel, xs in zip(
-            sheet.panels, ([0.001, 0.003, 0.01, 0.03, 0.06, 0.125], [0.18, 0.25, 0.5, 1, 4]), strict=True
+            sheet.panels, ([0.001, 0.003, 0.01, 0.03, 0.06, freezing_x], [0.18, 0.25, 0.5, 1, 4]), strict=True
         ):
             panel.frame("$n/N$", "distinct rules per symbol $p/N$", "xy")
             temperatures = series_of("x", xs)
@@ -77,7 +78,7 @@ def growth(study: Study) -> Exhibit:
         warm.power("exponent 0.5", 0.5, (12, last), 5.5)
         frozen.legend("lower right", QUENCHED, "exponent 0.5", "exponent 0.15")
         warm.legend("lower right", QUENCHED, "exponent 0.5")
-    xs = [0.001, 0.003, 0.01, 0.03, 0.06, 0.125, 0.25]
+    xs = [0.001, 0.003, 0.01, 0.03, 0.06, freezing_x, 0.25]
     slopes = [f"{study.exponent('growth', SLOPE_WINDOW, N=40, x=x).value:.2f}" for x in xs]
     later = [theory.quenched_growth([1e4, 1e5], N=40, x=x).distinct for x in xs[-2:]]
     critical, warmer = (np.log10(last / first) for first, last in later)
@@ -188,7 +189,7 @@ def heaps(study: Study) -> Exhibit:
                 for name in ("heaps", "word_rule_growth")
             )
             by_length.means(one, words[::2], "at", "value")
-            ensemble, tokens = Lognormal(40, x=0.125, T=T, y=one.value), words["at"].max()
+            ensemble, tokens = Lognormal(40, x=freezing_x, T=T, y=one.value), words["at"].max()
             at, line = ensemble.predict("heaps", "quenched", tokens)
             by_length.theory("quenched", at[at >= 10], line[at >= 10], one)
             by_rules.means(one, words[::3], rules["value"][::3] / T, "value", T)
