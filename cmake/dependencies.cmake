@@ -1,8 +1,8 @@
 # Boost and Eigen are used as headers only. They come from the system, or from the cmeel wheels of
 # the Python environment that runs the build.
 if(NOT (CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
-   AND NOT (CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 15))
-  message(FATAL_ERROR "randlang needs GCC 12 or Clang 15 or later: install one and name it in CXX")
+   AND NOT (CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 16))
+  message(FATAL_ERROR "randlang needs GCC 12 or Clang 16 or later: install one and name it in CXX")
 endif()
 find_package(Threads REQUIRED)
 

@@ -13,4 +13,4 @@ python=$1
   missing "Python's headers" python3-dev python3-devel
 echo '#include <span>
 std::span<int> s;' | ${CXX:-c++} -std=c++20 -fsyntax-only -x c++ - 2>/dev/null ||
-  missing "a C++20 compiler, GCC 12 or Clang 15 or later (name yours in CXX)" g++ gcc-c++
+  missing "a C++20 compiler, GCC 12 or Clang 16 or later (name yours in CXX)" g++ gcc-c++
