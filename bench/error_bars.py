@@ -22,9 +22,6 @@ import randlang as rl
 from randlang import measure
 from randlang.measure.catalogue import is_quantity, quantity
 
-if __name__ == "coverage":
-    raise ImportError("a benchmark, not the package that numba looks for when another benchmark runs")
-
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "python"))
 from information_reference import word_information
 
