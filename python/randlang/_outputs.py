@@ -17,6 +17,10 @@ from ._files import Mark, StrPath, holds, require_writable, write_whole
 
 # For files whose content would not show that they are ours.
 MARK = b"made by randlang"
+# The figures of version 0.1.0 lack it, and show themselves by their unusual resolution: 160 dots an inch.
+_EARLY_FIGURE = (b"Matplotlib", b"pHYs" + 2 * round(160 / 0.0254).to_bytes(4))
+# Users keep data of every kind under these, so neither the name nor the format shows a file to be a result.
+_CONTAINERS = (".csv", ".json")
 
 Inputs = Iterable[StrPath | None]
 
@@ -43,10 +47,10 @@ def check_output(
     fits = ending == suffix or (ending not in formats.PLAIN_SUFFIXES and bool(kinds & _kinds(ending)))
     if not (fits or any_name) and (other := _claimant(ending)):
         raise ValueError(f"{path} would be taken for {other.title}: end its name in {suffix}")
-    if not os.path.isfile(path) or not os.path.getsize(path):
+    if not _has_content(path):
         return
     if mark is not None:
-        if not holds(path, mark):
+        if not (holds(path, mark) or (mark == MARK and _is_early_figure(Path(path)))):
             raise ValueError(
                 f"{path} is in the way, and is not marked as randlang's: move it, or write elsewhere"
             )
@@ -75,6 +79,8 @@ def output_paths(
     alike = [suffix for suffix in marks if _claimant(ending) and _kinds(suffix) & _kinds(ending)]
     suffix = ending if ending in marks else [*alike, *marks][0]
     check_output(out, suffix, inputs=inputs)
+    if suffix in _CONTAINERS and _has_content(out) and not holds(out, marks[suffix]):
+        raise ValueError(f"{out} holds other data, which would be lost: give the output another name")
     return {Path(out): suffix}
 
 
@@ -98,6 +104,16 @@ def require_no_input(path: StrPath, inputs: Inputs) -> None:
         with suppress(OSError):
             if os.path.samestat(os.stat(path), os.stat(0 if source == "-" else source)):
                 raise ValueError(f"{path} is an input: give the output another name")
+
+
+def _has_content(path: StrPath) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) > 0
+
+
+def _is_early_figure(path: Path) -> bool:
+    """A PDF came only with its PNG."""
+    image = path.with_suffix(".png")
+    return image.is_file() and holds(image, _EARLY_FIGURE) and holds(path, b"Matplotlib")
 
 
 def _has_suffix(out: StrPath) -> bool:

@@ -48,6 +48,9 @@ def contents():
         ("text -o a.txt b.txt", "another kind"),
         ("text a.txt -o old.bin.json", "description of a corpus"),
         ("text a.txt -o mine", "text.csv is in the way"),
+        ("text -o reviews.csv a.txt", "holds other data"),
+        ("context -o reviews.csv curve.csv", "holds other data"),
+        ("treebank a.mrg -o run.json", "holds other data"),
         ("treebank -o a.mrg b.mrg", "trees"),
         ("treebank a.mrg -o numbers.csv", "numbers.csv would be taken for"),
         ("fit g.pcfg a.txt -o b.txt", "another kind"),
@@ -65,6 +68,7 @@ def test_no_command_loses_a_file(cli, command, cause):
     files |= dict.fromkeys(["a.mrg", "b.mrg"], "(S (N owls) (V hoot))\n")
     files |= {"g.pcfg": "S -> 'owls' 'hoot'\n", "paper.txt": "%PDF-1.7\n", "mine/text.csv": "my,data\n"}
     files |= {"grid.toml": 'N = 4\nx = 0.1\ntokens = 10\nout = "runs"\n'}
+    files |= {"reviews.csv": "id,text\n1,owls hoot\n2,mice hide\n", "curve.csv": "context,loss\n1,3\n"}
     for name, text in files.items():
         Path(name).write_text(text)
     Path("locked.txt").chmod(0o444)
@@ -186,6 +190,52 @@ def test_a_held_out_file_cannot_repeat_the_training_file(cli, train):
     ):
         result = cli("sample", *arguments)
         assert (result.status, result.err) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("train", "held_out"),
+    [
+        ("d/train/", "d/val/"),
+        ("train/a.bin", "Test/a.bin"),
+        ("train_1M.bin", "val.bin"),
+        ("trainset", "valset"),
+    ],
+)
+@pytest.mark.parametrize("seed", [(), ("--seed", 3)])
+def test_roles_are_kept_apart_however_the_files_are_laid_out(cli, train, held_out, seed):
+    for _ in range(2):
+        assert cli("sample", *RANDOM, *seed, "-o", train).status == 0
+    before = contents()
+    assert "would repeat the sentences" in cli("sample", *RANDOM, *seed, "-o", held_out).err
+    assert contents() == before
+    assert cli("sample", *RANDOM, *seed, "--first", 10, "-o", held_out).status == 0
+
+
+def test_a_folder_of_held_out_text_keeps_the_grammar(cli):
+    cli("sample", *RANDOM, "-o", "train/")
+    assert "another grammar seed" in cli("sample", *RANDOM, "--seed", 1, "-o", "val/").err
+
+
+@pytest.mark.parametrize("name", ["c.bin", "c.txt", "c.parquet"])
+def test_scoring_with_the_wrong_random_grammar_is_pointed_out(cli, name):
+    rl.write_corpus(language(), name, sentences=3)
+    for seed in 0, 1:
+        language(seed).save("l.rlg")
+        assert ("from another language" in cli("score", "l.rlg", name).err) == bool(seed)
+
+
+def test_figures_of_the_first_release_are_replaced_and_a_users_are_not():
+    from matplotlib.figure import Figure
+
+    names = "s.png", "s.pdf"
+    for name in names:
+        Figure(figsize=(1, 1)).savefig(name, dpi=160)
+    for name in names:
+        check_output(name, name[1:], mark=MARK)
+    Figure(figsize=(1, 1)).savefig("s.png", dpi=150)
+    for name in names:
+        with pytest.raises(ValueError, match="in the way"):
+            check_output(name, name[1:], mark=MARK)
 
 
 def test_python_is_guarded_too():

@@ -224,3 +224,16 @@ def test_awkward_words_come_back(cli, suffix):
     assert column(cli("score", "g.rlg", path, "--json"), "log_prob") == pytest.approx(
         [-math.log(len(words))] * 60
     )
+
+
+@pytest.mark.parametrize("name", ["c.bin", "c.txt"])
+def test_a_corpus_keeps_its_description_when_it_is_compressed(name):
+    language = rl.Language.from_text("S -> 'a' 'b'")
+    rl.write_corpus(language, name, sentences=4)
+    data, packed = Path(name).read_bytes(), Path(f"{name}.gz")
+    Path(name).unlink()
+    packed.write_bytes(gzip.compress(data))
+    assert rl.read_corpus(packed) == [["a", "b"]] * 4
+    packed.write_bytes(gzip.compress(data[: len(data) // 2]))
+    with pytest.raises(ValueError, match=f"cut short.*delete {name}.json"):
+        rl.read_corpus(packed)

@@ -169,6 +169,15 @@ def test_words_that_start_like_a_signature_are_text(text):
     assert decode(text.encode())[0] == text
 
 
+@pytest.mark.parametrize("name", ["europarl.pt", "tatoeba.br", "part.z"])
+def test_a_suffix_alone_does_not_make_a_text_binary(name):
+    Path(name).write_text("as corujas piam\n")
+    assert rl.text.Text.read(name).tokens == 3 and rl.read_corpus(name) == [["as", "corujas", "piam"]]
+    Path(name).write_bytes(b"\x1b\x03\x00\xf8")
+    with pytest.raises(ValueError, match=f"{name} is an? "):
+        rl.text.Text.read(name)
+
+
 def test_lines_are_the_same_wherever_the_blocks_end(monkeypatch):
     text = "a\r\n\rbé\n" + "long " * 20 + "\r\n\r\nlast\r"
     Path("f").write_bytes(text.encode())

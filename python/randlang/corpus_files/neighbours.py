@@ -1,4 +1,4 @@
-"""Keeps a new corpus from repeating those in its folder, and held-out files from having another grammar."""
+"""Keeps a new corpus from repeating those near it, and held-out files from having another grammar."""
 
 import os
 import re
@@ -12,7 +12,8 @@ from ..formats._description import read_description
 from ..formats.corpus_parquet import footer_description
 
 _ROLE = re.compile(
-    r"(?<![a-z])(train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|eval|h[eo]ld.?out)(?![a-z])"
+    r"(?<![a-z])(?:(train)(?:ing)?|(val)(?:id(?:ation)?)?|(test)(?:ing)?|(dev|eval|h[eo]ld.?out))"
+    r"(?:set|data)?(?![a-z])"
 )
 _ADVICE = "write them together (--split FILE=SIZE, or splits=)"
 
@@ -23,17 +24,19 @@ def check_neighbours(paths: list[str], about: About, *, seeded: bool, warn: bool
     """`about` describes all the sentences of `paths` together. `seeded` says that the user chose the seed."""
     written = set(map(os.path.realpath, paths))
     for path in map(Path, paths):
-        for other in _files_beside(path):
-            partners = _are_partners(path, other)
-            if not (partners or not seeded) or os.path.realpath(other) in written:
-                continue
-            if not (theirs := description_of(other)):
-                continue
+        role, experiment = _role(path)
+        for other in _files_near(path):
+            other_role, other_experiment = _role(other)
+            apart = bool(role and other_role) and role != other_role
             # One corpus may be kept in several formats.
-            if _overlap(about, theirs) and other.stem != path.stem:
-                remedy = "another seed" if partners else "a seed"
+            if not apart and (seeded or other.stem == path.stem or other.parent != path.parent):
+                continue
+            if os.path.realpath(other) in written or not (theirs := description_of(other)):
+                continue
+            if _overlap(about, theirs):
+                remedy = "another seed" if apart else "a seed"
                 raise ValueError(f"{path} would repeat the sentences of {other}: {_ADVICE}, or give {remedy}")
-            if partners and _grammar(about) != _grammar(theirs):
+            if apart and _go_together(experiment, other_experiment) and _grammar(about) != _grammar(theirs):
                 _other_grammar(path, other, _differ_by_seed(about, theirs), warn)
 
 
@@ -68,29 +71,36 @@ def description_of(path: Path) -> About | None:
     return None
 
 
-def _files_beside(path: Path) -> Iterator[Path]:
-    """Those that may be corpora."""
-    names: set[str] = set()
+def _files_near(path: Path) -> Iterator[Path]:
+    """Those that may be corpora: in its folder and, if that is one such as val/, in train/ and the like."""
+    folders = [path.parent]
+    if _ROLE.fullmatch(path.parent.name.lower()):
+        above = path.parent.parent
+        folders = [above / name for name in sorted(_names_in(above)) if _ROLE.fullmatch(name.lower())]
+    for folder in folders:
+        names = _names_in(folder)
+        described = (name for name in sorted(names) if f"{name}.json" in names or name.endswith(".parquet"))
+        yield from filter(Path.is_file, map(folder.joinpath, described))
+
+
+def _names_in(folder: Path) -> set[str]:
     with suppress(OSError):
-        names = set(os.listdir(path.parent))
-    described = (name for name in sorted(names) if f"{name}.json" in names or name.endswith(".parquet"))
-    return filter(Path.is_file, map(path.with_name, described))
+        return set(os.listdir(folder))
+    return set()
 
 
 def _role(path: Path) -> tuple[str, str]:
-    """A name such as owls_val.bin has the role "val", in the experiment "owls_"."""
+    """owls_val.bin and val/owls.bin have the role "val", in the experiment "owls"."""
     stem = (path.name if _ROLE.search(path.suffix) else path.stem).lower()
-    found = _ROLE.search(stem)
-    return found[0].removesuffix("ing") if found else "", _ROLE.sub("", stem).strip("-_.")
+    found = _ROLE.search(stem) or _ROLE.fullmatch(path.parent.name.lower())
+    return "".join(found.groups("")) if found else "", _ROLE.sub("", stem).strip("-_.")
 
 
-def _are_partners(path: Path, other: Path) -> bool:
-    (role, experiment), (other_role, other_experiment) = _role(path), _role(other)
-    # The shards train_0, train_1... all go with val.
-    shorter, longer = sorted((experiment, other_experiment), key=len)
-    together = longer.startswith(shorter) and bool(re.fullmatch(r"[-_.]*\d*", longer.removeprefix(shorter)))
-    together = together and (shorter == longer or not shorter[-1:].isdecimal())
-    return bool(role and other_role) and role != other_role and together
+def _go_together(*experiments: str) -> bool:
+    """The shards train_0, train_1... all go with val."""
+    shorter, longer = sorted(experiments, key=len)
+    shard = "" if shorter[-1:].isdecimal() else r"[-_.]*\d*"
+    return bool(re.fullmatch(re.escape(shorter) + shard, longer))
 
 
 def _grammar(about: About) -> Any:

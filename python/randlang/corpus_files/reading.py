@@ -11,7 +11,7 @@ import numpy as np
 from .. import formats
 from .._files import StrPath
 from .._progress import Progress
-from ..formats._description import changed, language_identity
+from ..formats._description import changed, is_seeded, language_identity
 from ..language import Language
 
 _LINES_A_REPORT = 2048
@@ -42,9 +42,11 @@ def sentences_of(
 ) -> Iterator[Line]:
     """Of a file in any format. Given `language`, a blank line counts only if it has an empty sentence."""
     with open_corpus(path, language, encoding) as source:
-        if source.format.name == "bin" and language and from_another_language(source, language):
-            warnings.warn(f"{source.name} was sampled from another language", stacklevel=2)
         yield from sentences_in(source, language, progress)
+    # Numbered words fit any grammar, so nothing else would show that the wrong one was given.
+    telling = language and (source.format.name == "bin" or told_by_seeds(source, language))
+    if language and telling and from_another_language(source, language):
+        warnings.warn(f"{source.name} was sampled from another language", stacklevel=2)
 
 
 @contextmanager
@@ -97,6 +99,11 @@ def from_another_language(source: formats.Source, language: Language) -> bool:
     own = language_identity(language)
     key = "language_sha256" if "language_sha256" in about else "language"
     return bool(about[key] != own.get(key))
+
+
+def told_by_seeds(source: formats.Source, language: Language) -> bool:
+    """Seeds tell two languages apart for certain. Two hashes may be of one language, written two ways."""
+    return "language_sha256" not in (source.description or {}) and is_seeded(language)
 
 
 def _phrases(names: tuple[str, ...]) -> re.Pattern[str] | None:

@@ -48,6 +48,7 @@ _MODULES = (
 )
 # Anything may be saved under these.
 PLAIN_SUFFIXES = ("", ".txt")
+_CONTROL_BYTE = rb"[\x00-\x08\x0e-\x19]"
 _NOUNS = {"text": "text", "trees": "trees", "corpus": "sentences", "numbers": "numbers"}
 
 
@@ -67,6 +68,11 @@ class Format:
     """By the kind that is wanted. Each takes a `Source`; the one for "bytes" unpacks it."""
     write: Callable[..., Any] | None = None
     advice: str = ""
+
+    @property
+    def shows_itself(self) -> bool:
+        """Whether its content tells, so that its suffix alone is no reason to refuse a file."""
+        return bool(self.recognise or (self.magic is not None and not self.readers))
 
 
 @cache
@@ -160,6 +166,8 @@ def identify(source: Source, kinds: tuple[str, ...] = (), *, text: bool = True) 
         described = None  # A corpus of lines is a text too.
     binary = (f for f in formats if f.magic is not None and "bytes" not in f.readers)
     named = next((f for f in binary if source.suffix in f.suffixes), None)
+    if named and not named.readers and not re.search(_CONTROL_BYTE, source.start):
+        named = None  # europarl.pt is in Portuguese, and holds no model's weights.
     # Bare tokens can look like any signature.
     if (bare := described or named) and bare.magic == b"" and without_compression(source.name) == source.name:
         return bare
@@ -181,9 +189,8 @@ def _readers_first(kinds: tuple[str, ...]) -> list[Format]:
 
 
 def _by_suffix(suffix: str, kinds: tuple[str, ...]) -> Format | None:
-    """A format that could have recognised the file, and did not, cannot have it refused by its name."""
     for format in _readers_first(kinds) if suffix not in PLAIN_SUFFIXES else ():
-        if suffix in format.suffixes and (format.readers.keys() & kinds or not format.recognise):
+        if suffix in format.suffixes and (format.readers.keys() & kinds or not format.shows_itself):
             return format
     return None
 

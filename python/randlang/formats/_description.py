@@ -16,7 +16,11 @@ _COUNTS = ("seed", "first", "sentences", "tokens", "vocabulary_size")
 
 
 def description_path(corpus: StrPath) -> str:
-    return f"{os.fspath(corpus)}.json"
+    """A compressor that turns val.bin into val.bin.gz leaves val.bin.json under its name."""
+    from . import without_compression
+
+    own, unpacked = f"{os.fspath(corpus)}.json", without_compression(corpus)
+    return own if os.path.exists(own) or os.path.exists(unpacked) else f"{unpacked}.json"
 
 
 def read_description(corpus: str) -> dict[str, Any] | None:
@@ -58,10 +62,14 @@ def word_names(about: dict[str, Any] | None) -> list[str]:
     return list(about["language"].get("words") or ()) if about else []
 
 
+def is_seeded(language: "Language") -> bool:
+    return not language.word_names and language.grammar.seed is not None
+
+
 def language_identity(language: "Language") -> dict[str, Any]:
     """The keys of a description that say which language it is."""
     identity = {"language": json.loads(json.dumps(language.parameters()))}
-    if language.word_names or language.grammar.seed is None:
+    if not is_seeded(language):
         import hashlib
 
         identity["language_sha256"] = hashlib.sha256(language.to_bytes()).hexdigest()

@@ -49,7 +49,7 @@ def read_tokens(source: Source) -> tuple[NDArray[Any], list[str], int]:
     if len(tokens) and tokens[-1] != end:
         raise ValueError(
             f"{name}: its last sentence lacks the end token, {end}: the file is cut short, marks no ends, "
-            "or belongs to another language"
+            f"is not of {8 * each}-bit tokens, or belongs to another language"
         )
     if (most := tokens.max(initial=0)) > end:
         raise ValueError(f"{name}: it holds {most}, but tokens go from 0 to {end}")

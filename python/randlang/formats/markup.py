@@ -7,12 +7,15 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from . import Format, Source
+from .prose import as_written
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
 
 _PROLOGUE = r"(?is)(?:\s|<\?.*?\?>|<!--.*?-->|<!doctype(?!\s+html)[^\[>]*(?:\[.*?\]\s*)?>)*+"
 _HTML_TAG = r"(?i)</(?:p|div|span|a|i|b|em|li|td|h\d)>|<br ?/?>|<p>|<(?:a href|img src|div class|speaker id)="
+# What the training files of language models put around their texts, and fastText before them.
+_MARKER = r"<\|\w+\|>|(?<!\S)(?:</?s>|<eos>|__label__\S+)(?!\S)"
 _ZIP = rb"PK\x03\x04.{26}"
 _AS_TEXT = "save it as plain text first"
 
@@ -31,6 +34,16 @@ def _is_xml(head: str) -> bool:
     if not root or root[1] in ("svg", "s", "unk"):
         return False
     return bool(head.startswith("<?xml") or root[2] or re.search(r"</\w+>\s*</?\w", head))
+
+
+def _is_marked(head: str) -> bool:
+    """A text that only speaks of such markers has them inside its lines, or in blocks of code."""
+    possible = ("<" in head or "__label__" in head) and "```" not in head
+    return possible and bool(re.search(rf"(?m)^(?:{_MARKER})|(?:{_MARKER}) ?$", head))
+
+
+def _read_marked(source: Source, **_: Any) -> Iterator[str]:
+    return (re.sub(_MARKER, " ", line) + "\n" for line in source.lines())
 
 
 def _read(dialect: str, source: Source, **_: Any) -> Iterator[str]:
@@ -131,6 +144,13 @@ FORMATS = [
         (".xml",),
         recognise=_is_xml,
         advice="--format tei takes the text of every element; trees must be converted to brackets",
+    ),
+    Format(
+        "marked",
+        "text",
+        "a text with markers such as <|endoftext|>",
+        recognise=_is_marked,
+        readers={"text": _read_marked, "corpus": as_written},
     ),
     _zipped("epub", "an EPUB book", rb"mimetype.{0,64}application/epub", "HTML", _chapters),
     _zipped(

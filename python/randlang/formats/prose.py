@@ -45,8 +45,8 @@ def _read_tagged(source: Source, **_: Any) -> Iterator[str]:
         yield " ".join((pattern.fullmatch(token) or (token, token))[1] for token in line.split()) + "\n"
 
 
-def _as_written(source: Source) -> Iterator[tuple[int, list[str]]]:
-    """A grammar's words may hold their tags."""
+def as_written(source: Source) -> Iterator[tuple[int, list[str]]]:
+    """A grammar's words may hold their tags, or be markers."""
     return enumerate(map(str.split, source.lines()), start=1)
 
 
@@ -78,7 +78,7 @@ FORMATS = [
         "text",
         "a text of words with tags, such as swim/VB",
         recognise=_tagging,
-        readers={"text": _read_tagged, "corpus": _as_written},
+        readers={"text": _read_tagged, "corpus": as_written},
     ),
     _refused(
         "latex",

@@ -17,7 +17,7 @@ from .markup import without_html
 _TEXT_NAMES = ("text", "content", "body", "sentence", "document", "article", "review", "utterance")
 _COUNT_NAME = r"(?i)(?:(?:abs\w*|raw|word|token)[ _.]*)?(?:counts?|freq(?:uency|count)?|occurrences|n|f)"
 _WHOLE = r"\d{1,18}(?:\.0)?|\d{1,3}(?:[, \u00a0\u202f']\d{3}){1,5}"
-_JSON = r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^"\n]*"\s*[,\]]'
+_JSON = r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^"\n]*"\s*(?:,\s*["\d\[{n]|\]\s*\Z|\]\s*\[)'
 _TEXT_FIELD = rf'"(?:{"|".join(_TEXT_NAMES)})"\s*:\s*"'
 _ONE_COLUMN = "save the column that you want as plain text"
 
@@ -26,9 +26,12 @@ def _text_column(names: Sequence[str], column: str | None, source: Source) -> st
     """The one asked for, or else the one that is called like a text."""
     usual = (name for wanted in _TEXT_NAMES for name in names if name.strip().lower() == wanted)
     if (found := next(usual, None) if column is None else column) not in names:
+        otherwise = ". If those are no headings, give a column's number, or --format prose to count all"
         raise ValueError(
             f"{source.name} is {source.format.title} with no column called {column or 'text'}: "
             f"choose one with --column. It has {', '.join(repr(name[:30]) for name in names[:12])}"
+            + otherwise
+            * (source.format.readers is _TABLE_READERS)
         )
     return str(found)
 
@@ -99,7 +102,7 @@ def _is_tabbed(head: str) -> bool:
 def _is_csv(head: str) -> bool:
     """Prose has a space after its commas."""
     cell = r'(?:"[^"\n]{1,60}"|[\w.(/-][\w .()/-]{0,40})'
-    header = re.match(rf"(?a){cell}?([,;]){cell}(?:\1{cell})*\n", head)
+    header = re.match(rf"(?a){cell}?([,;|]){cell}(?:\1{cell})*\n", head)
     return bool(header and _sample(head, header[1])[0])
 
 
@@ -115,9 +118,8 @@ def _rows(source: Source, delimiter: str, quoted: bool) -> Iterator[tuple[int, l
 def _read_table(source: Source, column: str | None = None) -> Iterator[str]:
     """A column that is given by its number has no heading."""
     opening = source.head.lstrip("\n").split("\n")[:10]
-    delimiter = (
-        "\t" if "\t" in opening[0] else max(",\t;", key=lambda mark: sum(mark in line for line in opening))
-    )
+    commonest = max(",\t;|", key=lambda mark: sum(mark in line for line in opening))
+    delimiter = "\t" if "\t" in opening[0] else commonest
     if stated := re.match(r"sep=(.)\n", source.head):
         delimiter = stated[1]
     rows = _rows(source, delimiter, _sample(source.head, delimiter)[1])

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from .._files import StrPath
 from ..corpus import numbered_alike
-from ..corpus_files.reading import from_another_language, open_corpus, sentences_in
-from ..formats._description import language_identity
+from ..corpus_files.reading import from_another_language, open_corpus, sentences_in, told_by_seeds
 from ..formats.corpus_bin import read_tokens
 from ..language import Language
 
@@ -40,8 +39,7 @@ def read_stream(language: Language, path: StrPath) -> tuple[Tokens, Callable[[To
             sentences = ([*map(number, line.words), own_end] for line in sentences_in(source, language))
             tokens, alike = np.fromiter(chain.from_iterable(sentences), np.int32), True
     if from_another_language(source, language):
-        # Seeds tell two languages apart for certain. Two hashes may be of one language, written two ways.
-        if "language_sha256" not in (source.description or {}) | language_identity(language):
+        if told_by_seeds(source, language):
             raise ValueError(f"{path} was sampled from another language, so this one gives no floor for it")
         warnings.warn(
             f"{path} was sampled from another language, or this one written otherwise", stacklevel=3
