@@ -33,7 +33,7 @@ def folder(tmp_path, monkeypatch):
 
 def decode(data, encoding=None, name="f"):
     Path(name).write_bytes(data)
-    with formats.open_text(name, encoding=encoding) as source:
+    with formats.open_any(name, encoding=encoding) as source:
         return source.text(), source.encoding
 
 
@@ -183,7 +183,7 @@ def test_lines_are_the_same_wherever_the_blocks_end(monkeypatch):
     Path("f").write_bytes(text.encode())
     for block in range(3, 12):
         monkeypatch.setattr(_source, "_BLOCK", block)
-        with formats.open_text("f") as source:
+        with formats.open_any("f") as source:
             assert list(source.lines()) == text.splitlines()
 
 

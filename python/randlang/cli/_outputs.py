@@ -4,7 +4,7 @@ import argparse
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,8 +14,6 @@ from .._tables import printable, to_json
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_FIGURES = (".png", ".svg", ".pdf")
 
 
 def add_outputs(parser: argparse.ArgumentParser, name: str, data: str) -> None:
@@ -47,8 +45,10 @@ class Outputs:
         inputs: Iterable[str | None],
     ) -> None:
         """`marks` is as for `output_paths`, without the figure."""
-        if args.plot is not None and Path(args.plot).suffix.lower() not in _FIGURES:
-            raise ValueError(f"{args.plot}: a figure's name must end in .png, .svg or .pdf")
+        if args.plot is not None:
+            from ..plots.style import figure_format
+
+            figure_format(args.plot)
         marks, inputs = dict(marks), list(inputs)
         marks |= {} if args.no_plot or args.plot else {".png": MARK}
         self._paths = {} if args.out is None else output_paths(args.out, name, marks, inputs=inputs)
@@ -63,17 +63,9 @@ class Outputs:
         self, records: Iterable[Any], write_data: Callable[[Path], None], draw: Callable[[], "Figure"]
     ) -> Iterator[None]:
         """Writes the files after the block that prints the result, even if nobody reads that."""
-        try:
+        with suppress(BrokenPipeError):
             yield
             sys.stdout.flush()
-        except BrokenPipeError:
-            self._write(records, write_data, draw)
-            raise
-        self._write(records, write_data, draw)
-
-    def _write(
-        self, records: Iterable[Any], write_data: Callable[[Path], None], draw: Callable[[], "Figure"]
-    ) -> None:
         for path, suffix in self._paths.items():
             if suffix == ".png":
                 _save(draw(), path)

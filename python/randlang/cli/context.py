@@ -21,6 +21,7 @@ _FORMULAS = """
 paper:      constant − ½ log α(K/Na)
 logarithm:  constant − slope log K
 power:      limit + amplitude K^−exponent"""
+_FIT_HEADINGS = ("law", "parameters, in nats per token", "rms", "χ²/dof", "ΔAIC")
 # The options that each source takes.
 _OPTIONS = {
     "a text": ("model", "contexts", "tokens", "exact", "device", "encoding", "format", "column"),
@@ -65,12 +66,8 @@ def _counts(text: str) -> list[int]:
 
 
 def run(args: argparse.Namespace) -> None:
-    outputs = Outputs(
-        args,
-        "context",
-        {".csv": b"context,nats_per_token", ".json": b'"nats_per_token"'},
-        [args.file, args.csv],
-    )
+    marks = {".csv": b"context,nats_per_token", ".json": b'"nats_per_token"'}
+    outputs = Outputs(args, "context", marks, [args.file, args.csv])
     curve = _curve(args)
     reasons = Reasons()
     fits = reasons.attempt("fit", lambda: curve.fit(min_context=args.min_context))
@@ -107,15 +104,9 @@ def _curve(args: argparse.Namespace) -> ContextCurve:
         return read_curve(path, **given)
     if source == "a text":
         return model_curve(path, **given, threads=args.threads)
-    language = (
-        Language.read(path, encoding=args.encoding) if path else options.random_language(args, args.seed)
-    )
-    return language_curve(
-        language,
-        **{name: given[name] for name in ("contexts", "tokens") if name in given},
-        seed=args.seed,
-        threads=args.threads,
-    )
+    lang = Language.read(path, encoding=args.encoding) if path else options.random_language(args, args.seed)
+    scored = {name: given[name] for name in ("contexts", "tokens") if name in given}
+    return language_curve(lang, **scored, seed=args.seed, threads=args.threads)
 
 
 def _kind(path: str, args: argparse.Namespace) -> str:
@@ -157,11 +148,7 @@ def _print_fits(fits: ContextFits) -> None:
     for title, group in (("Where the paper's law exists", fits.laws), ("Every context", fits.whole)):
         best, second, *_ = group.values()
         title = f"\n{title}: K from {best.range[0]:.0f} to {best.range[1]:.0f}, {best.points} points"
-        print_table(
-            ["law", "parameters, in nats per token", "rms", "χ²/dof", "ΔAIC"],
-            map(row, group.values()),
-            title=title,
-        )
+        print_table(_FIT_HEADINGS, map(row, group.values()), title=title)
         close = f", but not clearly: {second.law} is within 2 in AIC" if second.aic < 2 - 1e-6 else ""
         poor = " Its residuals are well above the errors." if (best.reduced_chi2 or 0) > 3 else ""
         print(f"Best fit: {best.law}{close}.{poor}")

@@ -44,7 +44,7 @@ def sentences_of(
     with open_corpus(path, language, encoding) as source:
         yield from sentences_in(source, language, progress)
     # Numbered words fit any grammar, so nothing else would show that the wrong one was given.
-    telling = language and (source.format.name == "bin" or told_by_seeds(source, language))
+    telling = source.format.name == "bin" or (language and told_by_seeds(source, language))
     if language and telling and from_another_language(source, language):
         warnings.warn(f"{source.name} was sampled from another language", stacklevel=2)
 

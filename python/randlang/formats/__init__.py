@@ -19,16 +19,7 @@ from .._files import StrPath
 from ._description import changed, read_description
 from ._source import Source
 
-__all__ = [
-    "Format",
-    "Source",
-    "open_as",
-    "open_text",
-    "read_text",
-    "suffixes",
-    "table",
-    "without_compression",
-]
+__all__ = ["Format", "Source", "open_as", "read_text", "suffixes", "table", "without_compression"]
 
 # Where two formats fit a file equally well, the earlier one is taken.
 _MODULES = (
@@ -49,7 +40,7 @@ _MODULES = (
 # Anything may be saved under these.
 PLAIN_SUFFIXES = ("", ".txt")
 _CONTROL_BYTE = rb"[\x00-\x08\x0e-\x19]"
-_NOUNS = {"text": "text", "trees": "trees", "corpus": "sentences", "numbers": "numbers"}
+_NOUNS = {"text": "text", "trees": "trees", "corpus": "sentences"}
 
 
 @dataclass(frozen=True)
@@ -128,17 +119,11 @@ def open_as(
         yield source
 
 
-@contextmanager
-def open_text(path: StrPath, *, encoding: str | None = None) -> Iterator[Source]:
+def read_text(path: StrPath, *, encoding: str | None = None) -> str:
     """A file in any format that is not binary."""
     with open_any(path, encoding=encoding) as source:
         if (found := identify(source, text=False)) and found.magic is not None:
             raise _refusal(source, found, "text")
-        yield source
-
-
-def read_text(path: StrPath, *, encoding: str | None = None) -> str:
-    with open_text(path, encoding=encoding) as source:
         return source.text()
 
 
@@ -179,10 +164,6 @@ def identify(source: Source, kinds: tuple[str, ...] = (), *, text: bool = True) 
     return next((f for f in formats if f.recognise and f.recognise(source.head)), None)
 
 
-def noun(kind: str) -> str:
-    return _NOUNS.get(kind, f"an {kind}" if kind[0] in "aeiou" else f"a {kind}")
-
-
 @cache
 def _readers_first(kinds: tuple[str, ...]) -> list[Format]:
     return sorted(table(), key=lambda format: [kind not in format.readers for kind in kinds])
@@ -204,4 +185,4 @@ def _named(name: str, kinds: tuple[str, ...]) -> Format:
 
 def _refusal(source: Source, format: Format, kind: str) -> ValueError:
     advice = f": {format.advice}" if format.advice else ""
-    return ValueError(f"{source.name} is {format.title}, not {noun(kind)}{advice}")
+    return ValueError(f"{source.name} is {format.title}, not {_NOUNS.get(kind, f'a {kind}')}{advice}")

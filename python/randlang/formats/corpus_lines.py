@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from .. import _core
 from . import Format, Source
-from .derivations import read_json_trees
+from .derivations import IN_LINES, IN_TREES, read_json_trees
 
 if TYPE_CHECKING:
     from ..corpus import Corpus
@@ -81,12 +81,13 @@ def _write(
         raise ValueError("text cannot hold derivations: choose trees, jsonl or parquet")
     about["derivations"] |= style == _core.TextFormat.TREES
     if style != _core.TextFormat.JSON:
-        _require_distinct(language.word_names or (), brackets=style == _core.TextFormat.TREES)
+        _require_distinct(
+            language.word_names or (), IN_TREES if style == _core.TextFormat.TREES else IN_LINES
+        )
     yield lambda part: part._core.write_text(style, *part._names, file.write)
 
 
-def _require_distinct(names: tuple[str, ...], *, brackets: bool) -> None:
-    spelling = dict.fromkeys(range(ord(" ") + 1), "_") | ({40: "-LRB-", 41: "-RRB-"} if brackets else {})
+def _require_distinct(names: tuple[str, ...], spelling: dict[int, str]) -> None:
     seen: dict[str, str] = {}
     for name in names:
         if (other := seen.setdefault(name.translate(spelling), name)) != name:

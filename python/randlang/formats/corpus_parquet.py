@@ -70,6 +70,14 @@ def naming_damage(source: Source) -> Iterator[None]:
         ) from None
 
 
+@contextmanager
+def open_parquet(source: Source) -> Iterator[Any]:
+    import pyarrow.parquet as pq
+
+    with naming_damage(source):
+        yield pq.ParquetFile(source.seekable(), page_checksum_verification=True)
+
+
 def footer_description(file: Any, name: str) -> dict[str, Any] | None:
     """Of a `ParquetFile`. A copy that another program wrote has only the schema's, without the counts."""
     final, early = ((part.metadata or {}).get(b"randlang") for part in (file.metadata, file.schema_arrow))
@@ -82,10 +90,7 @@ def footer_description(file: Any, name: str) -> dict[str, Any] | None:
 
 
 def _read(source: Source) -> Iterator[tuple[int, list[str]]]:
-    import pyarrow.parquet as pq
-
-    with naming_damage(source):
-        file = pq.ParquetFile(source.seekable(), page_checksum_verification=True)
+    with open_parquet(source) as file:
         source.description = footer_description(file, source.name)
         batches = file.iter_batches(4096, columns=["tokens"], use_threads=False)
         yield from read_rows(source, file.schema_arrow, batches)

@@ -6,6 +6,10 @@ from typing import Any
 
 from . import Source
 
+# How the core spells a name in a line of words, and in a tree.
+IN_LINES = dict.fromkeys(range(ord(" ") + 1), "_")
+IN_TREES = IN_LINES | {ord("("): "-LRB-", ord(")"): "-RRB-"}
+
 
 def read_json_trees(source: Source) -> str:
     return _from_derivations(
@@ -14,12 +18,9 @@ def read_json_trees(source: Source) -> str:
 
 
 def read_parquet_trees(source: Source) -> str:
-    import pyarrow.parquet as pq
+    from .corpus_parquet import footer_description, open_parquet
 
-    from .corpus_parquet import footer_description, naming_damage
-
-    with naming_damage(source):
-        file = pq.ParquetFile(source.seekable(), page_checksum_verification=True)
+    with open_parquet(source) as file:
         rows = (row for batch in file.iter_batches(4096, use_threads=False) for row in batch.to_pylist())
         return _from_derivations(rows, footer_description(file, source.name), source.name)
 
@@ -53,8 +54,5 @@ def _bracketed(row: dict[str, Any], symbols: list[str] | None, words: list[str] 
     return " ".join(parts) or "()"
 
 
-_SPELLING = dict.fromkeys(range(ord(" ") + 1), "_") | {ord("("): "-LRB-", ord(")"): "-RRB-"}
-
-
 def _spelled(item: int | str, names: list[str] | None) -> str:
-    return str(names[item] if names and isinstance(item, int) else item).translate(_SPELLING)
+    return str(names[item] if names and isinstance(item, int) else item).translate(IN_TREES)

@@ -145,12 +145,9 @@ def _read_table(source: Source, column: str | None = None) -> Iterator[str]:
 
 def read_parquet_texts(source: Source, column: str | None = None) -> Iterator[str]:
     """A column of strings, or else the tokens of a corpus."""
-    import pyarrow.parquet as pq
+    from .corpus_parquet import open_parquet, read_rows
 
-    from .corpus_parquet import naming_damage, read_rows
-
-    with naming_damage(source):
-        file = pq.ParquetFile(source.seekable(), page_checksum_verification=True)
+    with open_parquet(source) as file:
         names = file.schema_arrow.names
         column = "tokens" if column is None and "tokens" in names and "text" not in names else column
         column = _text_column(names, column, source)

@@ -45,9 +45,13 @@ class LawFit:
     def as_dict(self) -> dict[str, Any]:
         """The fields, for JSON."""
         parameters = {name: {"value": p.value, "error": p.error} for name, p in self.parameters.items()}
-        return {name: value for name, value in vars(self).items() if name != "_fit"} | {
-            "parameters": parameters
-        }
+        fields = {name: value for name, value in vars(self).items() if name != "_fit"}
+        return fields | {"parameters": parameters}
+
+
+def _law_fit(fit: _core.ContextFit) -> LawFit:
+    quality = fit.rms, fit.reduced_chi2, fit.aic, fit.at_limit
+    return LawFit(fit.law, dict(fit.parameters), fit.range, fit.points, *quality, fit)
 
 
 @dataclass(frozen=True)
@@ -138,24 +142,7 @@ class ContextCurve:
     def fit(self, *, min_context: float | None = None) -> ContextFits:
         """With `min_context`, every law is fitted to exactly the contexts from there on."""
         first = 0 if min_context is None else max(real("min_context", min_context), 1)
-        groups = (
-            {
-                fit.law: LawFit(
-                    fit.law,
-                    dict(fit.parameters),
-                    fit.range,
-                    fit.points,
-                    fit.rms,
-                    fit.reduced_chi2,
-                    fit.aic,
-                    fit.at_limit,
-                    fit,
-                )
-                for fit in fits
-            }
-            for fits in self._core.fit(first)
-        )
-        return ContextFits(*groups)
+        return ContextFits(*({fit.law: _law_fit(fit) for fit in fits} for fits in self._core.fit(first)))
 
     def columns(self) -> dict[str, NDArray[np.float64]]:
         """The columns that are known, by name."""
@@ -188,9 +175,9 @@ def read_curve(
     """
     with formats.open_as(path, "curve", default="csv", encoding=encoding) as source:
         table, name = source.read(column=column), source.name
-    columns: dict[str, Any] = table.columns | (
-        {} if chars_per_token is None else {"chars_per_token": chars_per_token}
-    )
+    columns: dict[str, Any] = dict(table.columns)
+    if chars_per_token is not None:
+        columns["chars_per_token"] = chars_per_token
     unit = unit or _unit_of(table.loss_heading, name)
     if str(unit).endswith("character") and "chars_per_token" not in columns:
         columns["chars_per_token"] = PAPER_CHARS_PER_TOKEN
@@ -233,10 +220,8 @@ def language_curve(
     the end that follows the longest context. Earlier words are summed over. By default K goes up to 31.
     """
     require_language(language)
-    marks, tokens = (
-        checked_contexts(contexts) or _default_contexts(language),
-        count("tokens", tokens, least=2),
-    )
+    marks = checked_contexts(contexts) or _default_contexts(language)
+    tokens = count("tokens", tokens, least=2)
     with progress_line("scoring", progress) as report:
         curve = _core.language_curve(
             language._source, language._scorer, marks, tokens, seed_value(seed), thread_count(threads), report

@@ -203,7 +203,7 @@ def model_curve(
     passages spread over the text. Unless `exact` is set, neighbouring tokens share a pass, and their contexts
     are K on average and within 27% of it.
     """
-    wanted, tokens = checked_contexts(contexts), count("tokens", tokens, least=1)
+    wanted, tokens, model = checked_contexts(contexts), count("tokens", tokens, least=1), os.fspath(model)
     with open_prose(path, encoding, format) as file:
         if isinstance(content := prose_in(file, column), Counter):
             raise ValueError(f"{file.name} is {file.format.title}, not text: {file.format.advice}")
@@ -212,15 +212,8 @@ def model_curve(
     if len(text.encode(errors="replace")) < 2 * PASSAGE:
         raise ValueError(f"{file.name}: the text is too short: it has {len(text)} characters")
     with torch_threads(thread_count(threads)), progress_line("scoring", progress) as report:
-        marks, losses, characters = _score(
-            Scorer(os.fspath(model), device), text, wanted, tokens, exact, report
-        )
-    source = {
-        "file": file.name,
-        "encoding": file.encoding,
-        "model": os.fspath(model),
-        "tokens": losses[0].size,
-    }
+        marks, losses, characters = _score(Scorer(model, device), text, wanted, tokens, exact, report)
+    source = {"file": file.name, "encoding": file.encoding, "model": model, "tokens": losses[0].size}
     curve = _core.ContextCurve.mean(marks, losses, losses.shape[1])
     return ContextCurve._from_core(curve, source, characters / losses[0].size)
 
