@@ -211,9 +211,13 @@ def test_roles_are_kept_apart_however_the_files_are_laid_out(cli, train, held_ou
     assert cli("sample", *RANDOM, *seed, "--first", 10, "-o", held_out).status == 0
 
 
-def test_a_folder_of_held_out_text_keeps_the_grammar(cli):
+def test_a_folders_role_counts_only_between_folders(cli, monkeypatch):
     cli("sample", *RANDOM, "-o", "train/")
-    assert "another grammar seed" in cli("sample", *RANDOM, "--seed", 1, "-o", "val/").err
+    Path("dev").mkdir()
+    monkeypatch.chdir("dev")
+    assert "another grammar seed" in cli("sample", *RANDOM, "--seed", 1, "-o", "corpus.txt").err
+    for name in "train.bin", "copy.bin":
+        assert cli("sample", *RANDOM, "--seed", 2, "-o", name).status == 0
 
 
 @pytest.mark.parametrize("name", ["c.bin", "c.txt", "c.parquet"])

@@ -24,12 +24,12 @@ def check_neighbours(paths: list[str], about: About, *, seeded: bool, warn: bool
     """`about` describes all the sentences of `paths` together. `seeded` says that the user chose the seed."""
     written = set(map(os.path.realpath, paths))
     for path in map(Path, paths):
-        role, experiment = _role(path)
         for other in _files_near(path):
-            other_role, other_experiment = _role(other)
+            beside = other.parent == path.parent
+            (role, experiment), (other_role, other_experiment) = _role(path, beside), _role(other, beside)
             apart = bool(role and other_role) and role != other_role
             # One corpus may be kept in several formats.
-            if not apart and (seeded or other.stem == path.stem or other.parent != path.parent):
+            if not apart and (seeded or other.stem == path.stem or not beside):
                 continue
             if os.path.realpath(other) in written or not (theirs := description_of(other)):
                 continue
@@ -37,12 +37,12 @@ def check_neighbours(paths: list[str], about: About, *, seeded: bool, warn: bool
                 remedy = "another seed" if apart else "a seed"
                 raise ValueError(f"{path} would repeat the sentences of {other}: {_ADVICE}, or give {remedy}")
             if apart and _go_together(experiment, other_experiment) and _grammar(about) != _grammar(theirs):
-                _other_grammar(path, other, _differ_by_seed(about, theirs), warn)
+                _other_grammar(path, other, other_role, _differ_by_seed(about, theirs), warn)
 
 
-def _other_grammar(path: Path, other: Path, by_seed: bool, warn: bool) -> None:
+def _other_grammar(path: Path, other: Path, other_role: str, by_seed: bool, warn: bool) -> None:
     """A new experiment must be able to replace the files of an old one, one at a time."""
-    if _role(other)[0] == "train" and (by_seed or not path.exists()):
+    if other_role == "train" and (by_seed or not path.exists()):
         cause = "another grammar seed" if by_seed else "another grammar"
         raise ValueError(
             f"{path} would not match {other}, which has {cause}: {_ADVICE}, or sample from the saved "
@@ -73,10 +73,10 @@ def description_of(path: Path) -> About | None:
 
 def _files_near(path: Path) -> Iterator[Path]:
     """Those that may be corpora: in its folder and, if that is one such as val/, in train/ and the like."""
-    folders = [path.parent]
-    if _ROLE.fullmatch(path.parent.name.lower()):
-        above = path.parent.parent
-        folders = [above / name for name in sorted(_names_in(above)) if _ROLE.fullmatch(name.lower())]
+    folders, own = [path.parent], path.parent.resolve()
+    if _ROLE.fullmatch(own.name.lower()):
+        others = sorted(_names_in(own.parent) - {own.name})
+        folders += [own.with_name(name) for name in others if _ROLE.fullmatch(name.lower())]
     for folder in folders:
         names = _names_in(folder)
         described = (name for name in sorted(names) if f"{name}.json" in names or name.endswith(".parquet"))
@@ -89,10 +89,10 @@ def _names_in(folder: Path) -> set[str]:
     return set()
 
 
-def _role(path: Path) -> tuple[str, str]:
-    """owls_val.bin and val/owls.bin have the role "val", in the experiment "owls"."""
+def _role(path: Path, by_name: bool) -> tuple[str, str]:
+    """owls_val.bin has the role "val", in the experiment "owls"; and by its folder, so has val/owls.bin."""
     stem = (path.name if _ROLE.search(path.suffix) else path.stem).lower()
-    found = _ROLE.search(stem) or _ROLE.fullmatch(path.parent.name.lower())
+    found = _ROLE.search(stem if by_name else path.parent.resolve().name.lower())
     return "".join(found.groups("")) if found else "", _ROLE.sub("", stem).strip("-_.")
 
 
