@@ -1,8 +1,8 @@
 """A hash of what a user's function or class does, the same in every process until something is edited.
 
 It covers the code, and all that the code can reach by name: defaults, closures, globals, helper functions,
-the user's own modules, and files that it names and only reads. An installed library counts by its version.
-Comments, line numbers and the name of the script do not count.
+the user's own modules, environment variables, and files that it names and only reads. An installed library
+counts by its version and the text of the module. Comments, line numbers and the script's name do not count.
 """
 
 import copyreg
@@ -18,10 +18,10 @@ import threading
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from importlib.util import resolve_name
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
@@ -83,6 +83,8 @@ class Fingerprint:
         self._definitions: dict[int, tuple[int, Any]] = {}
         self._add(value)
         self._add_named_entries()
+        if self._names & {"environ", "getenv"}:
+            self._put([(name, os.environ[name]) for name in sorted(self._names & os.environ.keys())])
         if not self.writes:
             for path in sorted(filter(os.path.isfile, self._paths)):
                 with open(path, "rb") as file:
@@ -239,5 +241,12 @@ def _library(module: Any) -> str | None:
     if package in sys.stdlib_module_names and (file is None or file.startswith(sysconfig.get_path("stdlib"))):
         return str(module)
     if package != "__main__" and file and {"site-packages", "dist-packages"} & set(PurePath(file).parts):
-        return f"{module} {getattr(sys.modules.get(package), '__version__', '')}"
+        source = _hash_of_source(file, os.path.getmtime(file)) if file.endswith(".py") else ""
+        return f"{module} {getattr(sys.modules.get(package), '__version__', '')} {source}"
     return None
+
+
+@cache
+def _hash_of_source(file: str, modified: float) -> str:
+    """People install their own package again without raising its version."""
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest()

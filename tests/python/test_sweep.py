@@ -199,6 +199,9 @@ def test_ranges():
         ({"method": "fast", "measure": "global"}, "local measure"),
         ({"method": "fast", "tokens": None, "branchings": 9, "curves": "zipf"}, "cannot measure"),
         ({"method": "exact", "measure": "global"}, "needs balanced trees"),
+        ({"N": "10,1025", "measure": "global"}, "N up to 1024"),
+        ({"method": "exact", "what": "blocks"}, "cannot measure blocks"),
+        ({"v": 8}, "needs the ensemble RandomHierarchy"),
         ({"gramars": 3}, "did you mean grammars"),
         ({"workers": 0}, "workers must"),
         ({"workers": 2, "scheduler": "x"}, "not both"),
@@ -208,6 +211,27 @@ def test_bad_input_is_refused_before_any_work(tmp_path, change, message):
     with pytest.raises(ValueError, match=message):
         rl.sweep(**GRID | change, out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("curve", ["word_block_entropy", "word_information"])
+def test_a_short_curve_has_the_means_and_errors_of_its_columns(tmp_path, curve):
+    means = averages(rl.sweep(10, x=0.01, tokens=3000, grammars=6, what=(), curves=curve, out=tmp_path))
+    points = average_curves(rl.read_sweep(tmp_path, curve=curve))[["at", "value", "value_error"]].to_numpy()
+    assert len(points) > 1
+    for at, *found in points:
+        assert found == [means[f"{curve}_{at:.0f}{end}"][0] for end in ("", "_error")]
+
+
+def test_a_mean_curve_counts_the_grammars_that_gave_no_point(tmp_path):
+    curve = "word_block_entropy"
+    rows = rl.sweep([40, 400], x=0.03, tokens=700, grammars=12, curves=curve, out=tmp_path / "blocks")
+    assert 0 < rows.query("N == 400")[f"{curve}_1"].count() < 12
+    assert set(average_curves(rl.read_sweep(tmp_path / "blocks", curve=curve))["N"]) == {40}
+
+    rows = rl.sweep(10, x=1, mean_length=2, sentences=1, curves="rule_spectrum", out=tmp_path / "short")
+    assert rows["sampled_branchings"].min() == 0
+    spectrum = average_curves(rl.read_sweep(tmp_path / "short", curve="rule_spectrum"), pad=True)
+    assert spectrum["value"].sum() == pytest.approx(rows["distinct_rules"].mean())
 
 
 def test_command_with_a_file_and_csv(tmp_path, cli):

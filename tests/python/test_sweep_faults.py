@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -165,6 +166,15 @@ def test_dask_runs_the_users_code_as_it_is_now(tmp_path, cluster, monkeypatch):
         with pytest.raises(ValueError, match="import own_study at the top"):
             rl.sweep(**given, out=tmp_path / "dask", scheduler=cluster)
         del sys.modules["own_study"]
+
+
+def test_dask_reports_the_files_that_were_read(tmp_path, cluster):
+    folder = str(tmp_path)
+    own = {"stored": lambda language, corpus: float(np.loadtxt(f"{folder}/stored.txt"))}
+    for level in (1, 2):
+        (tmp_path / "stored.txt").write_text(str(level))
+        frame = rl.sweep(3, x=1, tokens=9, grammars=1, observables=own, out=tmp_path, scheduler=cluster)
+        assert list(frame["stored"]) == [level]
 
 
 def test_a_task_past_its_workers_limit_is_refused(tmp_path, cluster):

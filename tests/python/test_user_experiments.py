@@ -205,6 +205,51 @@ def test_a_field_that_names_a_file_follows_its_contents(tmp_path):
     assert ran == [3, 0, 3]
 
 
+def test_a_file_whose_path_is_built_is_followed(tmp_path):
+    @dataclass(frozen=True)
+    class Loaded:
+        N: int
+
+        def draw(self, seed):
+            with open(tmp_path / "log", "a+") as log:
+                log.write(str(seed))
+            return rl.Language(rl.Grammar.from_log_weights(np.load(tmp_path / f"w{self.N}.npy")))
+
+    own = {"level": lambda language, corpus: float((tmp_path / "level").read_text())}
+
+    def swept(scale, level):
+        np.save(tmp_path / "w2.npy", scale * np.arange(8.0).reshape(2, 2, 2))
+        (tmp_path / "level").write_text(str(level))
+        frame = rl.sweep(2, ensemble=Loaded, observables=own, **SMALL, out=tmp_path / "runs")
+        uniform = frame["hidden_entropy"].tolist() == pytest.approx([np.log(2)] * 3)
+        assert uniform == (scale == 0) and set(frame["level"]) == {level}
+        return frame.attrs["ran"]
+
+    edits = (0, 1), (0, 1), (5, 1), (5, 1), (0, 1), (0, 2), (0, 2), (0, 1)
+    assert [swept(*edit) for edit in edits] == [3, 0, 3, 0, 0, 3, 0, 0]
+
+
+@pytest.mark.parametrize("call", ["environ.get", "getenv"])
+def test_a_fingerprint_follows_the_environment_that_is_read(monkeypatch, call):
+    found = []
+    for name, value in ("BIAS", "1"), ("OTHER", "2"), ("BIAS", "2"):
+        monkeypatch.setenv(name, value)
+        found.append(made(f"import os\nf = lambda: os.{call}('BIAS')"))
+    assert found[0] == found[1] != found[2]
+
+
+def test_a_fingerprint_follows_a_package_that_is_installed_again(tmp_path, monkeypatch):
+    path, found = tmp_path / "site-packages/own_package.py", []
+    path.parent.mkdir()
+    monkeypatch.syspath_prepend(path.parent)
+    for time, value in enumerate((1, 1, 22)):
+        path.write_text(f"def f(): return {value}")
+        os.utime(path, (time, time))
+        found.append(made("from own_package import f"))
+        del sys.modules["own_package"]
+    assert found[0] == found[1] != found[2]
+
+
 def test_what_cannot_be_compared_is_never_reused():
     with pytest.warns(UserWarning, match="run again every time"):
         assert len({made("K = (n for n in 'ab')\nf = lambda: next(K)") for _ in range(2)}) == 2

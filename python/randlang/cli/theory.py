@@ -6,20 +6,16 @@ self-consistent spectrum and the closed forms of arXiv 2606.28105.
 
 import argparse
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any
 
 from .. import theory
 from .._tables import print_table, to_json
 from ..measure.catalogue import QUANTITIES, quantity
+from ..theory import table
 from . import options
 
-METHODS = {
-    "quenched": "quenched",
-    "frozen_limit": "frozen limit",
-    "semi_annealed": "semi-annealed",
-    "paper": "paper",
-}
+METHODS = {name: name.replace("semi_", "semi-").replace("_", " ") for name in table.METHODS}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -91,12 +87,5 @@ def _layer(layer: dict[str, Any]) -> dict[str, Any]:
 
 
 def _threshold(one: dict[str, Any]) -> list[Any]:
-    holds = {name: "yes" if one[name] else "no" for name in ("self_averaging", "gaussian")}
-    return [
-        one["name"],
-        one["strength"],
-        holds["self_averaging"],
-        one["x_self_averaging"],
-        holds["gaussian"],
-        one["x_gaussian"],
-    ]
+    laws = (["yes" if one[law] else "no", one[f"x_{law}"]] for law in ("self_averaging", "gaussian"))
+    return [one["name"], one["strength"], *chain(*laws)]

@@ -76,17 +76,19 @@ def build(kind: type[Ensemble], given: Mapping[str, Any], fields: Mapping[str, A
 def require_options(kind: type[Ensemble], given: Mapping[str, Any], others: Any = ()) -> None:
     """Refuses a name that is no field. A misspelling may be of one of the `others`."""
     known = [one.name for one in options_of(kind)]
-    for name in given.keys() - set(known):
+    for name in (name for name in given if name not in known):
         close = difflib.get_close_matches(name.swapcase() if len(name) == 1 else name, [*known, *others], 1)
         hint = f"did you mean {close[0]}?" if close else f"{kind.__name__} takes {', '.join(known)}"
+        for other in BUILT_IN.values():
+            if kind is Lognormal and name in [one.name for one in options_of(other)]:
+                hint = f"it needs the ensemble {other.__name__}"
         raise ValueError(f"there is no option {brief(name)}: {hint}")
 
 
-def identity(kind: type[Ensemble]) -> dict[str, str]:
-    """The columns that tell one ensemble from another. Those of a lognormal point have none."""
-    if kind in BUILT_IN.values():
+def identity(kind: type[Ensemble], code: str | None) -> dict[str, str]:
+    """The columns that tell one ensemble from another. Only a user's has a fingerprint, `code`."""
+    if code is None:
         return {} if kind is Lognormal else {"ensemble": kind.__name__}
-    code = fingerprint(kind, kind.__name__)
     _STORED[code] = kind
     return {"ensemble": kind.__name__, "ensemble_hash": code}
 

@@ -1,6 +1,5 @@
 """What every ensemble is."""
 
-import dataclasses
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
@@ -104,9 +103,6 @@ class Ensemble:
     def _set(self, **values: Any) -> None:
         """For `__post_init__`, which puts the fields of a frozen dataclass in their one form."""
         vars(self).update(values)
-
-    def _replace(self, **changes: Any) -> Self:
-        return dataclasses.replace(self, **changes)  # type: ignore[type-var]
 
 
 def read_request(method: str, size: Size) -> dict[str, float]:

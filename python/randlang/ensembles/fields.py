@@ -51,15 +51,11 @@ class Option:
         kind = None if value is None else self.kind
         if kind is int:
             return count(self.name, value, least=-(2**63), bits=400)
+        if kind is float:
+            return real(self.name, value)
         if kind is bool and str(value).lower() not in _TRUTHS:
             raise ValueError(f"{self.name} must be true or false, not {brief(value)}")
-        return (
-            real(self.name, value)
-            if kind is float
-            else _TRUTHS[str(value).lower()]
-            if kind is bool
-            else value
-        )
+        return _TRUTHS[str(value).lower()] if kind is bool else value
 
 
 def _read_options(ensemble: Any) -> tuple[Option, ...]:

@@ -4,7 +4,7 @@
 
 import ast
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from itertools import pairwise
 from typing import Any, Self
 
@@ -180,7 +180,7 @@ class Lognormal(Ensemble):
         """The entropy runs over x, through all three phases and x itself."""
         grid = np.geomspace(max(min(0.002, self.x / 2), 1e-6), min(max(4, 2 * self.x), 1e12), _POINTS)
         at = np.unique([*grid, self.x, freezing_x, np.nextafter(freezing_x, 1)])
-        others = [self._replace(x=x) for x in at]
+        others = [replace(self, x=x) for x in at]
         lines: Lines = {name: {} for name in ("hidden_entropy", "rule_growth", "rule_spectrum", "heaps")}
         for label, method, crowded in (
             ("quenched", "quenched", None),

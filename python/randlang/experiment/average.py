@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..measure import average_columns, mean_curve, mean_over_grammars
+from ..measure import average, average_columns, mean_curve, mean_over_grammars
 from ..measure.catalogue import is_quantity, quantity
 from .columns import KEY, measurements, parameters
 
@@ -79,14 +79,22 @@ def average_curves(frame: pd.DataFrame, *, pad: bool = False) -> pd.DataFrame:
     """The mean curve of each point, from `read_sweep(folder, curve=...)`, in `at`, `value` and `value_error`.
 
     With `pad`, as suits spectra, a grammar that lacks some `at` counts as 0 there. Otherwise only
-    the `at` that every grammar has are kept.
+    the `at` that every grammar has are kept. Block entropies and information are as in `averages`.
     """
-    points, grammar = frame[["at", "value"]].to_numpy().T, frame.groupby(KEY).ngroup().to_numpy()
+    biases = [name for name in frame.columns if name.endswith("_bias")]
+    points, grammar = frame[["at", "value", *biases]].to_numpy().T, frame.groupby(KEY).ngroup().to_numpy()
     means = []
     for point, rows in _by_point(frame):
         curves = np.split(points[:, rows], np.flatnonzero(np.diff(grammar[rows])) + 1, axis=1)
-        at, value, error = mean_curve(curves, pad=pad)
+        curves = [curve[:, ~np.isnan(curve[0])] for curve in curves]
+        at, value, error = _mean_series(biases[0][:-5], curves) if biases else mean_curve(curves, pad=pad)
         means.append(
             pd.DataFrame(point | {"grammars": len(curves), "at": at, "value": value, "value_error": error})
         )
     return pd.concat(means, ignore_index=True)
+
+
+def _mean_series(name: str, curves: list[NDArray[np.float64]]) -> Any:
+    """The third row of each is its bias. "sentences" says that they were counted in corpora."""
+    biases = [{f"{name}_{k:.0f}_bias": bias for k, _, bias in curve.T} for curve in curves]
+    return average({name: c[:2], "sentences": 1.0, **b} for c, b in zip(curves, biases, strict=True))[name]

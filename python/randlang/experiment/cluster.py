@@ -22,6 +22,7 @@ import numpy as np
 from .. import _core
 from .._extras import needs_extra
 from .._fingerprint import Fingerprint
+from .users import READ, files_read
 from .work import Batch, Work, cause_of, run
 
 with needs_extra("cluster"):
@@ -63,6 +64,8 @@ def run_on_cluster(work: list[Work], scheduler: Any, deliver: Callable[[Batch], 
                 batches = _result(client, future, job, replicas)
                 parts.learn(job, len(replicas), sum(batch["seconds"] for batch in batches))
                 for batch in batches:
+                    for owner, paths in batch.get("read", {}).items():
+                        READ[owner] |= paths
                     deliver(batch)
         finally:
             for future in running:
@@ -83,6 +86,7 @@ def _run_part(work: Work, versions: tuple[str, int], job: int, replicas: bytes) 
     def keep(batch: Batch) -> None:
         batch["jobs"][:], batch["running"] = job, 0
         batch["failures"] = [(job, replica, cause) for _, replica, cause in batch["failures"]]
+        batch["read"] = {owner: files_read(owner) for owner in (type(work.point.ensemble).__name__, "")}
         if len(batch["jobs"]) or batch["failures"]:
             batches.append(batch)
 

@@ -10,7 +10,7 @@ import re
 import secrets
 import time
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,18 +28,20 @@ _STALE_SECONDS = 86_400
 
 
 class Folder:
-    def __init__(self, path: StrPath, observables: Mapping[str, str] | None = None) -> None:
-        """`observables` has the fingerprint of each function that this run measures."""
+    def __init__(self, path: StrPath) -> None:
         self.path = Path(path)
+        self.ours: dict[str, str] = {}
+        """The fingerprint of each observable that this run measures."""
+        self.inputs: dict[str, dict[str, str]] = {}
+        """By the fingerprint of users' code, the hash that each file had when that code first read it."""
         self._results = self.path / "results"
-        self._ours = dict(observables or {})
         self._stored: dict[str, str] = {}
         self._schemas: list[pa.Schema] = []
 
     @property
     def observables(self) -> dict[str, str]:
         """By name, the fingerprint of the function that had it last, as of the latest `read`."""
-        return self._stored | self._ours
+        return self._stored | self.ours
 
     def prepare(self) -> None:
         """Refuses a folder that cannot be written, before any work, and clears what old kills left."""
@@ -55,7 +57,7 @@ class Folder:
     def write(self, tables: Iterable[pa.Table], prefix: str = "") -> None:
         now = datetime.now(UTC)
         about = {"format_version": FORMAT_VERSION, "version": _core.version, "written": now.isoformat()}
-        metadata = json.dumps(about | {"observables": self._ours})
+        metadata = json.dumps(about | {"observables": self.ours, "inputs": self.inputs})
         table = _join(tables).replace_schema_metadata({_METADATA: metadata})
         # Measured numbers never repeat, so that a dictionary of them would only cost time.
         names = table.column_names
@@ -87,10 +89,10 @@ class Folder:
         paths = sorted(path for path in self._results.glob("*.parquet") if not path.name.startswith("."))
         files = [_read_file(path, keep) for path in paths]
         self._schemas = [schema for _, schema, _ in files]
-        newest_last = sorted((about for *_, about in files), key=lambda about: about.get("written", ""))
-        self._stored = {
-            name: code for one in newest_last for name, code in one.get("observables", {}).items()
-        }
+        for about in sorted((about for *_, about in files), key=lambda about: about.get("written", "")):
+            self._stored |= about.get("observables", {})
+            for code, hashes in about.get("inputs", {}).items():
+                self.inputs.setdefault(code, {}).update(hashes | self.inputs[code])
         return _join(table for table, *_ in files) if files else None
 
 

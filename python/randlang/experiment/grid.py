@@ -5,14 +5,16 @@ import itertools
 import json
 import math
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 from .. import _core
 from .._arguments import count, seed_value
-from ..ensembles import Ensemble, build, columns_of
+from ..ensembles import BUILT_IN, Ensemble, build, columns_of
 from ..ensembles.base import SIZES
 from ..ensembles.fields import options_of
 from .axes import axis, numbers
+from .users import users_turn
 
 DEFAULT_TOKENS = 100_000
 _BYTES_PER_POINT = 4000
@@ -67,7 +69,8 @@ def grid(
     size = math.prod(map(len, axes.values())) * len(lengths) * len(seeds)
     _core.require_memory(float(size) * _BYTES_PER_POINT, f"a grid of {size} points")
     budget = None if rows is None else count("rows", rows, least=1)
-    ensembles = [build(kind, dict(values), fields) for values in itertools.product(*axes.values())]
+    with nullcontext() if kind in BUILT_IN.values() else users_turn(kind.__name__):
+        ensembles = [build(kind, dict(values), fields) for values in itertools.product(*axes.values())]
     return [
         Point(ensemble, *length, own_seed, method, budget)
         for ensemble, length, own_seed in itertools.product(ensembles, lengths, seeds)

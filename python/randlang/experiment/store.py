@@ -15,6 +15,7 @@ from .. import _core
 from .._files import StrPath
 from .._tables import write_csv
 from ..ensembles.base import SIZES
+from ..measure.catalogue import QUANTITIES
 from .columns import CURVES, KEY, PROVENANCE, parameters
 from .folder import Folder
 
@@ -82,6 +83,7 @@ def read_sweep(folder: StrPath, *, curve: str | None = None) -> pd.DataFrame:
     """Every result in a sweep's folder: a row for each grammar, sorted by the parameters and the replica.
 
     Given the name of a stored `curve`, there is a row for each of its points instead, in `at` and `value`.
+    A grammar whose corpus gave no point at all has one row of NaN.
     """
     if curve is not None and curve not in CURVES:
         raise ValueError(f"there is no curve {curve!r}: choose from {', '.join(CURVES)}")
@@ -136,14 +138,19 @@ def _points_of_curve(table: pa.Table, curve: str, folder: Folder) -> pd.DataFram
         raise ValueError(f"{folder.path} does not hold the curve {curve}: sweep again with --curves {curve}")
     frame = table.drop_columns([at, value]).to_pandas()
     first, last = [*parameters(frame), "replica"], [name for name in ("point", "axes") if name in frame]
-    frame["#points"] = pc.list_value_length(table[at]).fill_null(0).to_numpy()
+    frame["#points"] = pc.list_value_length(table[at]).fill_null(-1).to_numpy()
     frame = _newest_stream(frame).sort_values([*first, "#points"]).drop_duplicates(KEY, keep="last")
-    curves = table.select([at, value]).take(frame.index.to_numpy())
-    long: pd.DataFrame = (
-        frame[[*first, *last]].loc[frame.index.repeat(frame["#points"])].reset_index(drop=True)
-    )
-    long.insert(len(first), "at", pc.list_flatten(curves[at]).to_numpy())
-    long.insert(len(first) + 1, "value", pc.list_flatten(curves[value]).to_numpy())
+    frame = frame[frame["#points"] >= 0]
+    rows = frame.index.repeat(frame["#points"].clip(lower=1))
+    long: pd.DataFrame = frame[[*first, *last]].loc[rows].reset_index(drop=True)
+    empty = np.flatnonzero(frame["#points"].loc[rows] == 0)
+    for name, column in ("value", value), ("at", at):
+        points = pc.list_flatten(table[column].take(frame.index.to_numpy())).to_numpy()
+        long.insert(len(first), name, np.insert(points, empty - np.arange(len(empty)), np.nan))
+    if QUANTITIES[curve].kind == "series":
+        biases = frame.filter(regex=rf"^{curve}_\d+_bias$").to_dict("index")
+        places = zip(rows, long["at"], strict=True)
+        long[f"{curve}_bias"] = [biases[row].get(f"{curve}_{k:.0f}_bias", np.nan) for row, k in places]
     return long
 
 

@@ -16,15 +16,15 @@ import pyarrow.compute as pc
 from .. import _core
 from .._arguments import count, thread_count
 from .._files import StrPath
-from .._fingerprint import fingerprint, remember
 from .._outputs import check_output, output_folder
 from .._progress import Progress, ProgressOption, progress_line
-from ..ensembles import identity
+from ..ensembles import BUILT_IN, identity
 from ..measure.catalogue import DEFAULT, OBSERVABLES, What
 from .columns import parameters
 from .folder import Folder
 from .grid import grid
 from .store import finished, read_rows, table_of_points, to_table, write_table
+from .users import UsersCode
 from .work import Batch, Observable, Wanted, Work, chosen_ensemble, run
 
 _BYTES_PER_TASK = 2000
@@ -77,17 +77,23 @@ def sweep(
     if not isinstance(out, str | os.PathLike) or not os.fspath(out):
         raise ValueError(f"out must name a folder, not {out!r}")
 
-    names, functions = identity(kind), wanted.observables
-    codes = {name: fingerprint(function, name) for name, function in functions.items()}
-    wanted = replace(wanted, observables={f"{name}@{codes[name]}": functions[name] for name in codes})
+    folder, functions = Folder(output_folder(out)), wanted.observables
+    if functions or kind not in BUILT_IN.values():
+        folder.read(lambda column: False)
+    own = {name: UsersCode(function, name, "", folder.inputs) for name, function in functions.items()}
+    folder.ours = {name: one.code for name, one in own.items()}
+    wanted = replace(wanted, observables={f"{name}@{own[name].code}": functions[name] for name in own})
+    if kind not in BUILT_IN.values():
+        # No observable has the empty name.
+        own[""] = UsersCode(kind, kind.__name__, kind.__name__, folder.inputs)
+    names = identity(kind, own[""].code if "" in own else None)
     named = {columns["point"]: (point, columns) for point in points for columns in [point.columns(names)]}
     replicas = np.arange(grammars, dtype=np.uint64)
     for point in points:
         Work(point, wanted, replicas[:0]).check()
 
-    folder = Folder(output_folder(out), codes)
     with progress_line("sweeping", progress) as report:
-        recorder = _Recorder(folder, [columns for _, columns in named.values()], wanted.label(), report)
+        recorder = _Recorder(folder, [columns for _, columns in named.values()], wanted.label(), own, report)
         folder.prepare()
         done = finished(folder, wanted.label())
         work = [Work(point, wanted, _missing(replicas, done.get(key))) for key, (point, _) in named.items()]
@@ -101,10 +107,8 @@ def sweep(
                 run_on_cluster(work, scheduler, recorder.add)
         finally:
             recorder.flush()
-            for name, code in codes.items():
-                remember(functions[name], code)
-            if "ensemble_hash" in names:
-                remember(kind, names["ensemble_hash"])
+            for one in own.values():
+                one.finish()
     failed = recorder.report_failures()
 
     frame = read_rows(folder, only=pc.field("point").isin(list(named)) & (pc.field("replica") < grammars))
@@ -126,13 +130,12 @@ def _missing(replicas: Any, done: Any) -> Any:
 class _Recorder:
     """Takes the core's batches. It writes every half second at first, and every half minute in a long run."""
 
-    def __init__(self, folder: Folder, points: list[dict[str, Any]], what: str, progress: Progress) -> None:
-        self._folder, self.points, self._what, self._progress = (
-            folder,
-            table_of_points(points),
-            what,
-            progress,
-        )
+    def __init__(
+        self, folder: Folder, points: list[Any], what: str, own: dict[str, UsersCode], progress: Progress
+    ) -> None:
+        self._folder, self._what, self._own, self._progress = folder, what, own, progress
+        self.points = table_of_points(points)
+        self._named = {str(one).rpartition("@")[0] for point in points if "" in own for one in point.values()}
         self.total, self.seconds, self._finished = 0, 0.0, 0
         self._start = self._written = time.monotonic()
         self._held: list[pa.Table] = []
@@ -163,6 +166,8 @@ class _Recorder:
 
     def flush(self) -> None:
         if self._held:
+            for name, one in self._own.items():
+                one.note(() if name else self._named)
             self._folder.write(self._held)
         self._held, self._held_bytes, self._written = [], 0, time.monotonic()
 

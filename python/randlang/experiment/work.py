@@ -1,6 +1,5 @@
 """What is measured at a point, and the one runner of its grammars."""
 
-import threading
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass
@@ -19,11 +18,12 @@ from ..ensembles.base import SIZES
 from ..ensembles.fields import options_of
 from ..language import Language
 from ..language.base import _request
-from ..measure.catalogue import QUANTITIES, What, groups, selection
+from ..measure.catalogue import OBSERVABLES, QUANTITIES, What, groups, selection
 from ..trees import Balanced, Bernoulli
 from .axes import items
 from .columns import CURVES, require_free, require_free_observable
 from .grid import Point
+from .users import users_turn
 
 METHODS = {name.lower(): method for name, method in _core.Method.__members__.items()}
 
@@ -32,8 +32,7 @@ Observable = Callable[[Language, Corpus], Any]
 Batch = dict[str, Any]
 
 _PACKAGE = str(Path(__file__).parents[1])
-# Users' code runs one call at a time, so that it may seed a global generator or fill a cache.
-_users_turn = threading.RLock()
+_MOST_GLOBAL_SYMBOLS = 1024
 
 
 def chosen_ensemble(
@@ -115,20 +114,24 @@ class Work:
 
     def check(self) -> None:
         """Refuses what no replica could do."""
-        point = self.point
+        point, wanted = self.point, self.wanted
         if not isinstance(point.method, str) or point.method not in METHODS:
             raise ValueError(f"method must be sampled, exact or fast, not {point.method!r}")
         lognormal = type(point.ensemble) is Lognormal
-        if point.method == "fast" and (self.wanted.observables or not lognormal):
+        if point.method == "fast" and (wanted.observables or not lognormal):
             raise ValueError("the fast method is for the lognormal ensemble, without observables of your own")
         if point.method == "fast":
             self.job()
         elif point.method == "exact" or lognormal:
             language = draw(point.ensemble, point.seed)
-        if point.method == "exact":
             language._dense("the exact method")
-            if language.measure == "global" and not isinstance(language.trees, Balanced):
+            is_global = language.measure == "global"
+            if is_global and language.grammar.N > _MOST_GLOBAL_SYMBOLS:
+                raise ValueError(f"the global measure needs N up to {_MOST_GLOBAL_SYMBOLS}")
+            if is_global and point.method == "exact" and not isinstance(language.trees, Balanced):
                 raise ValueError("the exact method needs balanced trees under the global measure: give depth")
+        if not wanted.observables and all(point.method not in OBSERVABLES[g].methods for g in wanted.groups):
+            raise ValueError(f"the {point.method} method cannot measure {', '.join(sorted(wanted.groups))}")
 
     def job(self) -> _core.Job:
         point, wanted = self.point, self.wanted
@@ -171,7 +174,7 @@ class Work:
         corpus = language.sample(**size, seed=seed, derivations=True, threads=threads)
         numbers = {}
         for name, observable in self.wanted.observables.items():
-            with _users_turn:
+            with users_turn(""):
                 value = observable(language, corpus)
             if isinstance(value, _core.Estimate):
                 numbers[f"{name}_error"], value = value.error, value.value
@@ -198,7 +201,7 @@ def cause_of(error: BaseException) -> str:
 def draw(ensemble: Ensemble, seed: int) -> Language:
     if type(ensemble) in BUILT_IN.values():
         return ensemble.draw(seed)
-    with _users_turn:
+    with users_turn(type(ensemble).__name__):
         language = ensemble.draw(seed)
     if not isinstance(language, Language):
         raise ValueError(f"{type(ensemble).__name__}.draw must return a Language, not {brief(language)}")
