@@ -130,6 +130,28 @@ def test_two_functions_of_one_name_never_share_a_column(tmp_path):
     assert ran(1) == 0 and set(rl.read_sweep(tmp_path)["level"]) == {1}
 
 
+def test_a_plot_shows_the_version_that_was_swept_last(tmp_path):
+    def swept(x):
+        @dataclass(frozen=True)
+        class Edited:
+            N: int
+
+            def draw(self, seed):
+                return rl.Language(rl.Grammar.random(self.N, x=x, seed=seed))
+
+        return averages(rl.sweep([3, 4], ensemble=Edited, **SMALL, out=tmp_path))
+
+    def drawn(**options):
+        (axes,) = rl.sweeps.plot(tmp_path, "energy", **options).axes
+        return [list(series[0].get_ydata()) for series in axes.containers]
+
+    first, second = swept(0.1), swept(1)
+    assert drawn() == [list(second["energy"])]
+    assert drawn(where={"ensemble_hash": first["ensemble_hash"][0]}) == [list(first["energy"])]
+    swept(0.1)
+    assert drawn() == [list(first["energy"])]
+
+
 def test_a_function_that_counts_its_calls_resumes(tmp_path):
     calls = []
     own = {"level": lambda language, corpus: calls.append(1) or rl.Estimate(2, 0.5)}

@@ -31,7 +31,7 @@ class Folder:
     def __init__(self, path: StrPath) -> None:
         self.path = Path(path)
         self.ours: dict[str, str] = {}
-        """The fingerprint of each observable that this run measures."""
+        """The fingerprint of each observable of this run, and under "class NAME" that of its ensemble."""
         self.inputs: dict[str, dict[str, str]] = {}
         """By the fingerprint of users' code, the hash that each file had when that code first read it."""
         self._results = self.path / "results"
@@ -39,8 +39,8 @@ class Folder:
         self._schemas: list[pa.Schema] = []
 
     @property
-    def observables(self) -> dict[str, str]:
-        """By name, the fingerprint of the function that had it last, as of the latest `read`."""
+    def latest(self) -> dict[str, str]:
+        """By name, the fingerprint of the code that had it last, as of the latest `read`."""
         return self._stored | self.ours
 
     def prepare(self) -> None:
@@ -57,7 +57,7 @@ class Folder:
     def write(self, tables: Iterable[pa.Table], prefix: str = "") -> None:
         now = datetime.now(UTC)
         about = {"format_version": FORMAT_VERSION, "version": _core.version, "written": now.isoformat()}
-        metadata = json.dumps(about | {"observables": self.ours, "inputs": self.inputs})
+        metadata = json.dumps(about | {"fingerprints": self.ours, "inputs": self.inputs})
         table = _join(tables).replace_schema_metadata({_METADATA: metadata})
         # Measured numbers never repeat, so that a dictionary of them would only cost time.
         names = table.column_names
@@ -76,12 +76,12 @@ class Folder:
         """After a `read`, adds a file without rows if one is needed.
 
         Other tools take the columns from the first file, so it has them all and its name sorts first. It also
-        records a return to an earlier observable, whose results were all there.
+        records a return to earlier code, whose results were all there.
         """
         if not self._schemas:
             return
         header = _join(schema.empty_table() for schema in dict.fromkeys(self._schemas))
-        if (changed and header.schema != self._schemas[0]) or self.observables != self._stored:
+        if (changed and header.schema != self._schemas[0]) or self.latest != self._stored:
             self.write([header], prefix=f"0-{10**19 - time.time_ns()}-")
 
     def read(self, keep: Callable[[str], bool]) -> pa.Table | None:
@@ -90,7 +90,7 @@ class Folder:
         files = [_read_file(path, keep) for path in paths]
         self._schemas = [schema for _, schema, _ in files]
         for about in sorted((about for *_, about in files), key=lambda about: about.get("written", "")):
-            self._stored |= about.get("observables", {})
+            self._stored |= about.get("fingerprints", {})
             for code, hashes in about.get("inputs", {}).items():
                 self.inputs.setdefault(code, {}).update(hashes | self.inputs[code])
         return _join(table for table, *_ in files) if files else None

@@ -106,10 +106,13 @@ def read_rows(folder: Folder, curve: str | None = None, only: Any = None) -> pd.
         table = table.drop_columns("ensemble").append_column("ensemble", named)
     if curve is not None:
         return _points_of_curve(table, curve, folder)
-    frame = _name_observables(_merged(table), folder.observables)
+    frame = _name_observables(_merged(table), folder.latest)
     first, last = [*parameters(frame), "replica"], [name for name in PROVENANCE if name in frame]
     frame = frame.sort_values(first, ignore_index=True)
-    return frame[[*first, *sorted(frame.columns.difference([*first, *last])), *last]]
+    frame = frame[[*first, *sorted(frame.columns.difference([*first, *last])), *last]]
+    if "ensemble_hash" in frame:
+        frame.attrs["latest"] = [code for name, code in folder.latest.items() if name.startswith("class ")]
+    return frame
 
 
 def _name_observables(frame: pd.DataFrame, latest: dict[str, str]) -> pd.DataFrame:

@@ -81,12 +81,11 @@ def sweep(
     if functions or kind not in BUILT_IN.values():
         folder.read(lambda column: False)
     own = {name: UsersCode(function, name, "", folder.inputs) for name, function in functions.items()}
-    folder.ours = {name: one.code for name, one in own.items()}
     wanted = replace(wanted, observables={f"{name}@{own[name].code}": functions[name] for name in own})
     if kind not in BUILT_IN.values():
-        # No observable has the empty name.
-        own[""] = UsersCode(kind, kind.__name__, kind.__name__, folder.inputs)
-    names = identity(kind, own[""].code if "" in own else None)
+        own[f"class {kind.__name__}"] = UsersCode(kind, kind.__name__, kind.__name__, folder.inputs)
+    folder.ours = {name: one.code for name, one in own.items()}
+    names = identity(kind, folder.ours.get(f"class {kind.__name__}"))
     named = {columns["point"]: (point, columns) for point in points for columns in [point.columns(names)]}
     replicas = np.arange(grammars, dtype=np.uint64)
     for point in points:
@@ -135,7 +134,7 @@ class _Recorder:
     ) -> None:
         self._folder, self._what, self._own, self._progress = folder, what, own, progress
         self.points = table_of_points(points)
-        self._named = {str(one).rpartition("@")[0] for point in points if "" in own for one in point.values()}
+        self._named = {str(one).rpartition("@")[0] for point in points if own for one in point.values()}
         self.total, self.seconds, self._finished = 0, 0.0, 0
         self._start = self._written = time.monotonic()
         self._held: list[pa.Table] = []
@@ -166,8 +165,8 @@ class _Recorder:
 
     def flush(self) -> None:
         if self._held:
-            for name, one in self._own.items():
-                one.note(() if name else self._named)
+            for one in self._own.values():
+                one.note(self._named)
             self._folder.write(self._held)
         self._held, self._held_bytes, self._written = [], 0, time.monotonic()
 

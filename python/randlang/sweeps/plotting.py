@@ -58,18 +58,23 @@ def plot(
     asked = [
         _choice("theory", str(name).replace("-", "_"), [*METHODS, "all", "none"]) for name in items(theory)
     ]
-    means = averages(_select(read_sweep(folder), where or {}))
+    rows, where = read_sweep(folder), {key.replace("-", "_"): one for key, one in (where or {}).items()}
+    if "ensemble_hash" in rows and "ensemble_hash" not in where:
+        rows = rows[rows["ensemble_hash"].isna() | rows["ensemble_hash"].isin(rows.attrs["latest"])]
+        if rows.empty:
+            raise ValueError("there is no result since the last edit: use where to pick an ensemble_hash")
+    means = averages(_select(rows, where))
     against = _against(means, against)
 
     graphs = []
     for name in items(what) or _usual(means):
         axis = quantity(str(name)).axis
-        table = _curves(folder, name, means, where or {}) if axis else _numbers(name, means, against)
+        table = _curves(folder, name, means, where) if axis else _numbers(name, means, against)
         if table.empty:
             raise ValueError(
                 f"{name} has no mean here, since some grammars lack it: their corpora may be too short"
             )
-        series = varied(table, [] if axis else [against])
+        series = varied(table) if axis else varied(means.dropna(subset=against), [against])
         if series and len(table[series].drop_duplicates()) > _MOST_SERIES:
             raise ValueError(
                 f"{name} would have over {_MOST_SERIES} series: use where to pick {' or '.join(series)}"
@@ -95,11 +100,11 @@ def figure_path(out: StrPath) -> Path:
 
 
 def _usual(means: pd.DataFrame) -> list[str]:
-    """Four of our measurements, and the user's own."""
+    """Four of our measurements, and the user's own as they now are."""
     known = [name for name in measurements(means) if quantity(name).shown and not name.startswith("sampled_")]
     known = [name for name in known if means.filter([name, f"{name}_median"]).notna().any(axis=None)] or known
     ours = [name for name in _USUAL if name in known] or [name for name in known if quantity(name).group][:4]
-    return ours + [name for name in known if not quantity(name).group]
+    return ours + [name for name in known if not quantity(name).group and "@" not in name]
 
 
 def _numbers(name: str, means: pd.DataFrame, against: str) -> pd.DataFrame:
@@ -110,7 +115,7 @@ def _numbers(name: str, means: pd.DataFrame, against: str) -> pd.DataFrame:
 
 
 def _curves(folder: StrPath, name: str, means: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
-    # The points of a short curve are columns too, and only these have the whole of their errors.
+    # The points of a short curve are columns too, so it need not have been kept.
     if columns := [one for one in measurements(means) if re.fullmatch(rf"{name}_\d+", one)]:
         places = {one: int(one.rpartition("_")[2]) for one in columns}
         return pd.concat(_numbers(one, means.assign(at=at), "at") for one, at in places.items())
@@ -145,8 +150,8 @@ def _choice(kind: str, name: Any, known: list[str], advice: str = "") -> str:
 
 def _select(frame: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
     """Numbers match to four digits, as legends print them, unless one matches exactly."""
-    for key, given in where.items():
-        name = _choice("parameter", key.replace("-", "_"), parameters(frame))
+    for name, given in where.items():
+        _choice("parameter", name, parameters(frame))
         have = frame[name].dropna().unique()
         numeric, chosen = pd.api.types.is_numeric_dtype(frame[name]), []
         for value in numbers(name, given) if numeric else map(str, items(given)):
