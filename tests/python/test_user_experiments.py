@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -239,16 +240,21 @@ def test_a_file_whose_path_is_built_is_followed(tmp_path):
 
     own = {"level": lambda language, corpus: float((tmp_path / "level").read_text())}
 
-    def swept(scale, level):
+    def swept(scale, level, out="runs"):
         np.save(tmp_path / "w2.npy", scale * np.arange(8.0).reshape(2, 2, 2))
         (tmp_path / "level").write_text(str(level))
-        frame = rl.sweep(2, ensemble=Loaded, observables=own, **SMALL, out=tmp_path / "runs")
+        frame = rl.sweep(2, ensemble=Loaded, observables=own, **SMALL, out=tmp_path / out)
         uniform = frame["hidden_entropy"].tolist() == pytest.approx([np.log(2)] * 3)
         assert uniform == (scale == 0) and set(frame["level"]) == {level}
         return frame.attrs["ran"]
 
     edits = (0, 1), (0, 1), (5, 1), (5, 1), (0, 1), (0, 2), (0, 2), (0, 1)
     assert [swept(*edit) for edit in edits] == [3, 0, 3, 0, 0, 3, 0, 0]
+
+    swept(5, 1, "other")
+    shutil.copytree(tmp_path / "other", tmp_path / "runs", dirs_exist_ok=True)
+    with pytest.raises(ValueError, match=r"different .*w2\.npy"):
+        rl.read_sweep(tmp_path / "runs")
 
 
 @pytest.mark.parametrize("call", ["environ.get", "getenv"])

@@ -92,7 +92,9 @@ class Folder:
         for about in sorted((about for *_, about in files), key=lambda about: about.get("written", "")):
             self._stored |= about.get("fingerprints", {})
             for code, hashes in about.get("inputs", {}).items():
-                self.inputs.setdefault(code, {}).update(hashes | self.inputs[code])
+                for name, digest in hashes.items():
+                    if self.inputs.setdefault(code, {}).setdefault(name, digest) != digest:
+                        raise ValueError(f"{self.path} joins sweeps that read different {name}: part them")
         return _join(table for table, *_ in files) if files else None
 
 
