@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 CPP_FILES = $(shell find include src bindings tests bench examples -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
 # With STRICT=ON a compiler warning is an error, and so is a skip for which the hardware gives no reason.
 STRICT ?= OFF
-PYTEST = -m pytest --numprocesses 2 $(if $(filter ON,$(STRICT)),--allow-skips 'needs a GPU|processor lacks$(1)')
+PYTEST = -m pytest --numprocesses 2 $(if $(filter ON,$(STRICT)),--allow-skips='needs a GPU|processor lacks$(1)')
 WERROR = -C cmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=$(STRICT)
 
 .PHONY: demo test bench build lint format sanitize example lowest clean
