@@ -14,6 +14,7 @@
 #include "randlang/text/scanner.hpp"
 #include "randlang/text/temperatures.hpp"
 #include "randlang/text/treebank.hpp"
+#include "randlang/text/word_order.hpp"
 #include "randlang/theory/closed_forms.hpp"
 
 namespace randlang::python {
@@ -69,6 +70,9 @@ void bind_words(nb::module_& m) {
                      const Input<Symbol>& opening) {
                     return WordCounts(to_vector(counts), to_vector(firsts), to_vector(opening));
                   })
+      .def_static(
+          "of", [](const Input<Symbol>& tokens) { return WordCounts::of({tokens.data(), tokens.size()}); },
+          ReleaseGil())
       .def_prop_ro("counts", [](Text text) { return view(text.counts()); })
       .def_prop_ro("firsts", [](Text text) { return view(text.firsts()); })
       .def_prop_ro("opening", [](Text text) { return view(text.opening()); })
@@ -94,6 +98,10 @@ void bind_words(nb::module_& m) {
           "fit_zipf", [](Text text, std::optional<Range> range) { return fit_zipf(text, to_range(range)); },
           ReleaseGil())
       .def("fit_two_zipf", &fit_two_zipf, ReleaseGil())
+      .def("place", &place, "N"_a.none(), "T"_a.none(), ReleaseGil())
+      .def("shuffled", [](Text text, std::uint64_t seed) { return to_numpy(shuffled(text.opening(), seed)); })
+      .def("information",
+           [](Text text) { return to_array(without_gil([&] { return word_information(text); })); })
       .def(
           "best_match",
           [](Text text, Range range, std::optional<std::int64_t> N, std::optional<std::int64_t> T,
@@ -103,12 +111,20 @@ void bind_words(nb::module_& m) {
       .def_ro("ensemble", &Match::ensemble)
       .def_ro("misfit", &Match::misfit)
       .def_ro("at_limit", &Match::at_limit)
+      .def_ro("uniform_root", &Match::uniform_root)
       .def(
           "count",
           [](const Match& match, std::uint64_t tokens, std::size_t kept) {
-            return count_sample(match.ensemble, tokens, kept);
+            return count_sample(match, tokens, kept);
           },
           ReleaseGil());
+  nb::class_<Placement>(m, "Placement")
+      .def_ro("ensemble", &Placement::ensemble)
+      .def_ro("low", &Placement::low)
+      .def_ro("high", &Placement::high)
+      .def_ro("misfit", &Placement::misfit)
+      .def("match", &match_of, ReleaseGil());
+  m.attr("fewest_placed_tokens") = kFewestPlacedTokens;
   m.def("count_text", &count_text);
   m.def("paper_y", &paper_y);
   m.def("quenched_y", &quenched_y);

@@ -11,13 +11,15 @@
 #include "randlang/theory/phases.hpp"
 #include "randlang/theory/quenched.hpp"
 #include "text/search.hpp"
+#include "text/vocabulary.hpp"
 
 namespace randlang {
 namespace {
 
 constexpr double kSurfaceFreezing = 2 * theory::kFreezingPoint;
-constexpr double kWarmX = 4, kColdestY = 0.002, kWarmestY = 4, kMostSymbols = 1e4;
-constexpr std::uint64_t kCandidates = 8, kCandidateTokens = 200'000;
+constexpr double kMostSymbols = 1e4;
+constexpr std::uint64_t kCandidates = 8, kCandidateRows = 300;
+constexpr double kCandidateTokens = 200'000;
 
 /// The distinct word rules of one symbol against its number of uses, averaged over grammars.
 class RowGrowth {
@@ -63,18 +65,22 @@ double mean_square_gap(const Curve& heaps, double last, const Types& types_after
   return sum / count;
 }
 
-/// Rows differ much from each other when cold, so a grammar of few symbols strays from the average.
-std::uint64_t closest_seed(Ensemble ensemble, const Curve& heaps, std::uint64_t seed) {
-  const double tokens = std::clamp<double>(kCandidateTokens, heaps.x.front(), heaps.x.back());
+/// Rows differ much from each other when cold, so a grammar of few symbols strays from the average. Gives
+/// `match` the seed whose first `tokens` are closest to the curve, and returns its mean square gap.
+double choose_seed(Match& match, const Curve& heaps, double tokens, std::uint64_t seed,
+                   std::uint64_t candidates) {
+  tokens = std::clamp(tokens, heaps.x.front(), heaps.x.back());
   std::vector<double> gaps;
-  for (std::uint64_t r = 0; r < kCandidates; ++r) {
-    ensemble.seed = replica_seed(seed, r);
-    const WordCounts counts = count_sample(ensemble, static_cast<std::uint64_t>(tokens));
+  for (std::uint64_t r = 0; r < candidates; ++r) {
+    match.ensemble.seed = replica_seed(seed, r);
+    const WordCounts counts = count_sample(match, static_cast<std::uint64_t>(tokens));
     gaps.push_back(mean_square_gap(heaps, tokens, [&](double n) {
       return static_cast<double>(counts.types_after(static_cast<std::uint64_t>(n)));
     }));
   }
-  return replica_seed(seed, std::ranges::min_element(gaps) - gaps.begin());
+  const auto closest = std::ranges::min_element(gaps);
+  match.ensemble.seed = replica_seed(seed, closest - gaps.begin());
+  return *closest;
 }
 
 }  // namespace
@@ -122,16 +128,33 @@ Match best_match(const WordCounts& words, FitRange range, const MatchOptions& op
   };
   const Minimum y = least_of([&](double y) { return gap_at(y, false); }, kColdestY, kWarmestY, 8);
   const double misfit = std::sqrt(gap_at(y.at, true));
-  Ensemble ensemble{std::llround(symbols.at), kWarmX, T, y.at, 0};
-  ensemble.seed = closest_seed(ensemble, heaps, options.seed);
-  return {ensemble, misfit, y.at_limit || symbols.at_limit};
+  Match match{{std::llround(symbols.at), kWarmX, T, y.at, 0}, misfit, y.at_limit || symbols.at_limit};
+  choose_seed(match, heaps, kCandidateTokens, options.seed, kCandidates);
+  return match;
 }
 
-WordCounts count_sample(const Ensemble& match, std::uint64_t tokens, std::size_t kept) {
+Match match_of(const Placement& placement, const WordCounts& words, std::uint64_t seed) {
+  const auto length = static_cast<double>(words.tokens());
+  const double tokens = std::min(length, kCandidateTokens / 10);
+  const Curve times = spectrum(words.counts());
+  Curve heaps;
+  for (const double n : {tokens / 8, tokens / 4, tokens / 2, tokens})
+    heaps.add(n, types_in_share(times, n / length));
+  Match match{placement.ensemble, 0, placement.low == 0 || std::isinf(placement.high),
+              placement.uniform_root};
+  // Grammars of many symbols are alike, and take longer to set up.
+  const auto candidates = std::clamp<std::uint64_t>(kCandidateRows / match.ensemble.N, 1, kCandidates);
+  match.misfit = std::sqrt(choose_seed(match, heaps, tokens, seed, candidates));
+  return match;
+}
+
+WordCounts count_sample(const Match& match, std::uint64_t tokens, std::size_t kept) {
   WordCounts counts(kept);
   Tally numbering;
-  const Language language(Grammar::random(match), Bernoulli{}, UniformRoot{});
-  CorpusStream parts(language, {.tokens = tokens, .seed = match.seed, .threads = 1});
+  const Grammar grammar = Grammar::random(match.ensemble);
+  const Language language = match.uniform_root ? Language(grammar, Bernoulli{}, UniformRoot{})
+                                               : Language(grammar, Bernoulli{}, Symbol{0});
+  CorpusStream parts(language, {.tokens = tokens, .seed = match.ensemble.seed, .threads = 1});
   while (const std::optional<Corpus> part = parts.next()) {
     std::vector<Symbol> types(std::min<std::uint64_t>(part->token_count(), tokens));
     const auto number = [&](const auto& all) {

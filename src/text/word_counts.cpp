@@ -22,6 +22,14 @@ WordCounts::WordCounts(std::vector<std::uint64_t> counts, std::vector<std::uint6
           "the counts, first uses and tokens of a text do not fit each other");
 }
 
+WordCounts WordCounts::of(std::span<const Symbol> tokens) {
+  std::vector<Symbol> types(tokens.size());
+  Tally().add(tokens, types.data());
+  WordCounts counts(tokens.size());
+  counts.add(types);
+  return counts;
+}
+
 void WordCounts::add(std::span<const Symbol> tokens) {
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     if (tokens[i] >= counts_.size()) [[unlikely]] {
@@ -78,6 +86,14 @@ std::vector<WordCounts> WordCounts::parts(std::size_t count) const {
     parts[p].add(renumbered);
   }
   return parts;
+}
+
+double types_in_share(const Curve& spectrum, double share) {
+  const double log_missed = std::log1p(-std::min(share, 1.0));
+  double types = 0;
+  for (std::size_t i = 0; i < spectrum.x.size(); ++i)
+    types -= spectrum.y[i] * std::expm1(spectrum.x[i] * log_missed);
+  return types;
 }
 
 BlockEntropies block_entropies(std::span<const Symbol> tokens, int longest) {

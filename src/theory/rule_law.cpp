@@ -62,11 +62,9 @@ LogitNormal matched(const Row& row) {
   return normalised(row.K(), resolved ? sigma * find_root(gap, low, high, 1e-7) : sigma);
 }
 
-}  // namespace
-
-std::vector<double> picked_rule_law(const Row& row, double step, std::size_t points) {
+std::vector<double> on_grid(const LogitNormal& logits, double step, std::size_t points) {
   std::vector<double> law(points + 1);
-  const double total = matched(row).integrate(step, [&](double surprise, double mass) {
+  const double total = logits.integrate(step, [&](double surprise, double mass) {
     const double place = surprise / step, i = std::floor(place);
     if (i >= points) return;
     law[i] += mass * (1 - (place - i));
@@ -75,6 +73,16 @@ std::vector<double> picked_rule_law(const Row& row, double step, std::size_t poi
   law.pop_back();
   for (double& mass : law) mass /= total;
   return law;
+}
+
+}  // namespace
+
+std::vector<double> picked_rule_law(const Row& row, double step, std::size_t points) {
+  return on_grid(matched(row), step, points);
+}
+
+std::vector<double> typical_rule_law(const Row& row, double step, std::size_t points) {
+  return on_grid(normalised(row.K(), row.sigma()), step, points);
 }
 
 }  // namespace randlang::theory

@@ -14,4 +14,7 @@ namespace randlang::theory {
 /// entropy exact. That is the exact law for K = 2, and in both the hot and the Poisson–Dirichlet limits.
 std::vector<double> picked_rule_law(const Row& row, double step, std::size_t points);
 
+/// The same with the deviation of X itself for that of logit P, as if every row had the same sum. Far faster.
+std::vector<double> typical_rule_law(const Row& row, double step, std::size_t points);
+
 }  // namespace randlang::theory

@@ -170,7 +170,7 @@ def test_the_command_compares_files_and_draws(zipf_ids, cli, tmp_path, monkeypat
     (tmp_path / "same.txt").write_text("la " * 3000)
     result = cli("text", ".")
     assert result.status == 0 and "_$\\bad{[red]$.txt" in result.out and "does not determine x" in result.out
-    assert "the text is empty" in result.out and "does not grow" in result.out
+    assert "the text is empty" in result.out and "too few types" in result.out
     assert (tmp_path / "randlang-text.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -19,6 +19,9 @@ class WordCounts {
   WordCounts(std::vector<std::uint64_t> counts, std::vector<std::uint64_t> firsts,
              std::vector<Symbol> opening);
 
+  /// Of tokens numbered in any way, all of which are kept.
+  static WordCounts of(std::span<const Symbol> tokens);
+
   void add(std::span<const Symbol> tokens);
 
   std::uint64_t tokens() const { return tokens_; }
@@ -47,6 +50,9 @@ class WordCounts {
   std::vector<std::uint64_t> counts_, firsts_;
   std::vector<Symbol> opening_;
 };
+
+/// The mean number of types in a random `share` of the tokens of a text that has this spectrum.
+double types_in_share(const Curve& spectrum, double share);
 
 /// H(k) in nats per token, against the length k of a block.
 struct BlockEntropies {

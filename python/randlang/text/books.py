@@ -4,7 +4,7 @@ import math
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -15,17 +15,13 @@ from .. import _core
 from .._arguments import count, seed_value
 from .._progress import ProgressOption, progress_line
 from .._tables import printable
-from ..grammar import Grammar
-from ..language import Language
 from ._reasons import Reasons
 from .files import Paths, describe, find_files, open_prose, prose_in
 from .gutenberg import without_gutenberg
+from .matches import BLOCK_TOKENS, Match, Placement, known_sizes
 from .segmentation import check_unit, icu_version, require_string, segment
 
 SUFFIXES = (".txt",)
-# The number of distinct blocks grows with the text, so they are counted among this many tokens alone.
-BLOCK_TOKENS = 400_000
-SAMPLE_TOKENS = 1_000_000
 _PIECE = 1 << 20
 _LONGEST_BLOCK = 64
 
@@ -47,32 +43,6 @@ class PowerLaw:
     @classmethod
     def _from_core(cls, law: _core.PowerLaw) -> Self:
         return cls(law.exponent.value, law.exponent.error, law.amplitude, law.range)
-
-
-@dataclass(frozen=True)
-class Match:
-    """The random language whose Heaps curve is closest to a text's.
-
-    `misfit` is the root mean square gap in log types, and `at_limit` tells that y or N ended on a bound.
-    """
-
-    N: int
-    T: int
-    y: float
-    misfit: float
-    at_limit: bool
-    language: Language = field(repr=False)
-    _match: _core.Match = field(repr=False)
-    _text: "Text" = field(repr=False)
-
-    def sample(self) -> "Text":
-        """A corpus of the language, as long as the text but at most a million tokens, counted like it."""
-        counted = self._match.count(min(self._text.tokens, SAMPLE_TOKENS), BLOCK_TOKENS)
-        return Text(counted, b"", "random language", "tokens", self._text._block_length)
-
-    def as_dict(self) -> dict[str, Any]:
-        """The parameters of the grammar, with `misfit` and `at_limit`."""
-        return dict(self.language.grammar.parameters()) | {"misfit": self.misfit, "at_limit": self.at_limit}
 
 
 class Text:
@@ -158,6 +128,32 @@ class Text:
         """The number of distinct tokens."""
         return len(self._core.counts)
 
+    @property
+    def has_order(self) -> bool:
+        """False for a list of counts."""
+        return len(self._core.firsts) == self.types
+
+    def first(self, tokens: int) -> Self:
+        """The text cut to this length, which can be up to 400,000. A shorter text stays whole."""
+        if count("tokens", tokens) >= self.tokens:
+            return self
+        if self.has_order and tokens > BLOCK_TOKENS:
+            raise ValueError(f"{self.name}: a text can be cut to at most {BLOCK_TOKENS:,} tokens")
+        return self._made_of(self._core.opening[: int(tokens)], self.name)
+
+    def shuffled(self, *, seed: int = 0) -> Self:
+        """The first 400,000 tokens in a random order."""
+        return self._made_of(self._core.shuffled(seed_value(seed)), f"{self.name}, shuffled")
+
+    def _made_of(self, types: NDArray[np.uint32], name: str) -> Self:
+        if not self.has_order:
+            raise ValueError("a list of counts does not tell the order of the words")
+        core, names = _core.WordCounts.of(types), self._words.split(b"\n", BLOCK_TOKENS)
+        words = b"\n".join(names[i] for i in types[core.firsts].tolist()) if self._words else b""
+        text = type(self)(core, words, name, self.unit, self._block_length)
+        text.encoding, text.format = self.encoding, self.format
+        return text
+
     @cached_property
     def counts(self) -> NDArray[np.uint64]:
         """The count of each type, in falling order."""
@@ -215,6 +211,17 @@ class Text:
         """The laws of common and of rare types, which meet at a fitted rank."""
         return [PowerLaw._from_core(law) for law in self._core.fit_two_zipf()]
 
+    def place(self, *, N: int | None = None, T: int | None = None) -> Placement:
+        """y, and the range that the word counts leave open. An N or T that is given is taken as known."""
+        return Placement._from_core(self._core.place(*known_sizes(N, T)), self)
+
+    def information(self) -> NDArray[np.float64]:
+        """Rows: the distance of two tokens, their mutual information in nats, and its noise if there is none.
+
+        Of the first 400,000 tokens. Only the 100 commonest types are told apart, or √tokens / 3 if fewer.
+        """
+        return self._core.information()
+
     def paper_y(self, *, tokens: Range | None = None) -> _core.Estimate:
         """y from the Heaps exponent by the paper's relation, which peaks at 0.538 for y = 1/4."""
         return _core.paper_y(self._heaps_law(tokens).exponent)
@@ -226,16 +233,11 @@ class Text:
     def best_match(
         self, *, N: int | None = None, T: int | None = None, tokens: Range | None = None, seed: int = 0
     ) -> Match:
-        """Fits y, and N unless it is given. T is assumed: a million, or 20 times the types if more."""
-        sizes = [None if size is None else count(name, size, least=2) for name, size in (("N", N), ("T", T))]
+        """Fits y and N to the Heaps curve alone. T is assumed: a million, or 20 times the types if more."""
         core = self._core.best_match(
-            self.fit_heaps(tokens=tokens).range, sizes[0], sizes[1], seed_value(seed)
+            self.fit_heaps(tokens=tokens).range, *known_sizes(N, T), seed_value(seed)
         )
-        best = core.ensemble
-        language = Language(
-            Grammar.random(best.N, x=best.x, T=best.T, y=best.y, seed=best.seed), root="uniform"
-        )
-        return Match(best.N, best.T, best.y, core.misfit, core.at_limit, language, core, self)
+        return Match._from_core(core, self)
 
     def summary(self, *, tokens: Range | None = None, ranks: Range | None = None) -> dict[str, Any]:
         """Every figure by name. What the text cannot give is None, and "reasons" says why."""
