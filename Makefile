@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 CPP_FILES = $(shell find include src bindings tests bench examples -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
 # With STRICT=ON a compiler warning is an error, and so is a skip for which the hardware gives no reason.
 STRICT ?= OFF
-PYTEST = -m pytest --numprocesses 2 $(if $(filter ON,$(STRICT)),--allow-skips='needs a GPU|processor lacks$(1)')
+PYTEST = $(if $(filter ON,$(STRICT)),ALLOWED_SKIPS='needs a GPU|processor lacks$(2)') $(1)/python -m pytest -n 2
 WERROR = -C cmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=$(STRICT)
 
 .PHONY: demo test bench build lint format sanitize example lowest clean
@@ -17,7 +17,7 @@ demo: build
 test: build .venv/ready-test
 	$(BIN)/cmake --build build/dev --target randlang_tests bench_core
 	$(BIN)/ctest --test-dir build/dev --output-on-failure --parallel 2
-	$(BIN)/python $(call PYTEST)
+	$(call PYTEST,$(BIN))
 
 # One benchmark alone: make bench BENCH=sampling
 BENCH ?= sampling theory global_measure measure inference grammars text sweep interfaces
@@ -64,7 +64,7 @@ lowest: .venv/ready
 	$(BIN)/python tools/install.py lowest > build/lowest/versions.txt
 	CXX=$(CLANG) PIP_CONSTRAINT=$(CURDIR)/build/lowest/versions.txt build/lowest/bin/pip install --quiet \
 	  '.[test]' -C cmake.define.RANDLANG_CUDA=OFF $(WERROR)
-	build/lowest/bin/python $(call PYTEST,|could not import .torch)
+	$(call PYTEST,build/lowest/bin,|could not import .torch)
 
 clean:
 	rm -rf .venv build out

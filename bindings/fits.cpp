@@ -1,9 +1,9 @@
 // What the figures and the report take from the core.
 
 #include "randlang/numeric/fits.hpp"
+#include "randlang/numeric/student.hpp"
 
 #include "common.hpp"
-#include "randlang/measure/averages.hpp"
 #include "randlang/theory/phases.hpp"
 
 namespace randlang::python {

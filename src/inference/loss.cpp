@@ -1,6 +1,6 @@
 #include "randlang/inference/loss.hpp"
+#include "randlang/numeric/student.hpp"
 
-#include <boost/math/distributions/students_t.hpp>
 #include <numbers>
 #include <numeric>
 
@@ -70,11 +70,9 @@ LossCurve best_loss(const Source& source, const Scorer& scorer, std::size_t cont
 
 double loss_error(double standard_error, double samples, double tokens, Symbol words) {
   if (samples < 2) return kNan;
-  constexpr double kBelowTwoSigma = 0.97725;
-  const double widening = quantile(boost::math::students_t(samples - 1), kBelowTwoSigma) / 2;
   // Tokens that share a probability of 1 / tokens add at most this to the mean.
   const double unseen = std::log(tokens * (words + 1.0)) / tokens;
-  return std::hypot(widening * standard_error, unseen);
+  return std::hypot(student_factor(samples - 1) * standard_error, unseen);
 }
 
 Estimate mean_window_loss(std::span<const double> losses, std::size_t context, Symbol words) {

@@ -8,6 +8,7 @@
 #include "randlang/measure/catalogue.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/random.hpp"
+#include "randlang/numeric/student.hpp"
 
 namespace randlang {
 namespace {
@@ -154,13 +155,6 @@ Estimate binder(std::span<const double> second_moments, std::span<const double> 
     without_one[i] = of_sums(second - second_moments[i], fourth - fourth_moments[i], count - 1);
   }
   return {of_sums(second, fourth, count), (count - 1) * mean_over_grammars(without_one).error};
-}
-
-// Fisher's series for the quantile, with a last term that makes it exact at one degree. It is then good to
-// 0.4%, and takes far less time than a root would in each of a sweep's shortest tasks.
-double student_factor(double degrees) {
-  const double u = degrees > 0 ? 1 / degrees : NAN;
-  return (2 + u * (2.5 + u * (3.0625 + u * (2.8594 + u * (1.8441 + u * 1.7018))))) / 2;
 }
 
 Estimate covering_mean(std::span<const double> values, std::span<const double> errors) {

@@ -8,8 +8,8 @@
 #include <cmath>
 
 #include "measure/probe.hpp"
-#include "randlang/measure/averages.hpp"
 #include "randlang/measure/tally.hpp"
+#include "randlang/numeric/student.hpp"
 
 namespace randlang {
 

@@ -3,10 +3,10 @@
 #include <limits>
 #include <numeric>
 
-#include "randlang/measure/averages.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/fits.hpp"
 #include "randlang/numeric/parallel.hpp"
+#include "randlang/numeric/student.hpp"
 #include "randlang/text/context.hpp"
 #include "randlang/theory/closed_forms.hpp"
 #include "text/search.hpp"

@@ -10,25 +10,21 @@ import pytest
 from randlang.cli import main
 
 
-def pytest_addoption(parser):
-    parser.addoption("--allow-skips", metavar="PATTERN", help="fail any skip whose reason does not match")
-
-
-def fail_an_unexpected_skip(report, config):
-    allowed = config.getoption("allow_skips")
+def fail_an_unexpected_skip(report):
+    allowed = os.environ.get("ALLOWED_SKIPS")  # a pattern for their reasons
     if allowed and report.skipped and not re.search(allowed, report.longrepr[2]):
         report.outcome, report.longrepr = "failed", f"unexpected skip: {report.longrepr[2]}"
     return report
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_make_collect_report(collector):
-    return fail_an_unexpected_skip((yield), collector.config)
+def pytest_make_collect_report():
+    return fail_an_unexpected_skip((yield))
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
-    return fail_an_unexpected_skip((yield), item.config)
+def pytest_runtest_makereport():
+    return fail_an_unexpected_skip((yield))
 
 
 @pytest.fixture(params=["baseline", "avx2", "avx512"])

@@ -244,9 +244,8 @@ def test_mean_and_errors_come_from_passages():
         student = t.ppf(norm.cdf(2), 4) / 2
         return values.std(1, ddof=1) / 5**0.5 * student * (1 + 2 * skew(values, 1) ** 2 / 5)
 
-    ratios = np.append(curve.error / error(means), curve.step_error[:2] / error(np.diff(means, axis=0)))
-    # The core takes Student's quantile from a series, which is good to 0.4%. All else is exact.
-    assert ratios == pytest.approx(ratios[0], rel=1e-9) and ratios[0] == pytest.approx(1, rel=4e-3)
+    assert curve.error == pytest.approx(error(means))
+    assert curve.step_error[:2] == pytest.approx(error(np.diff(means, axis=0)))
 
 
 def test_a_models_own_code_is_never_run(tiny, tmp_path):

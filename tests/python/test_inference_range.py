@@ -152,4 +152,6 @@ def test_other_instruction_sets(isa_environment):
         "import test_inference_range as t; t.test_sizes_off_the_vector_length(17);"
         "t.test_bernoulli_trees(0.001, True); t.test_balanced_trees(0.02, 'global')"
     )
-    subprocess.run([sys.executable, "-c", script], check=True, env=isa_environment, cwd=os.path.dirname(__file__))
+    subprocess.run(
+        [sys.executable, "-c", script], check=True, env=isa_environment, cwd=os.path.dirname(__file__)
+    )

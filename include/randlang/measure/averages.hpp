@@ -21,10 +21,6 @@ Estimate mean_over_grammars(std::span<const double> values, std::span<const doub
 /// NaN unless avg D² is positive.
 Estimate binder(std::span<const double> second_moments, std::span<const double> fourth_moments);
 
-/// What widens an error known to so many degrees of freedom, so that two errors cover as two deviations of a
-/// normal do.
-double student_factor(double degrees);
-
 /// mean_over_grammars, with the error widened so that two of them to either side hold the true mean 95 times
 /// in 100: by Student's t, and for skewed values.
 Estimate covering_mean(std::span<const double> values, std::span<const double> errors = {});
