@@ -7,6 +7,7 @@
 #include "randlang/formats/rlg.hpp"
 #include "randlang/formats/rule_text.hpp"
 #include "randlang/language/as_rule_list.hpp"
+#include "randlang/rules/tangle_limit.hpp"
 
 namespace randlang::python {
 namespace {
@@ -109,6 +110,13 @@ void bind_pcfg(nb::module_& m) {
     RuleList list = without_gil([&] { return read_rules(text, file, &warnings); });
     return std::pair(std::move(list), std::move(warnings));
   });
+  m.def(
+      "language_unless_tangled",
+      [](const RuleList& list) {
+        const TangleLimit limit;
+        return RuleLanguage(list);
+      },
+      ReleaseGil());
   m.def("build_rules", &build_rules);
   bind_derivations(m);
   m.def("as_rule_list", &as_rule_list, ReleaseGil());

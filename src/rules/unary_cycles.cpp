@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "randlang/numeric/error.hpp"
+#include "randlang/rules/tangle_limit.hpp"
 #include "rules/components.hpp"
 
 namespace randlang {
@@ -13,6 +14,8 @@ namespace {
 constexpr double kMostProducts = 3e7, kProductsPerStep = 100;
 
 }  // namespace
+
+thread_local int TangleLimit::alive_ = 0;
 
 UnaryCycles::UnaryCycles(Symbol symbols, std::span<const Step> steps)
     : paths(symbols), contains_(symbols), on_cycle_(steps.size()) {
@@ -33,7 +36,8 @@ UnaryCycles::UnaryCycles(Symbol symbols, std::span<const Step> steps)
     const NormalRule& rule = steps[s].rule;
     if (contains_[rule.head] && !on_cycle_[s]) paths.add(rule.head, exit(), {rule.log_probability});
   }
-  const bool finished = paths.run(kMostProducts + kProductsPerStep * steps.size(), [&](Symbol symbol) {
+  const double budget = TangleLimit::applies() ? kMostProducts + kProductsPerStep * steps.size() : kInfinity;
+  const bool finished = paths.run(budget, [&](Symbol symbol) {
     LogNumber gap;
     for (const std::uint32_t path : paths.upper[symbol]) gap = gap + paths.entries[path].weight;
     return gap;

@@ -29,7 +29,7 @@ class UnaryCycles {
     std::uint32_t step = kNone, first = kNone, via = kNone, second = kNone;
   };
 
-  /// Refused if the cycles are so entangled that their paths would take more than a few seconds to sum.
+  /// Obeys a TangleLimit.
   UnaryCycles(Symbol symbols, std::span<const Step> steps);
 
   bool on_cycle(std::uint32_t step) const { return on_cycle_[step]; }

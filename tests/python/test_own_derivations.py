@@ -3,6 +3,8 @@
 import json
 import pickle
 import random
+import struct
+import zlib
 from collections import Counter
 
 import numpy as np
@@ -167,3 +169,21 @@ def test_a_great_tangle_of_empty_rules_is_refused():
     text = "\n".join(rule.format(i, (i + 1) % n, pick(n), pick(n), pick(n)) for i in range(n))
     with pytest.raises(ValueError, match=r"too many symbols can turn into one another .*5000 lie"):
         rl.Language.from_text(text)
+
+
+def test_a_stored_tangle_opens_though_its_text_is_refused(tmp_path):
+    n, pick = 600, random.Random(1).sample
+    rules = [(i, 2 * j) for i in range(n) for j in pick(range(n), 40)] + [(i, 1) for i in range(n)]
+
+    def names(items):
+        return struct.pack("<Q", len(items)) + b"".join(struct.pack("<Q", len(x)) + x for x in items)
+
+    # The file is laid out here, since making the language in order to save it would take as long again.
+    value = b"\4" + names([b"A%d" % i for i in range(n)]) + names([b"a"]) + struct.pack("<IQ", 0, len(rules))
+    value += b"".join(struct.pack("<IdQI", head, 0, 1, item) for head, item in rules)
+    data = b"\x89RLG\r\n\x1a\n" + struct.pack("<IQ", 1, len(value) + 24) + value
+    (tmp_path / "g.rlg").write_bytes(data + struct.pack("<I", zlib.crc32(data)))
+    stored = rl.Language.read(tmp_path / "g.rlg")
+    assert stored.mean_length == pytest.approx(1)
+    with pytest.raises(ValueError, match="too many symbols"):
+        rl.Language.from_text(stored.to_text())

@@ -35,7 +35,7 @@ def parse(text: str, name: str, start: str | None = None) -> _core.RuleLanguage:
         rules, slips = layouts.read_layout(text, name, layouts.WEIGHT_LAST), list[str]()
     else:
         rules, slips = _rules(text, name)
-    language = started(rules, name, start)
+    language = started(rules, name, start, from_text=True)
     for line in slips + language.rule_list.warnings():
         warnings.warn(f"{name}: {printable(line)}", stacklevel=3)
     return language
@@ -64,11 +64,14 @@ def _refuse_by_name(text: str, name: str) -> None:
             raise ValueError(f"{name} is {title}, which is not read: write rules like S -> NP 'word' [0.5]")
 
 
-def started(rules: _core.RuleList, name: str, start: str | None) -> _core.RuleLanguage:
+def started(
+    rules: _core.RuleList, name: str, start: str | None, *, from_text: bool = False
+) -> _core.RuleLanguage:
+    make = _core.language_unless_tangled if from_text else _core.RuleLanguage
     if start is not None and not isinstance(start, str):
         raise ValueError(f"start must be the name of a symbol, not {start!r}")
     try:
-        return _core.RuleLanguage(rules if start is None else rules.with_start(printable(start)))
+        return make(rules if start is None else rules.with_start(printable(start)))
     except ValueError as error:
         raise ValueError(f"{name}: {printable(str(error))}") from None
 
