@@ -110,9 +110,13 @@ nb::object metered(const nb::callable& progress, const nb::callable& call, const
 
 template <class Kind>
 auto fit(const Kind& start, const HeldSentences& sentences, std::size_t iterations, double tolerance,
-         int threads, const nb::callable& progress) {
+         int threads, const nb::callable& progress, const nb::callable& watcher) {
+  const auto watch = [&](Kind now) {
+    return with_gil([&] { return nb::cast<bool>(watcher(std::move(now))); });
+  };
   auto found = without_gil([&] {
-    return inference::fit(start, sentences.view, {iterations, tolerance, threads, as_progress(progress)});
+    return inference::fit(start, sentences.view, {iterations, tolerance, threads, as_progress(progress)},
+                          watch);
   });
   return std::tuple(std::move(found.language), to_numpy(std::move(found.log_likelihood)), found.converged,
                     found.skipped);

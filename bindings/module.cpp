@@ -19,6 +19,7 @@ void bind_sweep(nb::module_& m);
 void bind_inference(nb::module_& m);
 void bind_theory(nb::module_& m);
 void bind_text(nb::module_& m);
+void bind_parsing(nb::module_& m);
 void bind_fits(nb::module_& m);
 
 namespace {
@@ -79,5 +80,6 @@ NB_MODULE(_core, m) {
   bind_inference(m);
   bind_theory(m);
   bind_text(m);
+  bind_parsing(m);
   bind_fits(m);
 }

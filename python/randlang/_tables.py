@@ -47,18 +47,20 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]], *, title:
     print(captured.get(), end="")
 
 
-def write_csv(path: StrPath, headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """UTF-8. Text that a spreadsheet would run as a formula gets a leading apostrophe; None is empty."""
-    from ._outputs import write_output
+def inert(value: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
 
-    def cell(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+def write_csv(path: StrPath, headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """UTF-8, with every cell `inert`. None is empty."""
+    from ._outputs import write_output
 
     with write_output(path, ".csv") as file:
         text = io.TextIOWrapper(file, encoding="utf-8", errors="backslashreplace", newline="")
         writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(map(cell, headers))
-        writer.writerows([one if type(one) is float else cell(one) for one in row] for row in rows)
+        writer.writerow(map(inert, headers))
+        writer.writerows([one if type(one) is float else inert(one) for one in row] for row in rows)
         text.detach()
 
 

@@ -6,6 +6,7 @@
 
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
+#include "randlang/rules/for_parsing.hpp"
 
 namespace randlang {
 namespace {
@@ -21,6 +22,7 @@ enum class Tag : std::uint8_t {
   stored_grammar = 2,
   language = 3,
   rule_list = 4,
+  parsing_list = 5,  // laid out as a rule list; a reader that would not apply the classes refuses it
   bernoulli = 10,
   balanced = 11,
   fixed_length = 12,
@@ -74,7 +76,7 @@ class Writer {
 
   void operator()(const RuleLanguage& language) {
     const RuleList& list = language.list();
-    put(Tag::rule_list);
+    put(is_for_parsing(list) ? Tag::parsing_list : Tag::rule_list);
     for (const auto* names : {&list.symbol_names(), &list.word_names()}) {
       put(std::uint64_t{names->size()});
       for (const std::string& name : *names) array(name);
@@ -110,9 +112,10 @@ class Reader {
 
   Stored stored() {
     const auto tag = get<Tag>();
-    Stored value = tag == Tag::language    ? Stored(language())
-                   : tag == Tag::rule_list ? Stored(RuleLanguage(rule_list()))
-                                           : Stored(grammar(tag));
+    const bool is_list = tag == Tag::rule_list || tag == Tag::parsing_list;
+    Stored value = tag == Tag::language ? Stored(language())
+                   : is_list            ? Stored(RuleLanguage(rule_list()))
+                                        : Stored(grammar(tag));
     check(rest_.empty());
     return value;
   }

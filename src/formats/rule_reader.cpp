@@ -6,6 +6,7 @@
 #include "randlang/formats/rule_text.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
+#include "randlang/rules/for_parsing.hpp"
 
 namespace randlang {
 namespace {
@@ -77,7 +78,10 @@ class Reader {
     require(first_head_.has_value(), "there are no rules; a rule looks like S -> NP 'word' [0.5]");
     require(start_.empty() || heads_.contains(start_), "the start symbol ", excerpt(start_), " has no rules");
     line_number_ = 0;
-    return builder_.build(start_.empty() ? first_head_.value_or(head_) : symbol(start_));
+    RuleList list = builder_.build(start_.empty() ? first_head_.value_or(head_) : symbol(start_));
+    require(!for_parsing_ || is_for_parsing(list), "a grammar marked %parsing needs the word '", kAnyClass,
+            "'");
+    return list;
   }
 
   /// A head with a weight on some rules and none on others, if there is one.
@@ -111,8 +115,8 @@ class Reader {
     const Text name = first_token(line), rest = skip_spaces(line.substr(name.size())),
                value = first_token(rest);
     const Text after = skip_spaces(rest.substr(value.size()));
-    if (name == "escapes") {
-      escapes_ = true;
+    if (name == "escapes" || name == "parsing") {
+      (name == "escapes" ? escapes_ : for_parsing_) = true;
       return;
     }
     require(name == "start", "unknown directive %", excerpt(name), "; a comment starts with #");
@@ -237,7 +241,7 @@ class Reader {
   boost::unordered_flat_map<Text, int> heads_;  // bit 1: it has a rule with a weight; bit 2: one without
   std::size_t longest_head_ = 0, line_number_ = 0, start_line_ = 0;
   Text start_, head_name_, mixed_head_;
-  bool escapes_ = false;
+  bool escapes_ = false, for_parsing_ = false;
   bool continued_ = false;  // the last line ended with a backslash
   bool closed_ = false;     // a weight has ended the alternative
 

@@ -4,6 +4,7 @@
 #include "randlang/formats/rule_text.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
+#include "randlang/rules/for_parsing.hpp"
 
 namespace randlang {
 namespace {
@@ -84,6 +85,8 @@ std::string numbering(const RuleList& list, bool of_words, std::span<const std::
 std::string write_rules(const RuleList& list) {
   const Spelling spelling(list);
   std::string text = "# randlang grammar, text format 1\n";
+  // A reader that would not apply the classes stops at this line.
+  if (is_for_parsing(list)) text += "%parsing\n";
   if (spelling.escapes) text += "%escapes\n";
   text += numbering(list, false, spelling.symbols) + numbering(list, true, spelling.words);
   text += "%start " + spelling({list.start()}) + "\n";

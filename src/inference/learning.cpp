@@ -4,6 +4,7 @@
 
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/log_sum.hpp"
+#include "randlang/rules/for_parsing.hpp"
 
 namespace randlang::inference {
 namespace {
@@ -20,7 +21,7 @@ Buffer<double> reestimated(Buffer<double> log_weights, std::span<const double> c
   return log_weights;
 }
 
-Language maximise(const Language& language, const Counts& counts) {
+Language maximise(const Language& language, const Counts& counts, const Language& /*start*/) {
   const Grammar& old = language.grammar();
   const Symbol N = old.symbols();
   Buffer<double> words;
@@ -35,8 +36,13 @@ Language maximise(const Language& language, const Counts& counts) {
       language.trees(), std::move(root));
 }
 
-RuleLanguage maximise(const RuleLanguage& language, const Counts& counts) {
-  return RuleLanguage(language.list().reweighted(counts.rules));
+RuleLanguage maximise(const RuleLanguage& language, const Counts& counts, const RuleLanguage& start) {
+  auto weights = counts.rules;
+  if (is_for_parsing(start.list())) {
+    for (std::size_t r = 0; r < weights.size(); ++r)
+      weights[r] += std::exp(start.list().rules()[r].log_weight);
+  }
+  return RuleLanguage(language.list().reweighted(weights));
 }
 
 std::string lengths_of(const Language& language) {
@@ -49,7 +55,8 @@ std::string lengths_of(const RuleLanguage& /*language*/) { return ""; }
 constexpr double kLastPass = 1.0 / 3;
 
 template <class Kind>
-Fit<Kind> iterate(const Kind& start, const Sentences& sentences, const FitOptions& options) {
+Fit<Kind> iterate(const Kind& start, const Sentences& sentences, const FitOptions& options,
+                  const Watcher<Kind>& watcher) {
   require(options.tolerance >= 0, "tolerance must be at least 0, not ", options.tolerance);
   require(sentences.size() > 0, "there is no sentence to learn from");
   Fit<Kind> fit{start};
@@ -78,22 +85,25 @@ Fit<Kind> iterate(const Kind& start, const Sentences& sentences, const FitOption
     fit.converged = updates > 0 && options.tolerance > 0 &&
                     sum - fit.log_likelihood.back() < options.tolerance * std::max(words, 1.0);
     fit.log_likelihood.push_back(sum);
-    if (options.progress) options.progress(last || fit.converged ? passes : updates + 1, passes);
-    if (last || fit.converged) return fit;
-    fit.language = maximise(fit.language, counts);
+    const bool done = (watcher && watcher(fit.language)) || last || fit.converged;
+    if (options.progress) options.progress(done ? passes : updates + 1, passes);
+    if (done) return fit;
+    fit.language = maximise(fit.language, counts, start);
   }
 }
 
 }  // namespace
 
-Fit<Language> fit(const Language& start, const Sentences& sentences, const FitOptions& options) {
+Fit<Language> fit(const Language& start, const Sentences& sentences, const FitOptions& options,
+                  const Watcher<Language>& watcher) {
   require(start.measure() == Measure::local,
           "EM has no exact update under the global measure: fit a language of the local measure");
-  return iterate(start, sentences, options);
+  return iterate(start, sentences, options, watcher);
 }
 
-Fit<RuleLanguage> fit(const RuleLanguage& start, const Sentences& sentences, const FitOptions& options) {
-  return iterate(start, sentences, options);
+Fit<RuleLanguage> fit(const RuleLanguage& start, const Sentences& sentences, const FitOptions& options,
+                      const Watcher<RuleLanguage>& watcher) {
+  return iterate(start, sentences, options, watcher);
 }
 
 Language random_start(const Sentences& sentences, std::int64_t symbols, std::int64_t words,

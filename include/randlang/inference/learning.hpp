@@ -24,11 +24,19 @@ struct Fit {
   std::size_t skipped = 0;  ///< sentences that the first language does not allow
 };
 
+/// Sees the start and the language after each update, and returns true to end the fit there.
+template <class Kind>
+using Watcher = std::function<bool(const Kind&)>;
+
 /// Expectation-maximisation (inside-outside) from a starting language of the local measure. It learns the
 /// rules, and a root that is given as probabilities. The tree law stays, and so does a rule of weight 0.
 /// A language that does not allow most of the sentences, or of their words, is refused.
-Fit<Language> fit(const Language& start, const Sentences& sentences, const FitOptions& options = {});
-Fit<RuleLanguage> fit(const RuleLanguage& start, const Sentences& sentences, const FitOptions& options = {});
+/// In a grammar for parsing, each head's starting probabilities count as one more use, so that no rule is
+/// lost.
+Fit<Language> fit(const Language& start, const Sentences& sentences, const FitOptions& options = {},
+                  const Watcher<Language>& watcher = {});
+Fit<RuleLanguage> fit(const RuleLanguage& start, const Sentences& sentences, const FitOptions& options = {},
+                      const Watcher<RuleLanguage>& watcher = {});
 
 /// A language to start from: mild random weights, and unless `trees` is given, the Bernoulli law of the
 /// sentences' mean length. With `words` = 0 the vocabulary ends at the largest token.

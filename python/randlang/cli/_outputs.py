@@ -55,7 +55,8 @@ class Outputs:
         if args.plot:
             check_output(args.plot, ".png", inputs=inputs)
             self._paths[Path(args.plot)] = ".png"
-        drawn = ".png" in self._paths.values()
+        self.suffixes = set(self._paths.values())
+        drawn = ".png" in self.suffixes
         self.default_figure = None if drawn or args.no_plot or args.json else f"randlang-{name}"
 
     @contextmanager

@@ -1,6 +1,7 @@
 """Print the exact probability of each sentence of a file, as a natural logarithm.
 
-A sentence with a word that the grammar lacks gets -inf, and the word is named. Totals go to standard error.
+A sentence with a word that the grammar lacks gets -inf, and the word is named; but a grammar for parsing
+scores the word's class. Totals go to standard error.
 With --context, print the least loss that a model can have on windows of a corpus.
 """
 
@@ -14,11 +15,15 @@ from .. import _core
 from .._tables import to_json
 from ..inference.windows import DEFAULT_WINDOWS, loss_floor
 from . import options, sentences
+from ._surprisals import print_surprisals
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     sentences.add_arguments(parser)
     parser.add_argument("--summary", action="store_true", help="print the totals alone, to standard output")
+    parser.add_argument(
+        "--surprisal", action="store_true", help="print a row for each word, with its surprisal"
+    )
     group = parser.add_argument_group("the loss floor of a corpus")
     group.add_argument("--context", type=options.count, metavar="K", help="the model's block size, in tokens")
     group.add_argument(
@@ -29,6 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.context is None and args.windows is not None:
         raise ValueError("--windows goes with --context")
+    if args.surprisal:
+        return print_surprisals(args)
     (_score_sentences if args.context is None else _score_windows)(args)
 
 
@@ -50,17 +57,19 @@ def _score_sentences(args: argparse.Namespace) -> None:
         with given.working_on(batch) as words:
             log_probs = given.language.log_prob(words, threads=args.threads, progress=given.progress)
         if not (totals.sentences or args.json or args.summary):
-            print("line\twords\tlog_prob")
+            print("line\twords\tlog_prob" + "\twords_in_classes" * given.language.for_parsing)
         totals.add(np.array([len(line.words) for line in batch]), log_probs)
         for line, log_prob in zip(batch, log_probs.tolist(), strict=True):
             unknown = given.unknown(line) if log_prob == -np.inf else []
+            before, classes = given.words_in_classes, given.classes(line)
             if args.summary:
                 continue
             if args.json:
                 row = {"line": line.number, "sentence": " ".join(line.words), "words": len(line.words)}
-                print(to_json(row | {"log_prob": log_prob, "unknown": unknown}))
+                print(to_json(row | {"log_prob": log_prob, "unknown": unknown} | classes))
             else:
-                print(f"{line.number}\t{len(line.words)}\t{log_prob + 0.0:.10g}")
+                more = f"\t{given.words_in_classes - before}" if classes else ""
+                print(f"{line.number}\t{len(line.words)}\t{log_prob + 0.0:.10g}{more}")
     sys.stdout.flush()
     summary = {
         name: getattr(totals, name) for name in ("sentences", "impossible", "words", "log_prob", "bits")
@@ -70,6 +79,8 @@ def _score_sentences(args: argparse.Namespace) -> None:
         "perplexity_per_word": totals.perplexity(ends=False),
         "perplexity_with_ends": totals.perplexity(ends=True),
     }
+    if given.language.for_parsing:
+        summary["words_in_classes"] = given.words_in_classes
     text = to_json(summary) if args.json and args.summary else _describe(summary)
     print(text, file=sys.stdout if args.summary else sys.stderr)
 
@@ -86,4 +97,6 @@ def _describe(summary: dict[str, Any]) -> str:
             "perplexity per word, ends not counted: {perplexity_per_word:.5g}",
             "perplexity per token, ends counted: {perplexity_with_ends:.5g}",
         ]
+    if summary.get("words_in_classes"):
+        lines.append(sentences.IN_CLASSES + ": {words_in_classes}")
     return "\n".join(lines).format(**summary)

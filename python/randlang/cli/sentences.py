@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from . import options
 
 # The warning that `Language` gives. `Input.unknown` gives one with a line number in its place.
 UNKNOWN_WORDS = ".*words that the grammar lacks"
+IN_CLASSES = "unknown words, each with the probability of its whole class"
 _BATCH_LINES = 2048
 # Work is weighed this far ahead, since a few long sentences can hold most of it. The rest goes by its size.
 _WORDS_AHEAD = 500_000
@@ -50,6 +52,8 @@ class Input:
 
     progress: ProgressOption = None
     """For the call that works on the latest batch."""
+    words_in_classes = 0
+    """In the lines that `classes` has seen."""
 
     def __init__(self, args: argparse.Namespace) -> None:
         if args.grammar == args.file == "-":
@@ -100,9 +104,17 @@ class Input:
                     f"{self._path}, lines {batch[0].number} to {batch[-1].number}: {error}"
                 ) from None
 
+    def classes(self, line: Line) -> dict[str, Any]:
+        """Under a grammar for parsing, the JSON field that names the class of each unknown word."""
+        if not self.language.for_parsing:
+            return {}
+        found = {word: name for word in line.words if (name := self.language.word_class(word))}
+        self.words_in_classes += sum(word in found for word in line.words)
+        return {"word_classes": found}
+
     def unknown(self, line: Line) -> list[str]:
-        """The words of a line that the grammar lacks. A warning names each the first time."""
-        words = [word for word in dict.fromkeys(line.words) if self.language._look_up(word) is None]
+        """The words of a line that have no entry and no class. A warning names each the first time."""
+        words = [word for word in dict.fromkeys(line.words) if self.language._word_or_class(word) is None]
         new = [word for word in words if word not in self._named]
         if new and self._warnings <= _MOST_WARNINGS:
             self._named.update(new)

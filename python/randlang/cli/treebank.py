@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from .._tables import print_table, to_json, with_error
@@ -36,6 +37,9 @@ _ESTIMATES = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="trees: a file, a folder, or - for stdin")
     parser.add_argument("--strip-tags", action="store_true", help="read NP-SBJ-1 as NP")
+    parser.add_argument(
+        "--for-parsing", action="store_true", help="with -o, write a grammar that parses new sentences"
+    )
     parser.add_argument("-N", type=options.count, help="hidden symbols (default: those seen)")
     parser.add_argument("-T", type=options.count, help="words, seen or not (default: estimated)")
     options.add_encoding(parser)
@@ -48,6 +52,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     files = find_files(args.files, SUFFIXES)
     outputs = Outputs(args, "treebank", {".pcfg": b"# randlang grammar", ".json": b'"word_types"'}, files)
+    if args.for_parsing and ".pcfg" not in outputs.suffixes:
+        raise ValueError("--for-parsing needs a file for the grammar, as in -o grammar.pcfg")
     bank = Treebank.read(files, strip_tags=args.strip_tags, encoding=args.encoding)
     summary = bank.summary(N=args.N, T=args.T, seed=args.seed, threads=args.threads)
 
@@ -56,7 +62,10 @@ def run(args: argparse.Namespace) -> None:
 
         return plot_treebank(summary)
 
-    with outputs.written_after([summary], lambda path: bank.language().write(path), draw):
+    def write(path: Path) -> None:
+        bank.language(for_parsing=args.for_parsing).write(path)
+
+    with outputs.written_after([summary], write, draw):
         if args.json:
             print(to_json(summary))
         else:

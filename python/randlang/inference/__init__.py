@@ -1,18 +1,19 @@
 """Learning from text, and the best possible loss. Scores, posteriors and parses are methods of `Language`."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .. import _core
 from .._arguments import count, reals, seed_value, thread_count
-from .._progress import ProgressOption, metered, progress_line
+from .._progress import Progress, ProgressOption, metered, progress_line
 from ..corpus import Corpus, numbered_alike
 from ..language import Language, require_language
 from ..language.inference import as_batch, shaped_like, warn_of_lone_words
 from ..language.results import Counts, Fit, LossCurve, Parses, Posterior
-from ..language.sentences import numerals, read_sentences
+from ..language.sentences import listed, numerals, read_sentences
 from ..trees import TreeLaw
 from .windows import loss_floor, window_log_probs
 
@@ -41,6 +42,8 @@ def fit(
     T: int | None = None,
     trees: TreeLaw | None = None,
     seed: int = 0,
+    restarts: int = 1,
+    held_out: Any = None,
     iterations: int = 100,
     tolerance: float = 1e-6,
     threads: int | None = None,
@@ -50,7 +53,8 @@ def fit(
 
     Without T, strings are names of words, and the result is a list of rules; with T, they are numerals.
     For ids, T defaults to the largest plus 1. `trees` defaults to the Bernoulli law of the sentences'
-    mean length. EM finds a local maximum, which depends on `seed`.
+    mean length. EM finds a local maximum, which depends on the start. So `restarts` runs are made, from
+    the seeds `seed`, `seed` + 1, ..., and the one with the best `score` is kept. See `Language.fit`.
     """
     if trees is not None and not isinstance(trees, TreeLaw):
         raise ValueError(f"trees must be Bernoulli(), Balanced() or FixedLength(), not {trees!r}")
@@ -64,11 +68,30 @@ def fit(
     if len(names) == 1:
         raise ValueError("the sentences need at least 2 different words")
     law = None if trees is None else trees._core
-    start = Language._from_source(
-        _core.random_start(read, count("N", N, least=2), words, law, seed_value(seed))
-    )
-    found = start.fit(read, iterations=iterations, tolerance=tolerance, threads=threads, progress=progress)
+    if held_out is not None:
+        held_out = listed(held_out)
+        if names:
+            held_out = [[names.get(w) if isinstance(w, str) else w for w in one] for one in held_out]
+    options: dict[str, Any] = {"iterations": iterations, "tolerance": tolerance, "threads": threads}
+    runs, scores = count("restarts", restarts, least=1), list[float]()
+    with progress_line("fitting", progress) as report:
+        for run in range(runs):
+            own_seed = (seed_value(seed) + run) % 2**64
+            start = Language._from_source(
+                _core.random_start(read, count("N", N, least=2), words, law, own_seed)
+            )
+            one = start.fit(
+                read, held_out=held_out, progress=partial(_report_run, report, run, runs), **options
+            )
+            if not scores or one.score > max(scores):
+                found = replace(one, seed=own_seed)
+            scores.append(one.score)
+    found = replace(found, restarts=np.array(scores))
     return replace(found, language=found.language.as_rules(word_names=list(names))) if names else found
+
+
+def _report_run(report: Progress, run: int, runs: int, done: float, total: float) -> None:
+    report(run * total + done, runs * total)
 
 
 def best_loss(

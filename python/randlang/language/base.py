@@ -74,6 +74,11 @@ class LanguageBase:
         return tuple(self._source.symbol_names) or None
 
     @cached_property
+    def for_parsing(self) -> bool:
+        """Whether classes stand for unknown words, and parses are shown in a treebank's labels."""
+        return _core.ANY_CLASS in (self.word_names or ())
+
+    @cached_property
     def _ids_mislead(self) -> bool:
         """Whether every word is a numeral and some word's id is another, so that 1 could mean either."""
         names = self.word_names or ()

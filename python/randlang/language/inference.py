@@ -11,8 +11,11 @@ from .. import _core
 from .._arguments import count, real, seed_value, thread_count
 from .._progress import ProgressOption, metered, progress_line
 from .base import LanguageBase
+from .held_out import HeldOut
 from .results import Counts, Fit, Parses, Posterior, Reals
-from .sentences import LookUp, by_name, is_one_sentence, numerals, read_sentences, spellings
+from .sentences import LookUp, by_name, is_one_sentence, listed, numerals, read_sentences, some_of, spellings
+from .surprisals import surprisal_table
+from .word_classes import CLASS_WARNING, stand_in
 
 
 class Inference(LanguageBase):
@@ -59,6 +62,27 @@ class Inference(LanguageBase):
         read = self._read(sentences)
         return metered("scoring", progress, self._scorer.token_log_probs, read, thread_count(threads))
 
+    def surprisals(
+        self, sentences: Any, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> dict[str, Any]:
+        """The columns of a table with a row for each word, and for each sentence's end, whose word is None.
+
+        They are sentence, position, word, surprisal (nats), bits and word_class. Where that is not None, the
+        surprisal is that of the class. The first impossible word has inf, and those after it NaN.
+        """
+        batch = self._listed(as_batch(sentences))
+        read = self._read(batch, quiet=True)
+        logs = metered("scoring", progress, self._scorer.token_log_probs, read, thread_count(threads))
+        return surprisal_table(self._spelled(batch), logs, self.word_class)
+
+    def word_class(self, word: str) -> str | None:
+        """The class that stands for a word that a grammar for parsing lacks; otherwise None."""
+        if not isinstance(word, str):
+            raise ValueError(f"word must be a string, not {type(word).__name__}")
+        if not self.for_parsing or self._look_up(word) is not None:
+            return None
+        return stand_in(word, lambda name: self._look_up(name) is not None)
+
     def posterior(self, sentence: Any, *, progress: ProgressOption = None) -> Posterior:
         """The law of the root, and of the symbol over every span. None or MASK marks a masked word."""
         if not is_one_sentence(sentence, words_too=True):
@@ -101,8 +125,10 @@ class Inference(LanguageBase):
         progress: ProgressOption = None,
     ) -> Parses:
         """The likeliest derivation of each sentence."""
-        read, call = self._read(sentences, given_trees=given_trees), self._scorer_for(given_trees).best_parses
-        return self._parses(*metered("parsing", progress, call, read, thread_count(threads)))
+        batch = self._listed(sentences) if self.for_parsing else sentences
+        read = self._read(batch, given_trees=given_trees, quiet=True)
+        call = self._scorer_for(given_trees).best_parses
+        return self._parses(batch, *metered("parsing", progress, call, read, thread_count(threads)))
 
     def sample_parses(
         self,
@@ -115,17 +141,17 @@ class Inference(LanguageBase):
         progress: ProgressOption = None,
     ) -> Parses:
         """`samples` derivations of each sentence in turn, drawn from its posterior."""
-        read, call = (
-            self._read(sentences, given_trees=given_trees),
-            self._scorer_for(given_trees).sample_parses,
-        )
+        batch = self._listed(sentences) if self.for_parsing else sentences
+        read = self._read(batch, given_trees=given_trees, quiet=True)
+        call = self._scorer_for(given_trees).sample_parses
         options = count("samples", samples, least=1), seed_value(seed), thread_count(threads)
-        return self._parses(*metered("parsing", progress, call, read, *options))
+        return self._parses(batch, *metered("parsing", progress, call, read, *options))
 
     def fit(
         self,
         sentences: Any,
         *,
+        held_out: Any = None,
         iterations: int = 100,
         tolerance: float = 1e-6,
         threads: int | None = None,
@@ -135,14 +161,19 @@ class Inference(LanguageBase):
 
         It stops once an update adds less than `tolerance` nats a word, or after `iterations` updates.
         A start that does not allow most of the sentences, or of their words, is refused.
+        Given `held_out` sentences, it keeps the update that scores best on them, and stops 10 updates later.
         """
         read = sentences if isinstance(sentences, _core.Sentences) else self._read(sentences)
+        judge = None if held_out is None else HeldOut(self, held_out, read, thread_count(threads))
         options = count("iterations", iterations), real("tolerance", tolerance), thread_count(threads)
         with progress_line("fitting", progress) as report:
-            source, curve, converged, skipped = type(self)._fit(self._source, read, *options, report)
+            source, curve, converged, skipped = type(self)._fit(
+                self._source, read, *options, report, judge or (lambda _: False)
+            )
         if skipped:
             warnings.warn(f"EM left out {skipped} impossible sentence{'s' * (skipped > 1)}", stacklevel=2)
-        return Fit(self._from_source(source), curve, converged, skipped)
+        found = Fit(self._from_source(source), curve, converged, skipped)
+        return judge.best_of(found) if judge else found
 
     @cached_property
     def _scorer(self) -> _core.Scorer:
@@ -161,18 +192,56 @@ class Inference(LanguageBase):
 
     @cached_property
     def _look_up(self) -> LookUp:
-        return numerals(self.vocabulary_size) if self.word_names is None else spellings(self.word_names)
+        if self.word_names is None:
+            return numerals(self.vocabulary_size)
+        return spellings(self.word_names, of_treebank=self.for_parsing)
 
-    def _read(self, sentences: Any, *, masks: bool = False, given_trees: bool = False) -> _core.Sentences:
+    def _word_or_class(self, word: str) -> int | None:
+        return self._look_up(self.word_class(word) or word)
+
+    def _read(
+        self, sentences: Any, *, masks: bool = False, given_trees: bool = False, quiet: bool = False
+    ) -> _core.Sentences:
+        """Unless `quiet`, a warning names the words for which classes stand."""
         warn_of_lone_words(sentences, stacklevel=3)
-        sentences = by_name(sentences, self, self._look_up, given_trees=bool(given_trees))
-        return read_sentences(
-            sentences, self._look_up, self.vocabulary_size, masks=masks, given_trees=bool(given_trees)
-        )
+        classed: dict[str, None] = {}
 
-    def _parses(self, trees: _core.Corpus, log_prob: Reals, derivations: list[list[int]]) -> Parses:
+        def with_classes(word: str) -> int | None:
+            if self._look_up(word) is None:
+                classed[word] = None
+            return self._word_or_class(word)
+
+        look_up = with_classes if self.for_parsing else self._look_up
+        sentences = by_name(sentences, self, look_up, given_trees=bool(given_trees))
+        read = read_sentences(
+            sentences, look_up, self.vocabulary_size, masks=masks, given_trees=bool(given_trees)
+        )
+        if classed and not quiet:
+            warnings.warn(f"{CLASS_WARNING}: {some_of(list(classed))}", stacklevel=3)
+        return read
+
+    def _listed(self, sentences: Any) -> list[Any]:
+        """For the calls that show the words as they were given."""
+        warn_of_lone_words(sentences, stacklevel=3)
+        return listed(sentences)
+
+    def _spelled(self, batch: list[Any]) -> list[list[str]]:
+        spell = self.word_names.__getitem__ if self.word_names else str
+        return [[word if isinstance(word, str) else spell(word) for word in words] for words in batch]
+
+    def _parses(
+        self, batch: Any, trees: _core.Corpus, log_prob: Reals, derivations: list[list[int]]
+    ) -> Parses:
+        words = self._spelled(batch) if self.for_parsing else []
+        restored = [
+            _core.in_treebank_labels(
+                cast(_core.RuleList, trees.rule_list), steps, words[i * len(words) // len(derivations)]
+            )
+            for i, steps in enumerate(derivations if words else ())
+        ]
+        classes = [{word: name for word in one if (name := self.word_class(word))} for one in words]
         own = derivations if self.symbol_names else None
-        return Parses(self._corpus(trees), log_prob, own)
+        return Parses(self._corpus(trees), log_prob, own, classes or None, restored)
 
 
 def as_batch(sentences: Any) -> Any:

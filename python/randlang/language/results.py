@@ -23,15 +23,23 @@ class Parses:
     """Of each tree together with its words."""
     derivations: list[list[int]] | None = field(repr=False)
     """For a rule list, the numbers of the list's own rules in each tree, in pre-order."""
+    word_classes: list[dict[str, str]] | None = field(default=None, repr=False)
+    """Under a grammar for parsing, each sentence's unknown words, with the classes that `log_prob` is for."""
+    _restored: list[str] | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.log_prob)
 
     def brackets(self) -> list[str | None]:
-        """Each tree on one line, in the grammar's own rules; None where there is no parse."""
+        """Each tree on one line, in the grammar's own rules; None where there is no parse.
+
+        A grammar for parsing shows its treebank's labels, and the words as they were given.
+        """
         return [
             line if found else None
-            for line, found in zip(self.trees.brackets(), self.log_prob > -np.inf, strict=True)
+            for line, found in zip(
+                self._restored or self.trees.brackets(), self.log_prob > -np.inf, strict=True
+            )
         ]
 
 
@@ -77,11 +85,29 @@ class Fit(Generic[Learned]):
 
     language: Learned
     log_likelihood: Reals
-    """In nats, after each update: entry 0 is for the start, and the last for `language`."""
+    """In nats, after each update: entry 0 is for the start, and entry `update` for `language`."""
     converged: bool
     """False if the iterations ran out first."""
     skipped: int
     """Sentences left out because the starting language does not allow them."""
+    held_out: Reals | None = None
+    """The log likelihood of the held-out text, like `log_likelihood`."""
+    held_out_masked: int = 0
+    """Held-out words that the training text lacks. Each is scored as "any word"."""
+    seed: int | None = None
+    """Of the random start that led here."""
+    restarts: Reals | None = None
+    """The `score` reached from each random start."""
+
+    @property
+    def update(self) -> int:
+        """The update that gave `language`: the best on held-out text, and without that the last."""
+        return len(self.log_likelihood) - 1 if self.held_out is None else int(self.held_out.argmax())
+
+    @property
+    def score(self) -> float:
+        """The log likelihood of `language`: on the held-out text, if there is one."""
+        return float((self.log_likelihood if self.held_out is None else self.held_out)[self.update])
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,4 +66,5 @@ class RuleLanguage(Language, core=_core.RuleLanguage):
         return _core.Scorer.of_list(self._source)
 
     def __repr__(self) -> str:
-        return f"<Language of {self._source.symbols} symbols and {self._source.words} words>"
+        kind = "Language for parsing" if self.for_parsing else "Language"
+        return f"<{kind} of {self._source.symbols} symbols and {self._source.words} words>"

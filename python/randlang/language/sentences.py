@@ -14,9 +14,11 @@ from .. import _core
 from ..corpus import Corpus
 from ..corpus import numbered_alike as numbered_alike
 from .base import LanguageBase
+from .word_classes import bracket_spellings
 
 LookUp = Callable[[str], int | None]
 _NAMED_IN_WARNING = 20
+_NOT_SENTENCES = "sentences must be a corpus, a 2-D array, or lists of ids or of words"
 
 
 def numerals(vocabulary_size: int) -> LookUp:
@@ -29,7 +31,7 @@ def numerals(vocabulary_size: int) -> LookUp:
     return look_up
 
 
-def spellings(names: Sequence[str]) -> LookUp:
+def spellings(names: Sequence[str], *, of_treebank: bool = False) -> LookUp:
     """The look-up for named words. It also takes _ for a space, -LRB-, either apostrophe, NFC and NFD."""
     found: dict[str, int] = {}
     for number, name in enumerate(names):
@@ -40,7 +42,8 @@ def spellings(names: Sequence[str]) -> LookUp:
         others += [joined.replace("’", "'"), joined.replace("'", "’")]
         others += [joined, joined.replace("(", "-LRB-").replace(")", "-RRB-")]
         found |= dict.fromkeys(others, number)
-    return (found | {name: number for number, name in enumerate(names)}).get
+    own = {name: number for number, name in enumerate(names)}
+    return (found | (bracket_spellings(own) if of_treebank else {}) | own).get
 
 
 @dataclass(frozen=True)
@@ -115,7 +118,7 @@ def read_sentences(
     if given_trees:
         raise ValueError("given_trees needs a corpus with derivations")
     if not isinstance(sentences, Iterable) or getattr(sentences, "ndim", 1) not in (1, 2):
-        raise ValueError("sentences must be a corpus, a 2-D array, or lists of ids or of words")
+        raise ValueError(_NOT_SENTENCES)
     if getattr(sentences, "ndim", 1) == 2 and not hasattr(sentences, "filled"):  # a masked array lists None
         sentences = np.asarray(sentences)
         if sentences.dtype.kind in "iu" and sentences.dtype != np.uint64:
@@ -126,9 +129,33 @@ def read_sentences(
         sentences = [sentences]
     read = _core.Sentences.from_lists(sentences, look_up, vocabulary_size, masks)
     if unknown := read.unknown:
-        names = ", ".join(map(repr, unknown[:_NAMED_IN_WARNING]))
-        more = f" and {len(unknown) - _NAMED_IN_WARNING} more" if len(unknown) > _NAMED_IN_WARNING else ""
         warnings.warn(
-            f"sentences with words that the grammar lacks are impossible: {names}{more}", stacklevel=4
+            f"sentences with words that the grammar lacks are impossible: {some_of(unknown)}", stacklevel=4
         )
     return read
+
+
+def some_of(words: Sequence[str]) -> str:
+    more = f" and {len(words) - _NAMED_IN_WARNING} more" if len(words) > _NAMED_IN_WARNING else ""
+    return ", ".join(map(repr, words[:_NAMED_IN_WARNING])) + more
+
+
+def listed(sentences: Any) -> list[Any]:
+    """A batch as lists of words or ids, which can be read twice. `read_sentences` refuses what is neither."""
+    if isinstance(sentences, Corpus):
+        names = sentences.word_names
+        spell: Callable[[int], Any] = names.__getitem__ if names else str if sentences._knows_words else int
+        return [list(map(spell, sentence.tolist())) for sentence in sentences]
+    if not isinstance(sentences, Iterable) or getattr(sentences, "ndim", 1) not in (1, 2):
+        raise ValueError(_NOT_SENTENCES)
+    return [
+        _words(one) for one in ([sentences] if is_one_sentence(sentences, words_too=False) else sentences)
+    ]
+
+
+def _words(sentence: Any) -> list[Any]:
+    if isinstance(sentence, str):
+        return sentence.split()
+    if isinstance(sentence, bytes) or not isinstance(sentence, Iterable):
+        raise ValueError(_NOT_SENTENCES)
+    return [word.item() if hasattr(word, "item") else word for word in sentence]

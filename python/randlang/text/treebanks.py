@@ -1,6 +1,6 @@
 """Treebanks: their rule statistics, their temperatures and the grammar that they induce."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -11,8 +11,12 @@ from .._progress import ProgressOption, progress_line
 from ..corpus import Corpus
 from ..formats import brackets
 from ..language import Language
+from ..language.results import Parses
+from ..language.sentences import listed
+from ..language.word_classes import classes_of
 from ._reasons import Reasons
 from .files import Paths, describe, find_files
+from .parseval import evaluate
 from .segmentation import require_string
 
 SUFFIXES = brackets.FORMATS[0].suffixes
@@ -115,9 +119,32 @@ class Treebank:
         """The names of the hidden symbols of `corpus`."""
         return self._binary[1]
 
-    def language(self) -> Language:
-        """The grammar of the trees as they are written, each rule weighted by its count."""
-        return Language._from_source(self._core.language())
+    def sentences(self) -> list[list[str]]:
+        """The words of each tree."""
+        return listed(self.corpus)
+
+    def trees(self) -> list[str]:
+        """Each tree on one line, as it was read: without empty elements, and not binarised."""
+        return _core.bracketed_trees(self._core)
+
+    def language(self, *, for_parsing: bool = False) -> Language:
+        """The grammar of the trees as they are written, each rule weighted by its count.
+
+        `for_parsing` gives one that parses new sentences: it is smoothed and markovised, its symbols know
+        their parents, and classes stand for the words that it lacks.
+        """
+        if not for_parsing:
+            return Language._from_source(self._core.language())
+        is_known = set(self.words).__contains__
+        classes = [classes_of(word, is_known) for word in self.words]
+        return Language._from_source(_core.parsing_language(self._core, classes))
+
+    def evaluate(self, parses: Parses | Iterable[str | None]) -> dict[str, Any]:
+        """PARSEVAL's scores, from 0 to 100, for parses of `sentences()`, by evalb's usual conventions.
+
+        `parses` is what `Language.parse` returns, or trees in brackets with None or "()" for no parse.
+        """
+        return evaluate(self.trees(), parses)
 
     def measurements(self, *, threads: int | None = None) -> dict[str, Any]:
         """Rule growth, spectra, entropies and Q2 of the binarised trees, from `randlang.measure.counted`."""
