@@ -1,10 +1,11 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.26)
 file(STRINGS pyproject.toml version REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" version "${version}")
 project(randlang VERSION ${version} LANGUAGES CXX)
 
 option(RANDLANG_PYTHON "Build the Python extension" OFF)
 option(RANDLANG_TESTS "Build the C++ tests and benchmarks" OFF)
+set(RANDLANG_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO for wherever nvcc works")
 set(RANDLANG_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -18,7 +19,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(cmake/dependencies.cmake)
 
 # A fused multiply-add would change the bits of a seeded grammar, so kernels ask for one by name.
-add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-ffp-contract=off;-fno-math-errno;-fno-semantic-interposition>")
 if(RANDLANG_SANITIZE)
   add_compile_options(-fsanitize=${RANDLANG_SANITIZE} -fno-sanitize-recover=all -O1 -g1 -D_GLIBCXX_ASSERTIONS)
   add_compile_options(-w)  # Instrumented code draws false warnings; the plain build reports the real ones.
@@ -55,6 +56,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   endforeach()
 endif()
 
+include(cmake/cuda.cmake)
 include(cmake/install.cmake)
 if(RANDLANG_PYTHON)
   add_subdirectory(bindings)

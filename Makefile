@@ -59,12 +59,13 @@ example: build
 
 # Installs as a user would, but with Clang, without CUDA and at the lowest versions allowed, and tests that.
 CLANG ?= clang++
+LONGEST = reproduce.py docs.py sweep_clusters.py
 lowest: .venv/ready
 	$(BIN)/python -m venv --clear build/lowest
 	$(BIN)/python tools/install.py lowest > build/lowest/versions.txt
 	CXX=$(CLANG) PIP_CONSTRAINT=$(CURDIR)/build/lowest/versions.txt build/lowest/bin/pip install --quiet \
 	  '.[test]' -C cmake.define.RANDLANG_CUDA=OFF $(WERROR)
-	$(call PYTEST,build/lowest/bin,|could not import .torch)
+	$(call PYTEST,build/lowest/bin,|could not import .torch) $(addprefix --ignore=tests/python/test_,$(LONGEST))
 
 clean:
 	rm -rf .venv build out

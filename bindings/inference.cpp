@@ -23,13 +23,37 @@ Array<double> flat(const Scorer& scorer, const HeldSentences& sentences, int thr
   return to_numpy(without_gil([&] { return (scorer.*Method)(sentences.view, threads); }));
 }
 
+// Each call makes a DLPack capsule that shares the array.
+auto capsule(const inference::DeviceArray& array, const std::vector<std::size_t>& shape) {
+  auto held = std::make_unique<std::shared_ptr<double>>(array.data);
+  const nb::capsule owner(held.get(),
+                          [](void* data) noexcept { delete static_cast<std::shared_ptr<double>*>(data); });
+  return nb::ndarray<double>(held.release()->get(), shape.size(), shape.data(), owner, nullptr,
+                             nb::dtype<double>(), nb::device::cuda::value, array.card);
+}
+
 void bind_scorer(nb::module_& m) {
+  nb::class_<inference::DeviceArray>(m, "DeviceArray")
+      .def_ro("size", &inference::DeviceArray::size)
+      .def_ro("card", &inference::DeviceArray::card)
+      .def("capsule", &capsule);
   nb::class_<Scorer>(m, "Scorer")
       .def_static(
           "of", [](const Language& language, bool given_trees) { return Scorer(language, given_trees); },
           ReleaseGil())
       .def_static(
           "of_list", [](const RuleLanguage& language) { return Scorer(language); }, ReleaseGil())
+      .def(
+          "on", [](const Scorer& scorer, const std::string& device) { return scorer.on(device); },
+          ReleaseGil())
+      .def("to_device",
+           [](const Scorer& scorer, const Input<double>& values) {
+             return without_gil([&] { return scorer.to_device(as_span(values)); });
+           })
+      .def("next_token_on_device",
+           [](const Scorer& scorer, const HeldSentences& sentences, bool logs, int threads) {
+             return without_gil([&] { return scorer.next_token_on_device(sentences.view, logs, threads); });
+           })
       .def_prop_ro("dense", &Scorer::dense)
       .def("work", [](const Scorer& scorer, const Input<std::int64_t>& offsets,
                       int threads) { return scorer.work(as_span(offsets), threads); })
@@ -76,12 +100,9 @@ void bind_windows(nb::module_& m) {
            [](const WindowScorer& scorer, const Input<std::int32_t>& rows, std::size_t width, int threads) {
              return to_numpy(without_gil([&] { return scorer.log_probs(as_span(rows), width, threads); }));
            });
-  m.def(
-      "mean_window_loss",
-      [](const Input<double>& losses, std::size_t context, Symbol words) {
-        return inference::mean_window_loss(as_span(losses), context, words);
-      },
-      "losses"_a, "context"_a = 1, "words"_a = 1);
+  m.def("mean_window_loss", [](const Input<double>& losses, std::size_t context, Symbol words) {
+    return inference::mean_window_loss(as_span(losses), context, words);
+  });
 }
 
 void bind_totals(nb::module_& m) {
@@ -110,13 +131,13 @@ nb::object metered(const nb::callable& progress, const nb::callable& call, const
 
 template <class Kind>
 auto fit(const Kind& start, const HeldSentences& sentences, std::size_t iterations, double tolerance,
-         int threads, const nb::callable& progress, const nb::callable& watcher) {
+         int threads, const std::string& device, const nb::callable& progress, const nb::callable& watcher) {
   const auto watch = [&](Kind now) {
     return with_gil([&] { return nb::cast<bool>(watcher(std::move(now))); });
   };
   auto found = without_gil([&] {
-    return inference::fit(start, sentences.view, {iterations, tolerance, threads, as_progress(progress)},
-                          watch);
+    return inference::fit(start, sentences.view,
+                          {iterations, tolerance, threads, as_progress(progress), device}, watch);
   });
   return std::tuple(std::move(found.language), to_numpy(std::move(found.log_likelihood)), found.converged,
                     found.skipped);

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arguments import count, seed_value
+from ._device import device_name
 from ._extras import needs_extra
 from .corpus import Corpus
 from .language import Language, require_language
@@ -42,6 +43,7 @@ class SentenceDataset(IterableDataset):  # type: ignore[misc]
     `labels` adds `hidden`, the symbol that emitted each target, and `root`, as in `Corpus.roots`.
     `log_probs` adds the true log probability of each target, and `next_token` the true law over T + 1
     targets; both are padded with 0.
+    With `device="cuda"` the truth is worked out on the GPU, and batches lie there; use no workers then.
     `rank` and `world_size` default to those of torch.distributed.
     """
 
@@ -58,6 +60,7 @@ class SentenceDataset(IterableDataset):  # type: ignore[misc]
         next_token: bool = False,
         rank: int | None = None,
         world_size: int | None = None,
+        device: Any = "cpu",
         threads: int | None = None,
     ) -> None:
         require_language(language)
@@ -67,7 +70,7 @@ class SentenceDataset(IterableDataset):  # type: ignore[misc]
         self.batch_size = count("batch_size", batch_size, least=1)
         self.context = None if context is None else count("context", context, least=1)
         self.labels, self.log_probs, self.next_token = bool(labels), bool(log_probs), bool(next_token)
-        self.threads = threads
+        self.device, self.threads = device_name(device), threads
         self._given = (
             None if rank is None else (count("rank", rank), count("world_size", world_size, least=1))
         )
@@ -77,7 +80,7 @@ class SentenceDataset(IterableDataset):  # type: ignore[misc]
         # What cannot be done is refused here and not in a worker, and forked workers inherit the tables.
         language.sample(0, threads=threads)
         if log_probs or next_token:
-            language.token_log_probs([], threads=threads)
+            language.token_log_probs([], device=device, threads=threads)
 
     def loader(self, **options: Any) -> Any:
         """A DataLoader that passes the batches on as they are. `options` are its own, such as num_workers."""
@@ -97,11 +100,13 @@ class SentenceDataset(IterableDataset):  # type: ignore[misc]
         corpus = self.language.sample(
             self.batch_size, seed=self.seed, first=first, derivations=self.labels, threads=threads
         )
-        arrays = self._arrays(corpus, threads) | {"index": first + np.arange(self.batch_size)}
-        batch: Batch = {name: torch.from_numpy(array) for name, array in arrays.items()}
+        arrays = self._arrays(corpus) | {"index": first + np.arange(self.batch_size)}
+        batch: Batch = {name: torch.from_numpy(array).to(self.device) for name, array in arrays.items()}
+        if self.log_probs or self.next_token:
+            batch |= self._truth(corpus, batch["targets"], threads)
         return batch | {"resume": start + world_size * self.batch_size}
 
-    def _arrays(self, corpus: Corpus, threads: int | None) -> dict[str, NDArray[Any]]:
+    def _arrays(self, corpus: Corpus) -> dict[str, NDArray[Any]]:
         mark, lengths = self.language.vocabulary_size, np.diff(corpus.offsets)
         width = min(int(lengths.max()) + 1, self.context or np.iinfo(np.int64).max)
         _core.require_memory(
@@ -124,31 +129,30 @@ class SentenceDataset(IterableDataset):  # type: ignore[misc]
         }
         if self.labels:
             arrays |= {"hidden": spread(corpus.hidden, IGNORE), "root": corpus.roots.astype(np.int64)}
-        if self.log_probs or self.next_token:
-            arrays |= self._truth([sentence[:width] for sentence in corpus], arrays["targets"], threads)
         return arrays
 
-    def _truth(
-        self, prefixes: list[NDArray[Any]], targets: NDArray[np.int64], threads: int | None
-    ) -> dict[str, NDArray[np.float32]]:
+    def _truth(self, corpus: Corpus, targets: Any, threads: int | None) -> Batch:
         """What follows a prefix does not depend on later words, so long sentences cost only their context."""
-        width = targets.shape[1]
-
-        def padded(rows: list[NDArray[np.float64]]) -> NDArray[np.float32]:
-            _core.require_memory(4.0 * targets.size * rows[0][0].size, "a batch of next-token distributions")
-            out = np.zeros(targets.shape + rows[0].shape[1:], np.float32)
-            out[targets != IGNORE] = np.concatenate([row[:width] for row in rows])
-            return out
-
+        width, is_target = targets.shape[1], targets != IGNORE
+        prefixes = [sentence[:width] for sentence in corpus]
+        call = self.language.next_token if self.next_token else self.language.token_log_probs
+        found = call(Ids(prefixes), device=self.device, keep_on_device=self.device != "cpu", threads=threads)
+        rows = torch.from_dlpack(
+            np.concatenate(found, dtype=np.float32) if isinstance(found, list) else found
+        )
+        wanted = np.concatenate([np.arange(len(prefix) + 1) < width for prefix in prefixes])
+        if self.device == "cpu":
+            _core.require_memory(
+                4.0 * targets.numel() * rows[0].numel(), "a batch of next-token distributions"
+            )
+        truth = torch.zeros(targets.shape + rows.shape[1:], dtype=torch.float32, device=targets.device)
+        truth[is_target] = rows[torch.from_numpy(wanted)].float()
         if not self.next_token:
-            ends = np.cumsum([len(prefix) + 1 for prefix in prefixes])
-            logs = self.language.token_log_probs(Ids(prefixes), threads=threads)
-            return {"log_probs": padded(np.split(logs, ends[:-1]))}
-        laws = padded(self.language.next_token(Ids(prefixes), threads=threads))
+            return {"log_probs": truth}
         if not self.log_probs:
-            return {"next_token": laws}
-        taken = np.take_along_axis(laws, np.maximum(targets, 0)[..., None], axis=2)[..., 0]
-        return {"next_token": laws, "log_probs": np.log(np.where(targets == IGNORE, np.float32(1), taken))}
+            return {"next_token": truth}
+        taken = truth.gather(2, targets.clamp(min=0)[..., None])[..., 0]
+        return {"next_token": truth, "log_probs": torch.where(is_target, taken, 1).log()}
 
     def _place(self) -> tuple[int, int]:
         return self._given or _process_group() or self._inherited or _launcher() or (0, 1)

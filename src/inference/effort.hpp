@@ -15,6 +15,8 @@ class Effort {
     if (model.shape != Shape::any && n > 0) return (2 * n - 1) * cell(model) + n - 1;
     return n * (n + 1) / 2 * cell(model) + (n * n * n - n) / 6;
   }
+  /// Of applying the rules, which takes N³ steps to a split's N². A vector is no quicker for having under 16.
+  static double cell(const Model& model) { return model.list ? 4 : std::max<Symbol>(model.symbols, 16); }
   /// Of the outside pass, in inside passes.
   static constexpr double kOutside = 2;
 
@@ -52,9 +54,6 @@ class Effort {
   }
 
  private:
-  // Applying the rules takes N³ steps to a split's N², and a vector is no quicker for having under 16.
-  static double cell(const Model& model) { return model.list ? 4 : std::max<Symbol>(model.symbols, 16); }
-
   void change(double work) {
     meter_->expect(work);
     left_ += work;

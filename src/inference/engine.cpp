@@ -1,5 +1,6 @@
 #include "inference/engine.hpp"
 
+#include <charconv>
 #include <thread>
 
 #include "randlang/numeric/error.hpp"
@@ -21,10 +22,12 @@ void check(const Model& model, const Sentences& sentences, const Pass& pass) {
   require((model.shape == Shape::given) == !sentences.shapes.empty() || sentences.size() == 0,
           "trees must be given to a scorer made for them, and to no other");
   std::size_t longest = 0;
+  Buffer<Symbol> words;
   for (std::size_t i = 0; i < sentences.size(); ++i) {
     if (i % 4096 == 4095) poll_interrupt();
     const std::size_t length = sentences.length(i);
-    for (std::size_t position = 0; position < length; ++position) sentences.word(i, position, model.words);
+    words.resize(length);
+    sentences.read(i, model.words, words);
     if (pass.prefixes || has_trees(model, length)) longest = std::max(longest, length);
   }
   const double slots = Plan::slots_for(model, longest);
@@ -52,7 +55,7 @@ struct Load {
       work += one;
       longest = std::max(longest, one);
     }
-    paced = longest * pass.threads > work;
+    paced = !pass.offload && longest * pass.threads > work;
     if (paced) work = longest * pass.threads;
   }
 
@@ -60,17 +63,23 @@ struct Load {
   bool paced;
 };
 
-// The batches of one window of sentences, longest first.
+// The sentences that need a chart, in the window that starts at sentence `first`.
+Order longest_first(const Model& model, const Sentences& sentences, const Pass& pass, std::size_t first) {
+  Order order;
+  for (std::size_t i = first; i < std::min(first + kWindow, sentences.size()); ++i) {
+    if (pass.prefixes || has_trees(model, sentences.length(i))) order.push_back(i);
+  }
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return sentences.length(i); });
+  return order;
+}
+
+// The processor's batches of one window.
 class Batches {
  public:
-  Batches(const Model& model, const Sentences& sentences, const Pass& pass, std::size_t first) {
+  Batches(const Model& model, const Sentences& sentences, const Pass& pass, Order order)
+      : order_(std::move(order)) {
     double all_slots = 0;
-    for (std::size_t i = first; i < std::min(first + kWindow, sentences.size()); ++i) {
-      if (!pass.prefixes && !has_trees(model, sentences.length(i))) continue;
-      order_.push_back(i);
-      all_slots += Plan::slots_for(model, sentences.length(i));
-    }
-    std::ranges::stable_sort(order_, std::greater(), [&](std::size_t i) { return sentences.length(i); });
+    for (const std::size_t i : order_) all_slots += Plan::slots_for(model, sentences.length(i));
     // Rules too large for the cache are read once for each level, so their levels must be long.
     double most = model.symbols > 64 && !model.list ? 4 * kBatchSlots : kBatchSlots;
     // Counts are summed batch by batch, so their batches must not depend on the number of threads.
@@ -237,6 +246,13 @@ void Scorer::Engine::give_back(std::unique_ptr<Worker> worker) {
   idle_.push_back(std::move(worker));
 }
 
+const Backend& Scorer::Engine::cuda_backend(int card) {
+  const std::lock_guard lock(lending_);
+  auto& backend = backends_[card];
+  if (!backend) backend = make_cuda_backend(tables, card);
+  return *backend;
+}
+
 double Scorer::Engine::work(std::span<const std::int64_t> offsets, const Pass& given,
                             std::size_t limit) const {
   Pass pass = given;
@@ -257,8 +273,13 @@ void Scorer::Engine::run(const Sentences& sentences, const Pass& given,
   if (meter) meter->plan(work(sentences.offsets, pass, sentences.limit));
   std::vector<std::unique_ptr<Worker>> workers(pass.threads);
   for (std::size_t first = 0; first < sentences.size(); first += kWindow) {
-    const Batches batches(model, sentences, pass, first);
     const Load load(model, sentences.offsets, sentences.limit, pass, first);
+    Order order = longest_first(model, sentences, pass, first);
+    if (pass.offload) {
+      if (meter) meter->begin(load.work);
+      order = pass.offload(std::move(order));
+    }
+    const Batches batches(model, sentences, pass, std::move(order));
     std::atomic<std::size_t> turn = 0;
     parallel_for(batches.size(), pass.threads, [&](std::size_t task, int thread) {
       const std::function<void()> wait_for_turn = [&] {
@@ -271,7 +292,8 @@ void Scorer::Engine::run(const Sentences& sentences, const Pass& given,
       if (!workers[thread]) workers[thread] = borrow();
       std::vector<std::size_t> batch = batches[task];
       double planned = 0;
-      for (const std::size_t i : batch) planned += work_of(model, pass, sentences.length(i));
+      for (const std::size_t i : batch)
+        planned += pass.offload ? 0 : work_of(model, pass, sentences.length(i));
       Effort effort(model, meter, planned, !load.paced ? 1 : task == 0 ? load.work / planned : 0);
       workers[thread]->run(sentences, std::move(batch), pass, job, wait_for_turn, effort);
       if (!pass.mode.counts) return;
@@ -310,6 +332,33 @@ Scorer::Scorer(const Language& language, bool given_trees)
     : engine_(std::make_shared<Engine>(Model(language, given_trees))) {}
 Scorer::Scorer(const RuleLanguage& language) : engine_(std::make_shared<Engine>(Model(language))) {}
 
+Scorer Scorer::on(std::string_view device) const {
+  Scorer copy = *this;
+  copy.backend_ = nullptr;
+  if (device == "cpu") return copy;
+  int number = -1;
+  const char* const end = device.data() + device.size();
+  require(device == "cuda" || (device.starts_with("cuda:") &&
+                               std::from_chars(device.data() + 5, end, number).ptr == end && number >= 0),
+          "device must be cpu, cuda, or cuda:K for card K, not '", device, "'");
+  require(engine_->model.shape != Shape::given, "given trees are scored on the processor alone");
+  require(dense(),
+          "this list of rules is too sparse for a GPU, which has only the dense chart: use the processor");
+  copy.backend_ = &engine_->cuda_backend(cuda_card(number));
+  return copy;
+}
+
+const Backend& Scorer::card() const {
+  require(backend_ != nullptr, "results can stay on a device only if that is a GPU");
+  return *backend_;
+}
+
+DeviceArray Scorer::to_device(std::span<const double> values) const {
+  DeviceArray array = card().allocate(values.size());
+  card().upload(values, array.data.get());
+  return array;
+}
+
 Symbol Scorer::symbols() const {
   const Model& model = engine_->model;
   return model.own_list() ? model.own_list()->symbols() : model.symbols;
@@ -323,7 +372,10 @@ double Scorer::work(std::span<const std::int64_t> offsets, int threads) const {
 
 Buffer<double> Scorer::log_prob(const Sentences& sentences, int threads) const {
   Buffer<double> logs = initial_logs(engine_->model, sentences);
-  engine_->run(sentences, {.threads = threads}, [&](const Batch& batch) {
+  Pass pass{.threads = threads};
+  if (backend_)
+    pass.offload = [&](Order order) { return backend_->log_weights(sentences, std::move(order), logs); };
+  engine_->run(sentences, pass, [&](const Batch& batch) {
     batch.each_trusted(
         [&](const auto& member, auto owner) { logs[member.sentence] = batch.totals[owner].log(); });
   });

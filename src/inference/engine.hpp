@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
+#include "inference/backend.hpp"
 #include "inference/effort.hpp"
 #include "inference/tables.hpp"
 #include "randlang/inference/scorer.hpp"
@@ -18,6 +20,8 @@ struct Pass {
   /// Whether sentences of any length are wanted, with slots for what is due at each position.
   bool prefixes = false;
   bool masked = false;  ///< read every word as a mask
+  /// If set, it gets the sentences first, and returns those that are left for the processor's charts.
+  std::function<Order(Order)> offload = {};
 };
 
 /// A batch of sentences whose inside weights are in the chart.
@@ -55,6 +59,9 @@ struct Scorer::Engine {
   /// Turns log weights into log probabilities. There are `each` of them for every sentence.
   void normalise(const Sentences& sentences, std::span<double> logs, std::size_t each, int threads);
 
+  /// Made on first use, with its copy of the tables.
+  const Backend& cuda_backend(int card);
+
   const Tables tables;
   const Model& model = tables.model;
 
@@ -65,6 +72,7 @@ struct Scorer::Engine {
 
   std::mutex lending_;
   std::vector<std::unique_ptr<Worker>> idle_;  // kept, so that a call for one sentence allocates little
+  std::map<int, std::unique_ptr<Backend>> backends_;
 };
 
 /// The log weight of each sentence before any pass: −∞, or that of the empty sentence.

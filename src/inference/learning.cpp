@@ -66,7 +66,7 @@ Fit<Kind> iterate(const Kind& start, const Sentences& sentences, const FitOption
   for (std::size_t updates = 0;; ++updates) {
     const bool last = updates == options.iterations;
     const Meter meter(part_of(options.progress, updates, last ? kLastPass : 1, passes));
-    const Scorer scorer(fit.language);
+    const Scorer scorer = Scorer(fit.language).on(options.device);
     const Counts counts = last ? Counts{{}, {}, {}, scorer.log_prob(sentences, options.threads)}
                                : scorer.expected_counts(sentences, options.threads);
     double sum = 0;

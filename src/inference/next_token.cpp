@@ -11,12 +11,6 @@ namespace {
 
 using Member = Plan::Member;
 
-// `span` is the parent's number of words, where that picks the layer of rules.
-Cell due_cell(Slot slot, Slot left, Slot right, std::size_t splits, std::uint32_t owner,
-              std::uint32_t span = 0) {
-  return {slot, slot, left, right, static_cast<std::uint32_t>(splits), owner, 0, span};
-}
-
 // The due vectors of a batch, in the slots that follow those of its plan.
 class Prefixes {
  public:
@@ -119,8 +113,6 @@ Pass prefix_pass(const Model& model, int threads) {
   return {.threads = threads, .every_entry = true, .prefixes = true};
 }
 
-std::size_t first_row(const Sentences& sentences, std::size_t i) { return sentences.offsets[i] + i; }
-
 constexpr double kAgreement = 1e-10;
 
 bool agree(Wide low, Wide high) { return close(low, high, kAgreement); }
@@ -141,29 +133,30 @@ void clear_doubts(const Model& model, const Batch& batch, const Prefixes& prefix
   }
 }
 
-}  // namespace
+// The entries of the rows of the sentences from `first` to before `last`.
+std::size_t entries(const Model& model, const Sentences& sentences, std::size_t first, std::size_t last) {
+  return (first_row(sentences, last) - first_row(sentences, first)) * (std::size_t{model.words} + 1);
+}
 
-Buffer<double> Scorer::next_token(const Sentences& sentences, bool logs, int threads) const {
-  const Model& model = engine_->model;
-  const Pass pass = prefix_pass(model, threads);
-  const std::size_t columns = std::size_t{model.words} + 1, count = first_row(sentences, sentences.size());
-  require_memory(8.0 * count * columns, "the table of next-token probabilities");
-  Buffer<double> rows(count * columns);
-  const auto rows_of = [&](std::size_t sentence) {
-    return rows.data() + first_row(sentences, sentence) * columns;
-  };
-  const Wide mass = model.global ? Wide(1) : engine_->tables.descents().total;
+// Writes the rows of each sentence that the processor takes, at rows_of(sentence).
+void write_rows(Scorer::Engine& engine, const Sentences& sentences, const Pass& pass, bool logs,
+                const std::function<double*(std::size_t)>& rows_of) {
+  const Model& model = engine.model;
+  const std::size_t columns = std::size_t{model.words} + 1;
+  const Wide mass = model.global ? Wide(1) : engine.tables.descents().total;
   const auto same_entry = [&](double high, double low) {
     return high == low || std::abs(high - low) <= (logs ? kAgreement : kAgreement * low + 1e-300);
   };
-  engine_->run(sentences, pass, [&](const Batch& batch) {
+  engine.run(sentences, pass, [&](const Batch& batch) {
     const Prefixes prefixes(model, batch);
     std::vector<Forecast> forecasts;
     batch.each_trusted([&](const Member& member, std::uint32_t owner) {
       prefixes.list_rows(owner, mass, rows_of(member.sentence), forecasts);
       // A balanced tree that is full can only end.
       double* const rest = forecasts.back().row + columns;
-      std::fill(rest, rows_of(member.sentence + 1), logs ? -kInfinity : 0);
+      std::fill(rest,
+                rows_of(member.sentence) + entries(model, sentences, member.sentence, member.sentence + 1),
+                logs ? -kInfinity : 0);
       if (model.length > 0 && batch.totals[owner]) rest[model.words] = logs ? 0 : 1;
     });
     if (!forecasts.empty()) batch.chart.emit(forecasts, logs);
@@ -177,14 +170,53 @@ Buffer<double> Scorer::next_token(const Sentences& sentences, bool logs, int thr
       return std::equal(high.begin(), high.end(), rows_of(member.sentence), same_entry);
     });
   });
+}
+
+}  // namespace
+
+Buffer<double> Scorer::next_token(const Sentences& sentences, bool logs, int threads) const {
+  const Model& model = engine_->model;
+  Pass pass = prefix_pass(model, threads);
+  const std::size_t size = entries(model, sentences, 0, sentences.size());
+  require_memory(8.0 * size, "the table of next-token probabilities");
+  Buffer<double> rows(size);
+  if (backend_)
+    pass.offload = [&](Order order) {
+      return backend_->next_token(sentences, std::move(order), logs, rows.data(), false);
+    };
+  write_rows(*engine_, sentences, pass, logs,
+             [&](std::size_t i) { return rows.data() + entries(model, sentences, 0, i); });
   return rows;
+}
+
+DeviceArray Scorer::next_token_on_device(const Sentences& sentences, bool logs, int threads) const {
+  const Model& model = engine_->model;
+  Pass pass = prefix_pass(model, threads);
+  DeviceArray table = card().allocate(entries(model, sentences, 0, sentences.size()));
+  std::map<std::size_t, Buffer<double>> redone;
+  pass.offload = [&](Order order) {
+    order = card().next_token(sentences, std::move(order), logs, table.data.get(), true);
+    double size = 0;
+    for (const std::size_t i : order) size += entries(model, sentences, i, i + 1);
+    if (size > 0) require_memory(8 * size, "the next-token probabilities that need the processor");
+    for (const std::size_t i : order) redone[i].resize(entries(model, sentences, i, i + 1));
+    return order;
+  };
+  write_rows(*engine_, sentences, pass, logs, [&](std::size_t i) { return redone.at(i).data(); });
+  for (const auto& [i, rows] : redone)
+    card().upload(rows, table.data.get() + entries(model, sentences, 0, i));
+  return table;
 }
 
 Buffer<double> Scorer::token_log_probs(const Sentences& sentences, int threads) const {
   const Model& model = engine_->model;
-  const Pass pass = prefix_pass(model, threads);
+  Pass pass = prefix_pass(model, threads);
   Buffer<double> logs(first_row(sentences, sentences.size()), -kInfinity);
   const Wide start = model.global ? engine_->tables.descents().total : Wide(1);
+  if (backend_)
+    pass.offload = [&](Order order) {
+      return backend_->token_log_probs(sentences, std::move(order), start.log(), logs);
+    };
   engine_->run(sentences, pass, [&](const Batch& batch) {
     const Prefixes prefixes(model, batch);
     // The weight of ending after the last word, unless the sentence was cut there.

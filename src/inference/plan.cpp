@@ -13,14 +13,6 @@ using Member = Plan::Member;
 // A long sentence is filled in square blocks of spans, whose children then stay in cache.
 constexpr std::uint32_t kLongSentence = 128, kBlock = 24;
 
-Cell span_cell(const Member& member, std::uint32_t owner, std::uint32_t start, std::uint32_t end) {
-  const std::size_t n = member.length, i = start;
-  const auto row = static_cast<Slot>(member.first + n * (n + 1) / 2 + i * (2 * n - i + 1) / 2);
-  const Slot as_right = Plan::ending_at(member, end) + start;
-  const std::uint32_t splits = end - start - 1;
-  return {row + splits, as_right, row, as_right + 1, splits, owner, start, end};
-}
-
 std::size_t span_levels(std::size_t n) {
   const std::size_t blocks = (n + kBlock - 1) / kBlock;
   return n <= kLongSentence ? n : 1 + blocks * (blocks + 1) * kBlock;
@@ -46,12 +38,8 @@ void add_spans(const Member& member, std::uint32_t owner, const Add& add) {
 template <class Add>
 void add_balanced(const Member& member, std::uint32_t owner, const Add& add) {
   for (int height = 0; member.length >> height > 0; ++height) {
-    const Slot first = Plan::subtree(member, height, 0);
-    const Slot below = height > 0 ? Plan::subtree(member, height - 1, 0) : 0;
-    for (std::uint32_t i = 0; i < member.length >> height; ++i) {
-      add(height, Cell{first + i, first + i, below + 2 * i, below + 2 * i + 1, height > 0, owner, i << height,
-                       (i + 1) << height});
-    }
+    for (std::uint32_t i = 0; i < member.length >> height; ++i)
+      add(height, subtree_cell(member, owner, height, i));
   }
 }
 
@@ -93,15 +81,6 @@ std::size_t level_count(const Model& model, std::size_t length) {
 }
 
 }  // namespace
-
-Slot Plan::ending_at(const Member& member, std::size_t end) {
-  return static_cast<Slot>(member.first + end * (end - 1) / 2);
-}
-
-Slot Plan::subtree(const Member& member, int height, std::size_t index) {
-  for (int below = 0; below < height; ++below) index += (member.length >> below) + 1;
-  return static_cast<Slot>(member.first + index);
-}
 
 double Plan::slots_for(const Model& model, std::size_t length) {
   if (model.shape == Shape::any) return static_cast<double>(length) * (length + 1);

@@ -45,10 +45,15 @@ class Plan {
   std::size_t slots() const { return slots_; }
 
   /// For Shape::any, the slot `as_right` of the span from 0 to `end`. It also starts the run for that end.
-  static Slot ending_at(const Member& member, std::size_t end);
+  static constexpr Slot ending_at(const Member& member, std::size_t end) {
+    return static_cast<Slot>(member.first + end * (end - 1) / 2);
+  }
   /// For Shape::balanced, the slot of subtree `index` among those of a height. The one after the last whole
   /// subtree has a slot too.
-  static Slot subtree(const Member& member, int height, std::size_t index);
+  static constexpr Slot subtree(const Member& member, int height, std::size_t index) {
+    for (int below = 0; below < height; ++below) index += (member.length >> below) + 1;
+    return static_cast<Slot>(member.first + index);
+  }
 
   /// About how many slots a sentence takes.
   static double slots_for(const Model& model, std::size_t length);
@@ -61,5 +66,31 @@ class Plan {
   std::size_t slots_ = 0;
   bool laid_out_ = false;
 };
+
+// Cells by their place. They are constexpr so that a GPU can list them too.
+
+/// For Shape::any.
+constexpr Cell span_cell(const Plan::Member& member, std::uint32_t owner, std::uint32_t start,
+                         std::uint32_t end) {
+  const std::size_t n = member.length, i = start;
+  const auto row = static_cast<Slot>(member.first + n * (n + 1) / 2 + i * (2 * n - i + 1) / 2);
+  const Slot as_right = Plan::ending_at(member, end) + start;
+  const std::uint32_t splits = end - start - 1;
+  return {row + splits, as_right, row, as_right + 1, splits, owner, start, end};
+}
+
+/// For Shape::balanced.
+constexpr Cell subtree_cell(const Plan::Member& member, std::uint32_t owner, int height, std::uint32_t i) {
+  const Slot slot = Plan::subtree(member, height, i),
+             left = height > 0 ? Plan::subtree(member, height - 1, 2 * i) : 0;
+  return {slot, slot, left, left + 1, height > 0, owner, i << height, (i + 1) << height};
+}
+
+/// For the symbols that are due at a position. `span` is the parent's number of words, where that picks the
+/// layer of rules.
+constexpr Cell due_cell(Slot slot, Slot left, Slot right, std::size_t splits, std::uint32_t owner,
+                        std::uint32_t span = 0) {
+  return {slot, slot, left, right, static_cast<std::uint32_t>(splits), owner, 0, span};
+}
 
 }  // namespace randlang::inference

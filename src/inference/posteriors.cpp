@@ -109,27 +109,27 @@ Counts Scorer::expected_counts(const Sentences& sentences, int threads) const {
                 initial_logs(model, sentences)};
   require(!sentences.masks, "expected counts need sentences without masks");
   const auto empties = std::ranges::count_if(counts.log_prob, [](double log) { return log > -kInfinity; });
-  engine_->run(sentences, {.mode = {.outside = true, .counts = true}, .threads = threads},
-               [&](const Batch& batch) {
-                 auto& doubts = batch.chart.doubts;
-                 const auto doubts_before = doubts;
-                 const std::vector<Cell> leaves = outside_pass(batch);
-                 if (leaves.empty()) return;
-                 const auto branchings =
-                     std::ranges::count_if(leaves, [](const Cell& leaf) { return leaf.start > 0; });
-                 // The sentences of a batch share their sums, so one overflow spoils them all.
-                 if (doubts != doubts_before || !batch.chart.close_counts(branchings)) {
-                   std::ranges::fill(doubts, 1);
-                   return;
-                 }
-                 batch.wait_for_turn();
-                 batch.chart.add_counts(leaves, counts.rules);
-                 batch.each_trusted([&](const Member& member, std::uint32_t owner) {
-                   counts.log_prob[member.sentence] = batch.totals[owner].log();
-                   if (!model.list && batch.totals[owner])
-                     add_root_posterior(model, batch, owner, counts.root);
-                 });
-               });
+  Pass pass{.mode = {.outside = true, .counts = true}, .threads = threads};
+  if (backend_)
+    pass.offload = [&](Order order) { return backend_->add_counts(sentences, std::move(order), counts); };
+  engine_->run(sentences, pass, [&](const Batch& batch) {
+    auto& doubts = batch.chart.doubts;
+    const auto doubts_before = doubts;
+    const std::vector<Cell> leaves = outside_pass(batch);
+    if (leaves.empty()) return;
+    const auto branchings = std::ranges::count_if(leaves, [](const Cell& leaf) { return leaf.start > 0; });
+    // The sentences of a batch share their sums, so one overflow spoils them all.
+    if (doubts != doubts_before || !batch.chart.close_counts(branchings)) {
+      std::ranges::fill(doubts, 1);
+      return;
+    }
+    batch.wait_for_turn();
+    batch.chart.add_counts(leaves, counts.rules);
+    batch.each_trusted([&](const Member& member, std::uint32_t owner) {
+      counts.log_prob[member.sentence] = batch.totals[owner].log();
+      if (!model.list && batch.totals[owner]) add_root_posterior(model, batch, owner, counts.root);
+    });
+  });
   engine_->normalise(sentences, counts.log_prob, 1, threads);
   if (model.dense_list)
     counts.rules = model.dense_list->own_counts(counts.rules, std::exchange(counts.root, {}));

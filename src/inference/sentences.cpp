@@ -28,12 +28,18 @@ Sentences::Sentences(const Corpus& corpus, bool given_trees) : Sentences(view(co
   shapes = corpus.shapes;
 }
 
-Symbol Sentences::word(std::size_t i, std::size_t position, Symbol words) const {
-  const auto token = std::visit([&](auto all) -> std::int64_t { return all[offsets[i] + position]; }, tokens);
-  if (token >= 0 && token < words) return static_cast<Symbol>(token);
-  if (token == kMasked && masks) return words;
-  if (token == kUnknown && unknowns) return words + 1;
-  refuse("sentence ", i, " holds ", token, ", but words go from 0 to ", std::int64_t{words} - 1);
+void Sentences::read(std::size_t i, Symbol words, std::span<Symbol> out, std::size_t first) const {
+  const auto number = [&](std::int64_t token) {
+    if (token >= 0 && token < words) return static_cast<Symbol>(token);
+    if (token == kMasked && masks) return words;
+    if (token == kUnknown && unknowns) return words + 1;
+    refuse("sentence ", i, " holds ", token, ", but words go from 0 to ", std::int64_t{words} - 1);
+  };
+  std::visit(
+      [&](auto all) {
+        std::ranges::transform(all.subspan(offsets[i] + first, out.size()), out.begin(), number);
+      },
+      tokens);
 }
 
 }  // namespace randlang::inference

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "randlang/inference/scorer.hpp"
@@ -11,7 +12,8 @@ struct FitOptions {
   std::size_t iterations = 100;  ///< the most updates
   double tolerance = 1e-6;       ///< stop once an update adds less than this to the log likelihood per word
   int threads = 0;
-  Progress progress = {};  ///< counts passes, on the assumption that all `iterations` will be needed
+  Progress progress = {};      ///< counts passes, on the assumption that all `iterations` will be needed
+  std::string device = "cpu";  ///< as in Scorer::on
 };
 
 template <class Kind>

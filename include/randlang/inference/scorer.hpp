@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "randlang/inference/sentences.hpp"
@@ -33,6 +34,15 @@ struct Posterior {
   Buffer<double> probabilities;
 };
 
+/// Numbers in the memory of a CUDA card, ready for any stream. They are freed with the last copy of `data`.
+struct DeviceArray {
+  std::shared_ptr<double> data;
+  std::size_t size;
+  int card;
+};
+
+class Backend;
+
 /// Exact inference for one language. It packs the rules on first use and keeps them, so make it once.
 /// Any thread may use it, copies share their data, and no result depends on the number of threads.
 ///
@@ -44,6 +54,10 @@ class Scorer {
   /// on them. Otherwise the global measure is refused unless the trees are balanced.
   explicit Scorer(const Language& language, bool given_trees = false);
   explicit Scorer(const RuleLanguage& language);
+
+  /// A copy whose log_prob, next_token, token_log_probs and expected_counts run on "cpu", on this thread's
+  /// CUDA card, "cuda", or on "cuda:1" and so on. A card needs a dense scorer without given trees.
+  Scorer on(std::string_view device) const;
 
   Symbol symbols() const;
   Symbol words() const;
@@ -61,6 +75,10 @@ class Scorer {
   /// The log of the entry that the sentence itself takes in each of those rows.
   Buffer<double> token_log_probs(const Sentences& sentences, int threads = 0) const;
 
+  /// For a scorer on a card: next_token's rows, left there, and a copy of any other result.
+  DeviceArray next_token_on_device(const Sentences& sentences, bool logs = false, int threads = 0) const;
+  DeviceArray to_device(std::span<const double> values) const;
+
   /// For each masked token in order, a row of words(): its law given the unmasked words of its sentence.
   /// The rows of an impossible sentence are 0.
   Buffer<double> fill_masks(const Sentences& sentences, int threads = 0) const;
@@ -76,7 +94,10 @@ class Scorer {
   struct Engine;
 
  private:
+  const Backend& card() const;
+
   std::shared_ptr<Engine> engine_;
+  const Backend* backend_ = nullptr;  // the engine's
 };
 
 }  // namespace randlang::inference

@@ -36,9 +36,14 @@ struct Sentences {
     return std::min(static_cast<std::size_t>(offsets[i + 1] - offsets[i]), limit);
   }
 
-  /// Word `position` of sentence i, in a vocabulary of `words`: kMasked reads as `words`, and kUnknown as
-  /// `words` + 1. Any other token out of range is refused.
-  Symbol word(std::size_t i, std::size_t position, Symbol words) const;
+  /// Words of sentence i from `first` on, in a vocabulary of `words`: kMasked reads as `words`, and kUnknown
+  /// as `words` + 1. Any other token out of range is refused.
+  void read(std::size_t i, Symbol words, std::span<Symbol> out, std::size_t first = 0) const;
+  Symbol word(std::size_t i, std::size_t position, Symbol words) const {
+    Symbol one = 0;
+    read(i, words, {&one, 1}, position);
+    return one;
+  }
 };
 
 }  // namespace randlang::inference

@@ -18,7 +18,9 @@ def print_surprisals(args: argparse.Namespace) -> None:
     table = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
     for index, batch in enumerate(given.batches("scoring")):
         with given.working_on(batch) as words:
-            found = given.language.surprisals(words, threads=args.threads, progress=given.progress)
+            found = given.language.surprisals(
+                words, device=args.device, threads=args.threads, progress=given.progress
+            )
         if not (index or args.json):
             table.writerow(_COLUMNS)
         for line in batch:

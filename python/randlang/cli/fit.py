@@ -24,6 +24,7 @@ from . import options, sentences
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     sentences.add_arguments(parser, needs_grammar=False)
+    sentences.add_device(parser)
     parser.add_argument(
         "-o", "--out", metavar="FILE", help="for the grammar; .rlg is binary (default: stdout)"
     )
@@ -69,7 +70,7 @@ def run(args: argparse.Namespace) -> None:
             args.out, "fitted", {".pcfg": MARK}, inputs=[args.file, args.grammar, args.held_out]
         )
     binary = path is not None and path.suffix.lower() == BINARY_SUFFIX
-    settings = {name: getattr(args, name) for name in ("iterations", "tolerance", "threads")}
+    settings = {name: getattr(args, name) for name in ("iterations", "tolerance", "device", "threads")}
     fit = _from_grammar(args, binary, settings) if args.grammar else _from_scratch(args, settings)
     data = fit.language.to_bytes() if binary else b"# %b\n%b" % (MARK, fit.language.to_text().encode())
     with write_whole(path) if path else nullcontext(sys.stdout.buffer) as file:

@@ -20,6 +20,7 @@ from ._surprisals import print_surprisals
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     sentences.add_arguments(parser)
+    sentences.add_device(parser)
     parser.add_argument("--summary", action="store_true", help="print the totals alone, to standard output")
     parser.add_argument(
         "--surprisal", action="store_true", help="print a row for each word, with its surprisal"
@@ -34,6 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.context is None and args.windows is not None:
         raise ValueError("--windows goes with --context")
+    if args.context is not None and args.device != "cpu":
+        raise ValueError("windows are scored on the processor alone: leave out --device")
     if args.surprisal:
         return print_surprisals(args)
     (_score_sentences if args.context is None else _score_windows)(args)
@@ -55,7 +58,9 @@ def _score_sentences(args: argparse.Namespace) -> None:
     given, totals = sentences.Input(args), _core.Totals()
     for batch in given.batches("scoring"):
         with given.working_on(batch) as words:
-            log_probs = given.language.log_prob(words, threads=args.threads, progress=given.progress)
+            log_probs = given.language.log_prob(
+                words, device=args.device, threads=args.threads, progress=given.progress
+            )
         if not (totals.sentences or args.json or args.summary):
             print("line\twords\tlog_prob" + "\twords_in_classes" * given.language.for_parsing)
         totals.add(np.array([len(line.words) for line in batch]), log_probs)

@@ -47,6 +47,12 @@ def add_arguments(parser: argparse.ArgumentParser, *, needs_grammar: bool = True
     options.add_json(parser)
 
 
+def add_device(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--device", default="cpu", help="cpu, cuda, or cuda:K for GPU number K (default: cpu)"
+    )
+
+
 class Input:
     """The language and the sentences of a command."""
 
@@ -59,6 +65,8 @@ class Input:
         if args.grammar == args.file == "-":
             raise ValueError("GRAMMAR and FILE cannot both be standard input")
         self.language = Language.read(args.grammar, start=args.start, encoding=args.grammar_encoding)
+        if "device" in args:
+            self.language._scorer_for(False, args.device)  # A missing GPU is no fault of any line.
         self._path, self._encoding, self._threads = args.file, args.encoding, thread_count(args.threads)
         self._share_read = 0.0
         self._named: set[str] = set()

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import _core
 from .._arguments import count, reals, seed_value, thread_count
+from .._device import DeviceArray
 from .._progress import Progress, ProgressOption, metered, progress_line
 from ..corpus import Corpus, numbered_alike
 from ..language import Language, require_language
@@ -20,6 +21,7 @@ from .windows import loss_floor, window_log_probs
 __all__ = [
     "MASK",
     "Counts",
+    "DeviceArray",
     "Fit",
     "LossCurve",
     "Parses",
@@ -46,6 +48,7 @@ def fit(
     held_out: Any = None,
     iterations: int = 100,
     tolerance: float = 1e-6,
+    device: Any = "cpu",
     threads: int | None = None,
     progress: ProgressOption = None,
 ) -> Fit[Language]:
@@ -72,7 +75,12 @@ def fit(
         held_out = listed(held_out)
         if names:
             held_out = [[names.get(w) if isinstance(w, str) else w for w in one] for one in held_out]
-    options: dict[str, Any] = {"iterations": iterations, "tolerance": tolerance, "threads": threads}
+    options: dict[str, Any] = {
+        "iterations": iterations,
+        "tolerance": tolerance,
+        "device": device,
+        "threads": threads,
+    }
     runs, scores = count("restarts", restarts, least=1), list[float]()
     with progress_line("fitting", progress) as report:
         for run in range(runs):
@@ -100,6 +108,7 @@ def best_loss(
     context: int = 64,
     sentences: float = 1000,
     seed: int = 0,
+    device: Any = "cpu",
     threads: int | None = None,
     progress: ProgressOption = None,
 ) -> LossCurve:
@@ -112,7 +121,7 @@ def best_loss(
     request = _core.Request(wanted, None, seed_value(seed), 0, False, thread_count(threads))
     with progress_line("scoring", progress) as report:
         loss, error, reached = _core.best_loss(
-            language._source, language._scorer, count("context", context), request, report
+            language._source, language._scorer_for(False, device), count("context", context), request, report
         )
     return LossCurve(np.arange(len(loss)), loss, error, reached)
 
@@ -122,6 +131,7 @@ def kl_divergence(
     sentences: Any,
     logits: Any,
     *,
+    device: Any = "cpu",
     threads: int | None = None,
     progress: ProgressOption = None,
 ) -> Any:
@@ -132,7 +142,9 @@ def kl_divergence(
     """
     require_language(language)
     read = language._read(as_batch(sentences))
-    truth = metered("scoring", progress, language._scorer.next_token, read, True, thread_count(threads))
+    truth = metered(
+        "scoring", progress, language._scorer_for(False, device).next_token, read, True, thread_count(threads)
+    )
     expected = shaped_like(sentences, read, truth)
     logits = list(map(_plain, logits)) if isinstance(logits, list | tuple) else _plain(logits)
     if isinstance(expected, list):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import count, real, seed_value, thread_count
+from .._device import DeviceArray, device_name
 from .._progress import ProgressOption, metered, progress_line
 from .base import LanguageBase
 from .held_out import HeldOut
@@ -22,6 +23,7 @@ class Inference(LanguageBase):
     """`sentences` is a corpus, a 2-D array, or a list of sentences: lists of ids or of words, or strings.
 
     With `given_trees`, it is a corpus with derivations, and results are conditional on its trees' shapes.
+    `device` is "cpu", "cuda" or "cuda:1", and `keep_on_device` leaves the result there, as a `DeviceArray`.
     """
 
     def log_prob(
@@ -29,20 +31,24 @@ class Inference(LanguageBase):
         sentences: Any,
         *,
         given_trees: bool = False,
+        device: Any = "cpu",
+        keep_on_device: bool = False,
         threads: int | None = None,
         progress: ProgressOption = None,
-    ) -> Reals:
+    ) -> Any:
         """The natural log of each sentence's probability. -inf means impossible, and nothing else."""
+        scorer = self._scorer_for(given_trees, device, keep_on_device)
         read = self._read(sentences, given_trees=given_trees)
-        return metered(
-            "scoring", progress, self._scorer_for(given_trees).log_prob, read, thread_count(threads)
-        )
+        logs = metered("scoring", progress, scorer.log_prob, read, thread_count(threads))
+        return DeviceArray(scorer.to_device(logs), logs.shape) if keep_on_device else logs
 
     def next_token(
         self,
         sentences: Any,
         *,
         log: bool = False,
+        device: Any = "cpu",
+        keep_on_device: bool = False,
         threads: int | None = None,
         progress: ProgressOption = None,
     ) -> Any:
@@ -50,20 +56,39 @@ class Inference(LanguageBase):
 
         One sentence gives (length + 1, T + 1); a 2-D array gives (sentences, length + 1, T + 1); a corpus or
         a list of sentences gives a list. Rows after an impossible prefix are 0. `log` asks for logarithms.
+        Kept on the device, that list is one table, with the sentences' rows end to end.
         """
-        read = self._read(as_batch(sentences))
-        rows = metered("scoring", progress, self._scorer.next_token, read, bool(log), thread_count(threads))
-        return shaped_like(sentences, read, rows)
+        scorer, read = self._scorer_for(False, device, keep_on_device), self._read(as_batch(sentences))
+        call = scorer.next_token_on_device if keep_on_device else scorer.next_token
+        rows: Any = metered("scoring", progress, call, read, bool(log), thread_count(threads))
+        if not keep_on_device:
+            return shaped_like(sentences, read, rows)
+        columns = self.vocabulary_size + 1
+        stacked = getattr(sentences, "ndim", 1) == 2
+        shape = (len(sentences), sentences.shape[1] + 1) if stacked else (rows.size // columns,)
+        return DeviceArray(rows, (*shape, columns))
 
     def token_log_probs(
-        self, sentences: Any, *, threads: int | None = None, progress: ProgressOption = None
-    ) -> Reals:
+        self,
+        sentences: Any,
+        *,
+        device: Any = "cpu",
+        keep_on_device: bool = False,
+        threads: int | None = None,
+        progress: ProgressOption = None,
+    ) -> Any:
         """log P(token | the words before it), flat: each sentence has its words and then its end."""
-        read = self._read(sentences)
-        return metered("scoring", progress, self._scorer.token_log_probs, read, thread_count(threads))
+        scorer, read = self._scorer_for(False, device, keep_on_device), self._read(sentences)
+        logs = metered("scoring", progress, scorer.token_log_probs, read, thread_count(threads))
+        return DeviceArray(scorer.to_device(logs), logs.shape) if keep_on_device else logs
 
     def surprisals(
-        self, sentences: Any, *, threads: int | None = None, progress: ProgressOption = None
+        self,
+        sentences: Any,
+        *,
+        device: Any = "cpu",
+        threads: int | None = None,
+        progress: ProgressOption = None,
     ) -> dict[str, Any]:
         """The columns of a table with a row for each word, and for each sentence's end, whose word is None.
 
@@ -72,7 +97,9 @@ class Inference(LanguageBase):
         """
         batch = self._listed(as_batch(sentences))
         read = self._read(batch, quiet=True)
-        logs = metered("scoring", progress, self._scorer.token_log_probs, read, thread_count(threads))
+        logs = metered(
+            "scoring", progress, self._scorer_for(False, device).token_log_probs, read, thread_count(threads)
+        )
         return surprisal_table(self._spelled(batch), logs, self.word_class)
 
     def word_class(self, word: str) -> str | None:
@@ -103,13 +130,14 @@ class Inference(LanguageBase):
         sentences: Any,
         *,
         given_trees: bool = False,
+        device: Any = "cpu",
         threads: int | None = None,
         progress: ProgressOption = None,
     ) -> Counts:
         """How often each rule is used in the sentences, on average over their posteriors."""
         read, call = (
             self._read(sentences, given_trees=given_trees),
-            self._scorer_for(given_trees).expected_counts,
+            self._scorer_for(given_trees, device).expected_counts,
         )
         rules, words, root, log_prob = metered("counting", progress, call, read, thread_count(threads))
         if not (N := len(root)):
@@ -154,6 +182,7 @@ class Inference(LanguageBase):
         held_out: Any = None,
         iterations: int = 100,
         tolerance: float = 1e-6,
+        device: Any = "cpu",
         threads: int | None = None,
         progress: ProgressOption = None,
     ) -> Fit[Self]:
@@ -168,7 +197,7 @@ class Inference(LanguageBase):
         options = count("iterations", iterations), real("tolerance", tolerance), thread_count(threads)
         with progress_line("fitting", progress) as report:
             source, curve, converged, skipped = type(self)._fit(
-                self._source, read, *options, report, judge or (lambda _: False)
+                self._source, read, *options, device_name(device), report, judge or (lambda _: False)
             )
         if skipped:
             warnings.warn(f"EM left out {skipped} impossible sentence{'s' * (skipped > 1)}", stacklevel=2)
@@ -187,8 +216,13 @@ class Inference(LanguageBase):
     def _window_scorer(self) -> _core.WindowScorer:
         return _core.WindowScorer(cast(_core.Language, self._source))
 
-    def _scorer_for(self, given_trees: bool) -> _core.Scorer:
-        return self._tree_scorer if given_trees else self._scorer
+    def _scorer_for(
+        self, given_trees: bool, device: Any = "cpu", keep_on_device: bool = False
+    ) -> _core.Scorer:
+        scorer, name = self._tree_scorer if given_trees else self._scorer, device_name(device)
+        if keep_on_device and name == "cpu":
+            raise ValueError('keep_on_device goes with device="cuda"')
+        return scorer if name == "cpu" else scorer.on(name)
 
     @cached_property
     def _look_up(self) -> LookUp:

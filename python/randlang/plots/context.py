@@ -42,5 +42,7 @@ def _draw(panel: Panel, title: str, curve: ContextCurve, first: float, fits: lis
     # A second scale exists only if tokens are equally long at every context.
     scales = curve.in_bits_per_character(np.ones(len(curve)))
     if scales is not None and np.ptp(scales) == 0:
-        bits = panel.axes.secondary_yaxis("right", (lambda v: v * scales[0], lambda v: v / scales[0]))
+        bits = panel.axes.secondary_yaxis(
+            "right", functions=(lambda v: v * scales[0], lambda v: v / scales[0])
+        )
         bits.set_ylabel("bits per character")
