@@ -4,11 +4,13 @@ import csv
 import json
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import randlang as rl
+from randlang.cli._text_table import _end
 from randlang.plots.texts import plot_texts
 from randlang.text import Text, compare
 
@@ -118,6 +120,23 @@ def test_texts_are_compared_at_the_length_of_the_shortest_that_can_be_placed(ids
     assert "cannot tell a text from its shuffle" in out and "finds word order" in out
     [row] = csv.DictReader((tmp_path / "t.csv").read_text().splitlines())
     assert (float(row["y_high"]), float(row["information_1"])) == (a["y_high"], a["information"][1][0])
+
+
+def test_the_table_names_the_sizes_that_were_given(ids, cli, tmp_path):
+    (path := tmp_path / "a.txt").write_text(" ".join(map(str, ids[:3000])))
+    assert "with any N, T = 1,000,000 and any x" in cli("text", path, "-T", "1e6", "--no-plot").out
+
+
+def test_an_end_of_the_range_shows_its_side_of_freezing():
+    ends = [_end(y) for y in (0.2372, 0.2539, 0.2496, 0.25004, 0.25, 1.056)]
+    assert ends == ["0.24", "0.254", "0.2496", "0.25004", "0.25", "1.1"]
+
+
+def test_a_text_that_no_language_fits_has_no_range(ids):
+    [compared] = compare([spelled(ids)])
+    assert compared.as_dict()["y_high"] == compared.placement.high
+    found = replace(compared, placement=replace(compared.placement, misfit=2.1)).as_dict()
+    assert [found[key] for key in ("y", "y_low", "y_high", "y_misfit")] == [None, None, None, 2.1]
 
 
 def test_the_figure_shows_the_range_and_takes_other_matches(ids):

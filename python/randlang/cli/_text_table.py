@@ -29,12 +29,13 @@ _TITLES = {name: title for name, (title, _) in LAWS.items()} | {
 }
 _DISTANCES = (1, 4, 16)
 _LIMITS = (
-    "The range of y spans every N, T and x that fit the word counts. Counts are the same in any order, so y\n"
-    "cannot tell a text from its shuffle, and is no evidence of a grammar. A text does not determine x."
+    "Word counts are the same in any order, so y cannot tell a text from its shuffle, and is no evidence of\n"
+    "a grammar. A text does not determine x."
 )
 
 
-def print_texts(summaries: list[Summary]) -> None:
+def print_texts(summaries: list[Summary], *, N: int | None, T: int | None) -> None:
+    """N and T are those that the user gave."""
     lengths = max(len(summary["observed_block_entropies"]) for summary in summaries)
     columns = [[*_compared(summary), ("", ""), *_whole(summary, lengths)] for summary in summaries]
     names = short_names([summary["file"] for summary in summaries])
@@ -52,7 +53,10 @@ def print_texts(summaries: list[Summary]) -> None:
             notes.setdefault(note, []).append(file)
     for note, files in notes.items():
         print(printable(f"{note}." if len(files) == len(names) else f"{note} ({', '.join(files)})."))
-    print(_LIMITS)
+    if any(summary["match"] for summary in summaries):
+        sizes = (f"{name} = {size:,}" if size else f"any {name}" for name, size in (("N", N), ("T", T)))
+        print(f"The range holds every y that fits the word counts, with {', '.join(sizes)} and any x.")
+        print(_LIMITS)
     print(
         f"Counted by {summaries[0]['unit']} (ICU {summaries[0]['icu']})."
         " Errors include how an exponent varies along its text."
@@ -62,9 +66,9 @@ def print_texts(summaries: list[Summary]) -> None:
 def _compared(summary: Summary) -> Cells:
     y, low, high, match = (summary[key] for key in ("y", "y_low", "y_high", "match"))
     if y:
-        headline = f"{y:#.2g} ({low:#.2g}–{high:#.2g})"
+        headline = f"{y:#.2g} ({_end(low)}–{_end(high)})"
     else:
-        headline = f"above {low:#.2g}" if low else f"below {high:#.2g}" if high else "any"
+        headline = f"above {_end(low)}" if low else f"below {_end(high)}" if high else "any"
     side = "no" if low and low > freezing_y else "yes" if high and high < freezing_y else "cannot tell"
     if match and summary["y_misfit"] > WORST_FIT:
         headline, side = "none fits", "cannot tell"
@@ -83,6 +87,11 @@ def _compared(summary: Summary) -> Cells:
             distances, values, _ = summary[f"{key}information"] or ((), (), ())
             yield title, with_error(dict(zip(distances, values, strict=True)).get(distance), None, 3)
     yield "  noise", summary["information"] and f"{summary['information'][2][0]:.4f}"
+
+
+def _end(y: float) -> str:
+    """An end of the range, with enough digits to show its side of the freezing point."""
+    return next((shown for digits in range(2, 6) if float(shown := f"{y:#.{digits}g}") != freezing_y), str(y))
 
 
 def _whole(summary: Summary, lengths: int) -> Cells:

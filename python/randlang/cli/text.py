@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> None:
         outputs.default_figure = None
     with outputs.written_after(summaries, lambda path: _write_table(path, summaries), draw):
         if not args.json:
-            print_texts(summaries)
+            print_texts(summaries, N=args.N, T=args.T)
         elif not streaming:
             print(*map(to_json, summaries), sep="\n")
 

@@ -12,7 +12,7 @@ from .. import _core
 from .._arguments import count, seed_value
 from ._reasons import Reasons
 from .books import PowerLaw, Text
-from .matches import BLOCK_TOKENS, Match, Placement, known_sizes
+from .matches import BLOCK_TOKENS, WORST_FIT, Match, Placement, known_sizes
 
 Information = NDArray[np.float64]
 
@@ -47,11 +47,16 @@ class Comparison:
         return None if self.information is None else bool(any(self.information[1] > 3 * self.information[2]))
 
     def as_dict(self) -> dict[str, Any]:
-        """The keys that `randlang text --json` adds to a summary. An open end of the range is None."""
+        """The keys that `randlang text --json` adds to a summary.
+
+        An open end of the range is None, and so are both ends if no language fits.
+        """
         found: dict[str, Any] = {"compared_tokens": self.text.tokens, "compared_types": self.text.types}
-        for key, name in (("y", "y"), ("y_low", "low"), ("y_high", "high"), ("y_misfit", "misfit")):
-            value = getattr(self.placement, name, None)
-            found[key] = None if name != "misfit" and value in (0, math.inf) else value
+        fitting = self.placement if self.placement and self.placement.misfit <= WORST_FIT else None
+        for key, name in (("y", "y"), ("y_low", "low"), ("y_high", "high")):
+            value = getattr(fitting, name, None)
+            found[key] = None if value in (0, math.inf) else value
+        found["y_misfit"] = self.placement and self.placement.misfit
         for key, law in (("compared_heaps", self.heaps), ("shuffled_heaps", self.shuffled_heaps)):
             found[f"{key}_exponent"] = law and law.exponent
             found[f"{key}_error"] = law.error if law and math.isfinite(law.error) else None
