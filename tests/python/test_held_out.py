@@ -58,7 +58,7 @@ def test_the_start_is_kept_if_it_is_best():
     ("options", "message"),
     [
         ({"held_out": []}, "no words"),
-        ({"held_out": ["q r a"]}, "lacks 2 of the 3"),
+        ({"held_out": ["q r a"]}, "lacks 2 of the 3 .* train on more text"),
         ({"held_out": 3}, "sentences must be"),
         ({"held_out": ["a b a"], "trees": rl.Balanced(1)}, "held-out sentences are impossible"),
         ({"restarts": 0}, "restarts"),

@@ -84,3 +84,4 @@ def test_the_command_scores_a_learnt_grammar_without_labels(cli, tmp_path):
     printed = cli("parse", grammar, gold, "--evaluate").out
     assert "66.67" in printed
     assert "read the unlabelled row" in printed
+    assert "with a word that the grammar lacks: 1\n" in printed

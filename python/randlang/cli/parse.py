@@ -45,7 +45,8 @@ def _evaluate(args: argparse.Namespace) -> None:
 
     language = sentences.Input(args).language
     gold = Treebank.read(args.file, encoding=args.encoding)
-    scores = gold.evaluate(language.parse(gold.sentences(), threads=args.threads))
+    words = gold.sentences()
+    scores = gold.evaluate(language.parse(words, threads=args.threads))
     if args.json:
         return print(to_json(scores))
     kinds = {"labelled": "", "unlabelled": "unlabelled_"}
@@ -55,6 +56,9 @@ def _evaluate(args: argparse.Namespace) -> None:
     share = scores["unparsed"] / scores["sentences"]
     print(f"sentences: {scores['sentences']}")
     print(f"with no parse, and counted against recall: {scores['unparsed']} ({share:.1%})")
+    if lacking := sum(any(language._word_or_class(word) is None for word in one) for one in words):
+        print(f"  of those, with a word that the grammar lacks: {lacking}")
+        print("  Make the grammar with treebank --for-parsing, or fit it to text that has these words.")
     if scores["unparsed"] < scores["sentences"] and not scores["shares_labels"]:
         return print("The grammar's symbols are not the treebank's labels, so read the unlabelled row.")
     print(f"exact matches: {scores['exact_match']:.2f}%\nright tags: {scores['tagging_accuracy']:.2f}%")

@@ -38,7 +38,8 @@ class HeldOut:
         self._masked = words.count(None)
         if 2 * self._masked >= len(words):
             raise ValueError(
-                f"the training text lacks {self._masked} of the {len(words)} held-out words"
+                f"the training text lacks {self._masked} of the {len(words)} held-out words, too many to "
+                "judge by: train on more text, or hold out text that is more like it"
                 if words
                 else "the held-out text has no words"
             )
