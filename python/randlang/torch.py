@@ -79,7 +79,7 @@ class SentenceDataset(IterableDataset):  # type: ignore[misc]
             raise ValueError(f"rank must be below world_size = {world_size}, not {rank}")
         # What cannot be done is refused here and not in a worker, and forked workers inherit the tables.
         language.sample(0, threads=threads)
-        if log_probs or next_token:
+        if log_probs or next_token or self.device != "cpu":
             language.token_log_probs([], device=device, threads=threads)
 
     def loader(self, **options: Any) -> Any:
