@@ -18,6 +18,7 @@ void bind_measure(nb::module_& m);
 void bind_sweep(nb::module_& m);
 void bind_inference(nb::module_& m);
 void bind_theory(nb::module_& m);
+void bind_replica(nb::module_& m);
 void bind_text(nb::module_& m);
 void bind_parsing(nb::module_& m);
 void bind_fits(nb::module_& m);
@@ -79,6 +80,7 @@ NB_MODULE(_core, m) {
   bind_sweep(m);
   bind_inference(m);
   bind_theory(m);
+  bind_replica(m);
   bind_text(m);
   bind_parsing(m);
   bind_fits(m);

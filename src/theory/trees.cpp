@@ -7,6 +7,7 @@
 
 #include "randlang/numeric/log_sum.hpp"
 #include "randlang/numeric/special.hpp"
+#include "theory/forests.hpp"
 
 namespace randlang::theory {
 namespace {
@@ -20,12 +21,6 @@ std::vector<double> by_depth(double total, const Count& count) {
   for (int depth = 0; depth < kDepths; ++depth) counts[depth] = count(depth);
   counts.push_back(std::max(total - std::accumulate(counts.begin(), counts.end(), 0.0), 0.0));
   return counts;
-}
-
-/// log of the number of ordered forests of `trees` binary trees with n branchings in all.
-double log_forests(double trees, double n) {
-  if (n < 0 || trees == 0) return n == 0 ? 0 : -kInfinity;
-  return std::log(trees) + log_gamma(2 * n + trees) - log_gamma(n + 1) - log_gamma(n + trees + 1);
 }
 
 void require_length(double length) {

@@ -6,7 +6,7 @@
 #include "randlang/theory/row.hpp"
 
 // The Gaussian model of arXiv 1902.07516, and the high-temperature results that both models share. A
-// "weight" here is M/Mbar or O/Obar. The replica solution is not implemented.
+// "weight" here is M/Mbar or O/Obar. replica.hpp goes beyond high temperature.
 namespace randlang::theory {
 
 /// a_1, ..., a_order: the cumulants of a lognormal weight, each over its factorial.

@@ -1,7 +1,8 @@
 """Print what theory predicts from the parameters alone, for N and T up to 1e100.
 
 "quenched" and "frozen limit" are our predictions for the local measure. "semi-annealed" and "paper" are the
-self-consistent spectrum and the closed forms of arXiv 2606.28105.
+self-consistent spectrum and the closed forms of arXiv 2606.28105. `--measure global` adds our own
+derivations of the quenched free energy, and of the Gaussian model's replica-symmetric solution.
 """
 
 import argparse
@@ -16,6 +17,20 @@ from ..theory import table
 from . import options
 
 METHODS = {name: name.replace("semi_", "semi-").replace("_", " ") for name in table.METHODS}
+# For each result of the global measure, the fields that are shown and their labels.
+_FREE_ENERGY = {
+    "quenched_free_energy": {
+        "g": "g = (log Z)/l − log 4pq",
+        "annealed": "annealed g",
+        "gamma_d": "hidden layer's γ (frozen below 1)",
+        "gamma_s": "surface's γ",
+    }
+}
+_REPLICA = {
+    "replica": {"Delta": "Δ", "s2": "s²", "Delta_c": "Δ_c", "f": "f", "gap": "gap"},
+    "replica_overlaps": {"Q2": "order parameter Q2", "q0": "q0 N⁶/n²", "q1": "q1 N⁶/n²"},
+    "replica_log_partition": {"annealed": "log Z_0", "mean": "mean of log Z", "variance": "its variance"},
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,6 +63,14 @@ def run(args: argparse.Namespace) -> None:
     print()
     headers = ["sum", "eps log K", "self-averages", "above x", "Gaussian", "above x"]
     print_table(headers, map(_threshold, result["thresholds"].values()))
+    if result.get("quenched_free_energy"):
+        print()
+        print_table(["long sentences, large N", "our derivation"], _fields(result, _FREE_ENERGY))
+    if result.get("replica"):
+        print()
+        symmetry = ["replica symmetry", "holds" if result["replica"]["stable"] else "broken"]
+        rows = [symmetry, ["it ends at x", result["replica_end"]], *_fields(result, _REPLICA)]
+        print_table(["Gaussian model", "our derivation"], rows)
     if result["notes"]:
         print()
     for note in result["notes"]:
@@ -69,6 +92,12 @@ def _quantities(result: dict[str, Any]) -> Iterator[list[Any]]:
             continue
         for k, row in enumerate(zip_longest(*(() if value is None else value for value in values)), 1):
             yield [f"  {label.replace('k', str(k))}", *row]
+
+
+def _fields(result: dict[str, Any], shown: dict[str, dict[str, str]]) -> Iterator[list[Any]]:
+    for name, labels in shown.items():
+        if name in result:
+            yield from ([label, result[name] and result[name][field]] for field, label in labels.items())
 
 
 def _layer(layer: dict[str, Any]) -> dict[str, Any]:

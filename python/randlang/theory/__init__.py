@@ -1,4 +1,4 @@
-"""Predictions from the parameters alone: the papers', and our own for the local measure.
+"""Predictions from the parameters alone: the papers', and our own for both measures.
 
 A function of one layer takes `N=` with `x=` (or `eps_d=`) for the hidden rules, or `T=` with `y=` (or
 `eps_s=`) for the word rules. `n=` is the number of rule uses: branchings, or words; with it, the surface
@@ -39,6 +39,14 @@ from .gaussian import (
 )
 from .lengths import length_probability, tree_statistics
 from .prediction import predict
+from .replicas import (
+    quenched_free_energy,
+    replica,
+    replica_end,
+    replica_log_partition,
+    replica_moment_rate,
+    replica_overlaps,
+)
 from .rows import (
     cutoff,
     frozen_distinct,
@@ -73,9 +81,15 @@ __all__ = [
     "phase",
     "predict",
     "quenched_counts",
+    "quenched_free_energy",
     "quenched_growth",
     "quenched_q2",
     "regime",
+    "replica",
+    "replica_end",
+    "replica_log_partition",
+    "replica_moment_rate",
+    "replica_overlaps",
     "root_weight",
     "row_average",
     "saturation_onset",

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._arguments import DEFAULT_EPS_S, real, reals, temperature
+from .._arguments import DEFAULT_EPS_S, count, real, reals, temperature
 from ..trees import Balanced, Bernoulli, FixedLength, TreeLaw
 
 Result = TypeVar("Result")
@@ -99,6 +99,15 @@ def depth_profile(trees: TreeLaw | None) -> _core.DepthProfile:
     if trees is None or isinstance(trees, Bernoulli):
         return _core.DepthProfile.bernoulli((trees or Bernoulli()).p_emit)
     raise ValueError(f"trees must be Bernoulli, Balanced or FixedLength, not {trees!r}")
+
+
+def is_uniform(root: Any, layers: Layer) -> bool:
+    """Whether the root is uniform rather than fixed."""
+    if np.ndim(root) > 0:
+        raise _core.OutOfRange("a quenched prediction needs a fixed or a uniform root")
+    if root != "uniform" and count("root", root) >= size_of("N", layers.get("N")):
+        raise ValueError(f"root must be below N, not {root}")
+    return bool(root == "uniform")
 
 
 def or_none(function: Callable[..., Result], /, *args: Any, **keywords: Any) -> Result | None:

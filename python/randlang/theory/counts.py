@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._arguments import count, real, reals
 from ..trees import TreeLaw
-from ._layers import Layer, both_rows, depth_profile, row, size_of, usage
+from ._layers import Layer, both_rows, depth_profile, is_uniform, row, size_of, usage
 
 CROWDED = "the semi-annealed theory assumes that few of the rules are used, and predicts over a tenth of them"
 
@@ -66,8 +66,4 @@ def quenched_q2(*, trees: TreeLaw | None = None, root: Any = 0, **layers: Unpack
 
 def _setting(trees: TreeLaw | None, root: Any, layers: Layer) -> _core.QuenchedSetting:
     rows, profile = both_rows(**layers), depth_profile(trees)
-    if np.ndim(root) > 0:
-        raise _core.OutOfRange("a quenched prediction needs a fixed or a uniform root")
-    if root != "uniform" and count("root", root) >= size_of("N", layers.get("N")):
-        raise ValueError(f"root must be below N, not {root}")
-    return _core.QuenchedSetting(*rows, profile, bool(root == "uniform"))
+    return _core.QuenchedSetting(*rows, profile, is_uniform(root, layers))

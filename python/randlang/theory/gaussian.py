@@ -1,6 +1,6 @@
 """The law of one weight, M/Mbar or O/Obar, and the high-temperature results of the Gaussian model.
 
-`eps` is eps_d or eps_s. The replica solution of arXiv 1902.07516 is not implemented.
+`eps` is eps_d or eps_s.
 """
 
 from typing import Any, Unpack

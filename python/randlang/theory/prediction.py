@@ -1,11 +1,13 @@
 """Every prediction for one setting, side by side."""
 
+from collections.abc import Callable
 from typing import Any, Unpack
 
 from .._arguments import count, real
+from .._core import OutOfRange
 from ..language.base import MEASURES
 from ..trees import Bernoulli, TreeLaw
-from . import closed_forms, lengths, rows
+from . import closed_forms, lengths, replicas, rows
 from ._layers import Layer, both_rows, or_none
 from .table import Table, UsedLayer
 
@@ -26,6 +28,7 @@ def predict(
 
     Each quantity maps "quenched", "frozen_limit", "semi_annealed" and "paper" (the closed form) to a value,
     or to None; "notes" says why a formula does not apply. Without a corpus length the counts are left out.
+    The global measure adds the replica solution and the quenched free energy.
     """
     if not isinstance(measure, str) or measure not in MEASURES:
         raise ValueError(f'measure must be "local" or "global", not {measure!r}')
@@ -46,6 +49,8 @@ def predict(
         raise ValueError(f"with T, a corpus has at most 1e18 words, and this one has {tokens:.3g}")
 
     values, notes = table.compare(table.formulas)
+    if measure == "global":
+        values |= _global_averages(layers, trees, root, tokens, notes)
     ensemble = {"N": N, "x": x, "eps_d": hidden.eps, "T": T, "y": y, "eps_s": eps_s}
     corpus = {"n": n, "tokens": tokens, "trees": trees.parameters(), "root": root, "measure": measure}
     return {
@@ -60,6 +65,32 @@ def predict(
         else None,
         "notes": notes,
     }
+
+
+def _global_averages(
+    layers: Layer, trees: TreeLaw, root: Any, tokens: float | None, notes: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """The results of `replicas` by their functions' names. Why one is None is added to `notes`."""
+    sizes: Any = {name: value for name, value in layers.items() if name not in ("x", "eps_d")}
+    formulas: dict[str, Callable[[float], Any]] = {
+        "quenched_free_energy": lambda _: replicas.quenched_free_energy(**layers).as_dict(),
+        "replica": lambda rho: replicas.replica(rho=rho, **layers).as_dict(),
+        "replica_end": lambda rho: replicas.replica_end(rho=rho, **sizes),
+        "replica_overlaps": lambda rho: replicas.replica_overlaps(rho=rho, root=root, **layers).as_dict(),
+    }
+    if tokens is not None:
+        formulas["replica_log_partition"] = lambda rho: replicas.replica_log_partition(
+            sentences=rho * tokens, tokens=tokens, trees=trees, root=root, **layers
+        ).as_dict()
+    found = dict.fromkeys(formulas)
+    reasons: dict[str, list[str]] = {}
+    for name, formula in formulas.items():
+        try:
+            found[name] = formula(1 / replicas.bernoulli(trees).mean_length)
+        except OutOfRange as reason:
+            reasons.setdefault(str(reason), []).append(name)
+    notes += [{"method": "quenched", "quantities": names, "text": text} for text, names in reasons.items()]
+    return found
 
 
 def _describe(layer: UsedLayer) -> dict[str, Any]:
