@@ -1,3 +1,4 @@
+#include "randlang/theory/evidence.hpp"
 #include "randlang/theory/quenched.hpp"
 #include "randlang/theory/spectrum.hpp"
 #include "randlang/theory/trees.hpp"
@@ -23,6 +24,11 @@ void bind_spectrum(nb::module_& m) {
       [](const Row& row, double N, const Input<double>& counts, bool stirling) {
         return pattern_weight(row, N, as_span(counts), stirling);
       },
+      ReleaseGil());
+
+  m.def(
+      "theory_log_evidence",
+      [](const Row& row, const Input<double>& counts) { return log_evidence(row, as_span(counts)); },
       ReleaseGil());
 
   record<Spectrum>(m, "SemiAnnealedSpectrum", "The pattern of greatest weight, and its thermodynamics.")

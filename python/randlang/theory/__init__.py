@@ -28,7 +28,7 @@ from .closed_forms import (
     transition_regime,
     zipf_exponents,
 )
-from .counts import pattern_weight, quenched_counts, quenched_growth, quenched_q2, spectrum
+from .counts import log_evidence, pattern_weight, quenched_counts, quenched_growth, quenched_q2, spectrum
 from .gaussian import (
     gaussian_match,
     high_temperature_log_partition,
@@ -71,6 +71,7 @@ __all__ = [
     "high_temperature_q2",
     "leading_entropy",
     "length_probability",
+    "log_evidence",
     "log_moments",
     "mean_sparsity",
     "or_none",

@@ -64,6 +64,17 @@ def quenched_q2(*, trees: TreeLaw | None = None, root: Any = 0, **layers: Unpack
     return _core.theory_quenched_q2(_setting(trees, root, layers))
 
 
+def log_evidence(counts: ArrayLike, **layer: Unpack[Layer]) -> float:
+    """The exact log probability, over the ensemble, of one sequence of a head's rules with these counts.
+
+    `counts` has an entry for each rule used, and the measure is local. Heads are independent, so the sum over
+    heads is the log likelihood of x, or with `T=` and `y=` of y.
+    """
+    if np.ndim(counts) != 1:
+        raise ValueError("counts must be a flat list of how often one head used each rule")
+    return _core.theory_log_evidence(row(**layer), reals("counts", counts))
+
+
 def _setting(trees: TreeLaw | None, root: Any, layers: Layer) -> _core.QuenchedSetting:
     rows, profile = both_rows(**layers), depth_profile(trees)
     return _core.QuenchedSetting(*rows, profile, is_uniform(root, layers))
