@@ -76,7 +76,7 @@ def test_the_page_is_whole_and_self_contained(report):
         assert target.startswith("data:") or target.removeprefix("#") in ids
     downloads = {one["download"]: one["href"].partition(",")[2] for _, one in tags if "download" in one}
     figures = [attributes["id"] for tag, attributes in tags if tag == "figure"]
-    assert len(figures) == 16
+    assert len(figures) == 17
     for name in figures:
         data = report / "figures" / f"{name}.csv"
         assert base64.b64decode(downloads[data.name]) == data.read_bytes() and len(pd.read_csv(data)) > 5

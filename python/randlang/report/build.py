@@ -22,6 +22,7 @@ from . import model_figures as model
 from . import trends
 from .claims import claims_table
 from .page import TITLE, page
+from .replica_figure import replica
 from .sheet import Exhibit
 from .study import Study
 
@@ -39,7 +40,11 @@ _SECTIONS: dict[str, dict[str, Callable[[Study], Exhibit]]] = {
         "slopes": trends.local_slopes,
         "code-length": entropies.code_length,
     },
-    "The emergence of order (arXiv 1902.07516)": {"weights": model.weights, "order": entropies.order},
+    "The emergence of order (arXiv 1902.07516)": {
+        "weights": model.weights,
+        "order": entropies.order,
+        "replica": replica,
+    },
     "Past the papers": {"large-n": large.large_n, "sharpening": large.sharpening, "binder": large.binder},
 }
 _HEADINGS = {"derivation": b"head,left,right", "model": b",nats_per_token"}
