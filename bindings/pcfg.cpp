@@ -3,6 +3,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 
+#include <algorithm>
+
 #include "common.hpp"
 #include "randlang/formats/rlg.hpp"
 #include "randlang/formats/rule_text.hpp"
