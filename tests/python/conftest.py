@@ -10,8 +10,11 @@ import pytest
 
 from randlang.cli import main
 
-# A shell starts its background jobs with interrupts ignored, and some tests send one.
-signal.signal(signal.SIGINT, signal.default_int_handler)
+
+@pytest.fixture(autouse=True)
+def usual_interrupts():
+    """A shell's background jobs ignore them, and importing dask_jobqueue turns them into an exit."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def fail_an_unexpected_skip(report):
