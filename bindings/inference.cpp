@@ -41,8 +41,6 @@ void bind_scorer(nb::module_& m) {
       .def_static(
           "of", [](const Language& language, bool given_trees) { return Scorer(language, given_trees); },
           ReleaseGil())
-      .def_static(
-          "of_list", [](const RuleLanguage& language) { return Scorer(language); }, ReleaseGil())
       .def(
           "on", [](const Scorer& scorer, const std::string& device) { return scorer.on(device); },
           ReleaseGil())

@@ -33,6 +33,7 @@ def card_by_default(monkeypatch):
         return scorer.on("cuda") if scorer.dense and not given_trees else scorer
 
     monkeypatch.setattr(Inference, "_scorer_for", scorer_for)
+    monkeypatch.setitem(Inference.log_prob.__kwdefaults__, "device", "cuda")
 
 
 language = test_inference_enumeration.language  # its fixture

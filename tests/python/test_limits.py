@@ -26,7 +26,7 @@ def run_capped(*arguments):
 def test_calls_past_a_memory_cap_are_refused_and_the_next_call_works():
     script = """
 import numpy as np, randlang as rl
-small, large = rl.Grammar.random(40, x=0.1), rl.Grammar.random(900, x=0.1)
+small, large = rl.Grammar.random(40, x=0.1), rl.Grammar.random(900, x=0.2)
 for call in (
     lambda: large.log_weights(),
     lambda: large.log_weight(*np.ogrid[:900, :900, :900]),

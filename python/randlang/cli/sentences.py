@@ -65,19 +65,19 @@ class Input:
         if args.grammar == args.file == "-":
             raise ValueError("GRAMMAR and FILE cannot both be standard input")
         self.language = Language.read(args.grammar, start=args.start, encoding=args.grammar_encoding)
-        if "device" in args:
+        if getattr(args, "device", "cpu") != "cpu":
             self.language._scorer_for(False, args.device)  # A missing GPU is no fault of any line.
         self._path, self._encoding, self._threads = args.file, args.encoding, thread_count(args.threads)
         self._share_read = 0.0
         self._named: set[str] = set()
         self._warnings = 0
 
-    def batches(self, label: str) -> Iterator[list[Line]]:
+    def batches(self, label: str, *, for_log_prob: bool = False) -> Iterator[list[Line]]:
         lines = sentences_of(self._path, self.language, self._encoding, self._note_reading)
         done = 0.0
         with progress_line(label) as report:
             while ahead := self._read_ahead(lines):
-                works = list(map(self._work, ahead))
+                works = [self._work(batch, for_log_prob) for batch in ahead]
                 total = (done + sum(works)) / self._share_read if self._share_read else math.inf
                 for batch, work in zip(ahead, works, strict=True):
                     self.progress = partial(_report_part, report, done, work, total)
@@ -97,8 +97,9 @@ class Input:
             words += sum(len(line.words) + 1 for line in batch)
         return batches
 
-    def _work(self, batch: list[Line]) -> float:
-        return self.language._scorer.work(np.cumsum([0] + [len(line.words) for line in batch]), self._threads)
+    def _work(self, batch: list[Line], for_log_prob: bool) -> float:
+        scorer = self.language._sentence_scorer if for_log_prob else self.language._scorer
+        return scorer.work(np.cumsum([0] + [len(line.words) for line in batch]), self._threads)
 
     @contextmanager
     def working_on(self, batch: list[Line]) -> Iterator[list[list[str]]]:

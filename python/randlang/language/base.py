@@ -45,9 +45,6 @@ class LanguageBase:
         """The core of a language made from a `Grammar`, for the feature called `what` that needs one."""
         raise ValueError(f"{what} needs {KINDS[_core.Language]._needed}")
 
-    def _new_scorer(self, given_trees: bool) -> _core.Scorer:
-        raise NotImplementedError
-
     @property
     def measure(self) -> str:
         """Either 'local' or 'global'."""

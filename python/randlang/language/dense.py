@@ -119,9 +119,6 @@ class DenseLanguage(Language, core=_core.Language):
     def _as_rules(self, word_names: list[str]) -> Language:
         return Language._from_source(_core.RuleLanguage(_core.as_rule_list(self._source, word_names)))
 
-    def _new_scorer(self, given_trees: bool) -> _core.Scorer:
-        return _core.Scorer.of(self._source, given_trees)
-
     def __repr__(self) -> str:
         return f"Language({self.grammar}, trees={self.trees}, root={self.root!r}, measure={self.measure!r})"
 

@@ -36,11 +36,23 @@ class Inference(LanguageBase):
         threads: int | None = None,
         progress: ProgressOption = None,
     ) -> Any:
-        """The natural log of each sentence's probability. -inf means impossible, and nothing else."""
-        scorer = self._scorer_for(given_trees, device, keep_on_device)
+        """The natural log of each sentence's probability. -inf means impossible, and nothing else.
+
+        It is within 1e-4 a word, or NaN with a warning where a large grammar allows no proof of that.
+        """
+        scorer: Any = self._sentence_scorer  # It may spare the dense chart.
+        if given_trees or keep_on_device or device_name(device) != "cpu":
+            scorer = self._scorer_for(given_trees, device, keep_on_device)
         read = self._read(sentences, given_trees=given_trees)
-        logs = metered("scoring", progress, scorer.log_prob, read, thread_count(threads))
+        logs = warn_of_unproven(metered("scoring", progress, scorer.log_prob, read, thread_count(threads)))
         return DeviceArray(scorer.to_device(logs), logs.shape) if keep_on_device else logs
+
+    def log_prob_bounds(
+        self, sentences: Any, *, threads: int | None = None, progress: ProgressOption = None
+    ) -> tuple[Reals, Reals]:
+        """(lower, upper): true bounds on `log_prob`, also for grammars far too large to write out."""
+        call = self._sentence_scorer.log_prob_bounds
+        return metered("scoring", progress, call, self._read(sentences), thread_count(threads))
 
     def next_token(
         self,
@@ -205,12 +217,16 @@ class Inference(LanguageBase):
         return judge.best_of(found) if judge else found
 
     @cached_property
+    def _sentence_scorer(self) -> _core.SentenceScorer:
+        return _core.SentenceScorer(cast(_core.Language, self._source))
+
+    @cached_property
     def _scorer(self) -> _core.Scorer:
-        return self._new_scorer(False)
+        return self._sentence_scorer.chart()
 
     @cached_property
     def _tree_scorer(self) -> _core.Scorer:
-        return self._new_scorer(True)
+        return _core.Scorer.of(self._dense("given_trees"), True)
 
     @cached_property
     def _window_scorer(self) -> _core.WindowScorer:
@@ -292,6 +308,16 @@ def warn_of_lone_words(batch: Any, stacklevel: int) -> None:
             "or [[word] for word in words] for one each",
             stacklevel=stacklevel + 1,
         )
+
+
+def warn_of_unproven(logs: Reals) -> Reals:
+    if unproven := np.isnan(logs).sum():
+        warnings.warn(
+            f"{unproven} of {len(logs)} sentences get NaN: their bounds are more than 1e-4 a word apart, and "
+            "the dense chart does not fit; log_prob_bounds gives the bounds",
+            stacklevel=3,
+        )
+    return logs
 
 
 def shaped_like(sentences: Any, read: _core.Sentences, rows: NDArray[np.float64]) -> Any:

@@ -60,11 +60,6 @@ class RuleLanguage(Language, core=_core.RuleLanguage):
             self._dense("word_names")
         return self
 
-    def _new_scorer(self, given_trees: bool) -> _core.Scorer:
-        if given_trees:
-            self._dense("given_trees")
-        return _core.Scorer.of_list(self._source)
-
     def __repr__(self) -> str:
         kind = "Language for parsing" if self.for_parsing else "Language"
         return f"<{kind} of {self._source.symbols} symbols and {self._source.words} words>"
