@@ -8,7 +8,7 @@ BOOST_AUTO_TEST_CASE(bounds_hold_the_chart_on_any_threads) {
   const Grammar grammar = Grammar::random({20, 0.02, 200, 0.05, 1});
   for (const TreeLaw& trees : {TreeLaw(FixedLength{7}), TreeLaw(Balanced{3})}) {
     const Language language(grammar, trees);
-    const Corpus corpus = language.sample({.sentences = 12});
+    const Corpus corpus = sample(language, {.sentences = 12});
     const SentenceScorer scorer(language);
     const Bounds bounds = scorer.log_prob_bounds(corpus, 2);
     const Buffer<double> chart = scorer.chart().log_prob(corpus);
