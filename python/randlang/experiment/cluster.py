@@ -190,10 +190,10 @@ def _connect(scheduler: Any) -> Iterator[Any]:
     if scheduler == "":
         raise ValueError("the scheduler's address is empty")
     with ExitStack() as stack:
-        # A client logs a lost scheduler as tracebacks, and we say it in one line.
+        # A client logs a lost scheduler as errors and tracebacks, and we say it in one line.
         for log in map(logging.getLogger, ("distributed.client", "distributed.batched", "distributed.utils")):
-            log.addFilter(_without_traceback)
-            stack.callback(log.removeFilter, _without_traceback)
+            log.addFilter(_no_error)
+            stack.callback(log.removeFilter, _no_error)
         try:
             client = Client(scheduler, set_as_default=False)
         except OSError:
@@ -205,5 +205,5 @@ def _connect(scheduler: Any) -> Iterator[Any]:
                 client.close()
 
 
-def _without_traceback(record: logging.LogRecord) -> bool:
-    return not record.exc_info
+def _no_error(record: logging.LogRecord) -> bool:
+    return record.levelno < logging.ERROR and not record.exc_info
