@@ -62,8 +62,9 @@ CLANG ?= clang++
 LONGEST = reproduce.py docs.py sweep_clusters.py
 lowest: .venv/ready
 	$(BIN)/python -m venv --clear build/lowest
-	$(BIN)/python tools/install.py lowest > build/lowest/versions.txt
-	CXX=$(CLANG) PIP_CONSTRAINT=$(CURDIR)/build/lowest/versions.txt build/lowest/bin/pip install --quiet \
+	for use in build run; do $(BIN)/python tools/install.py lowest $$use > build/lowest/$$use.txt; done
+	CXX=$(CLANG) PIP_CONSTRAINT=$(CURDIR)/build/lowest/build.txt PIP_BUILD_CONSTRAINT=$(CURDIR)/build/lowest/build.txt \
+	  build/lowest/bin/pip install --quiet --constraint build/lowest/run.txt \
 	  '.[test]' -C cmake.define.RANDLANG_CUDA=OFF $(WERROR)
 	$(call PYTEST,build/lowest/bin,|could not import .torch) $(addprefix --ignore=tests/python/test_,$(LONGEST))
 
