@@ -28,12 +28,15 @@ __global__ void __launch_bounds__(M* kSide / 2 * kWarp, M == 1 ? 3 : 1)
   const auto place = [](int row, int column) { return (row * kPatch + column) / 4 ^ (row & 2) * 2; };
 
   for (int i = warp; i < count; i += kWarps) {
+    for (int k = 0; k < 2 * kSide; k += kSide) prefetch(chart, cells[i], k, 0, 0);
+  }
+  for (int i = warp; i < count; i += kWarps) {
     const int top = chart.heaviest_split(cells[i]);
     if (lane() == 0) tops[i] = top;
   }
   __syncwarp();
 
-  Sums<float, 1, M> sums;
+  Sums<float, M, 1> sums;
 #pragma unroll 1
   for (int patch = 0; patch < H * H / 4; ++patch) {
     const int b = patch / (H / 2) * kPatch, c = patch % (H / 2) * kPatch;
@@ -55,14 +58,16 @@ __global__ void __launch_bounds__(M* kSide / 2 * kWarp, M == 1 ? 3 : 1)
       const Halves* const weights = own + (min(b + row, rows - 1) * kWidth + column) / 4;
       const Halves* const formed = pairs + own_row() * kPatchStride + place(row, column + own_column());
       sums.add(
-          [&](int) { return from_stored(Operand<float>{{weights[0], weights[depth]}}); },
-          [&](int i) { return Operand<float>{{formed[i * kPatchStride], formed[(i + 1) * kPatchStride]}}; });
+          [&](int i) { return Operand<float>{{formed[i * kPatchStride], formed[(i + 1) * kPatchStride]}}; },
+          [&](int) { return Operand<float>{{weights[0], weights[depth]}}; });
     }
     __syncthreads();
   }
 
   auto* const results = reinterpret_cast<float*>(stages);
-  sums.store_turned(results + slice * kCells * kWidth + head, kWidth, kSide, count);
+  sums.each(count, kSide, [&](int i, int column, const Four<float>& sum) {
+    four(results + (slice * kCells + i) * kWidth + head + column) = sum;
+  });
   __syncthreads();
   for (int i = warp; i < count; i += kWarps) {
     const auto entry = [&](int a) {

@@ -7,11 +7,20 @@
 
 namespace randlang::inference::cuda {
 
+/// Asks the second cache for the children of 16 splits, from symbols b and c on.
+template <class T>
+__device__ void prefetch(const ChartView<T>& chart, const Cell& cell, std::uint32_t first, int b, int c) {
+  const std::uint32_t k = first + lane() % kSide;
+  const T* const line = lane() < kSide ? chart.at(cell.left + k) + b : chart.at(cell.right + k) + c;
+  if (k < cell.splits) asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(line)));
+}
+
 /// S × S tiles of the pairs, from symbols b and c on. `top` is the power of the heaviest split.
 template <int S, class T>
 __device__ Sums<T, S, S> pairs_of(const ChartView<T>& chart, const Cell& cell, int top, int b, int c) {
   Sums<T, S, S> sums;
   for (std::uint32_t k = 0; k < cell.splits; k += kSide) {
+    prefetch(chart, cell, k + 2 * kSide, b, c);
     const auto children = [&](Slot first, int symbol) {
       return load_turned(chart.at(first + k) + symbol, chart.width,
                          symbol + own_row() < chart.N ? cell.splits - k : 0);
@@ -44,6 +53,8 @@ void form_pairs_by(ChartView<T> chart, Level level, int rows, Out* pairs, int* t
     const unsigned task = warp, index = task / (side * side);
     const int b = task / side % side * S * kSide, c = task % side * S * kSide;
     const Cell cell = level.cells[index];
+    prefetch(chart, cell, 0, b, c);
+    prefetch(chart, cell, kSide, b, c);
     const int top = chart.heaviest_split(cell);
     Out* const corner = pairs + ((std::size_t{index} * rows + b) * chart.width + c) / 4;
     pairs_of<S>(chart, cell, top, b, c)

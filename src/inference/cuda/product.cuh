@@ -18,94 +18,80 @@ struct RuleProduct {
 };
 
 inline constexpr int kStageBytes = 128;  ///< of each row, in one stage of the pipeline
-inline constexpr int kStages = 3, kProductWarps = 4;
-inline constexpr int kRowsAtOnce = kProductWarps * kWarp * 16 / kStageBytes;
 
-// Starts to copy a stage of up to `Rows` rows. `from` and `to` are this thread's places in its first row.
-template <int Rows>
-__device__ void fetch(const char* from, std::size_t step, int rows, unsigned to) {
-#pragma unroll
-  for (int row = 0; row < Rows; row += kRowsAtOnce, from += step) {
-    if (row >= rows) break;
-    asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(to + row * kStageBytes), "l"(from)
-                 : "memory");
-  }
-}
-
-// Each warp has M × N tiles of heads and cells, and `Down` of them lie along the heads. The block copies two
-// stages while it works on a third.
-template <class T, int M, int N, int Down>
-__global__ void __launch_bounds__(kProductWarps* kWarp) product_kernel(RuleProduct<T> product) {
-  constexpr int kHeads = kSide * M * Down, kCells = kSide * N * kProductWarps / Down, kRows = kHeads + kCells;
-  constexpr int kQuads = kStageBytes / sizeof(Quad<T>);
+// A block is Down × Across warps, each with M × N tiles. It copies one stage while it works on the other.
+template <class T, int M, int N, int Down, int Across>
+__global__ void __launch_bounds__(kWarp * Down * Across) product_kernel(RuleProduct<T> product) {
+  constexpr int kCells = kSide * M * Down, kHeads = kSide * N * Across, kRows = kCells + kHeads;
+  constexpr int kQuads = kStageBytes / sizeof(Quad<T>), kRowsAtOnce = kWarp * Down * Across / 8;
+  static_assert(kCells % kRowsAtOnce == 0 && kHeads % kRowsAtOnce == 0);
   extern __shared__ __align__(128) char stages[];
 
-  const int head = blockIdx.x * kHeads, cell = blockIdx.y * kCells, first = blockIdx.z * 4 * product.width;
-  const int steps = min(4 * product.width, product.depth - first) / kQuads;
-  const int warp = threadIdx.x / kWarp, down = warp % Down * kSide * M, across = warp / Down * kSide * N;
+  const int head = blockIdx.x * kHeads, cell = blockIdx.y * kCells, part = 4 * product.width;
+  const int first = blockIdx.z * part, last = min(first + part, product.depth);
+  const int warp = threadIdx.x / kWarp, down = warp / Across * kSide * M, across = warp % Across * kSide * N;
 
   // The halves of every second pair of rows change places, so that a warp's loads meet different banks.
-  const int own = threadIdx.x / 8, piece = threadIdx.x % 8;
-  const auto place = static_cast<unsigned>(__cvta_generic_to_shared(stages)) + own * kStageBytes +
-                     16 * (piece ^ (own & 2) * 2);
-  const std::size_t depth = product.depth, step = kRowsAtOnce * depth * sizeof(Quad<T>);
-  const char* const rules =
-      reinterpret_cast<const char*>(product.rules + (head + own) * depth + first) + 16 * piece;
-  const char* const pairs =
-      reinterpret_cast<const char*>(product.pairs + (cell + own) * depth + first) + 16 * piece;
-  const auto start = [&](int stage) {
-    const unsigned to = place + stage % kStages * kRows * kStageBytes;
-    if (stage < steps) {
-      fetch<kHeads>(rules + stage * kStageBytes, step, product.width - head - own, to);
-      fetch<kCells>(pairs + stage * kStageBytes, step, product.cells - cell - own, to + kHeads * kStageBytes);
+  const auto fetch = [&](int stage, int quad) {
+    const int own = threadIdx.x / 8, piece = threadIdx.x % 8;
+    const auto to = static_cast<unsigned>(__cvta_generic_to_shared(stages)) +
+                    (stage * kRows + own) * kStageBytes + 16 * (piece ^ (own & 2) * 2);
+#pragma unroll
+    for (int row = 0; row < kRows; row += kRowsAtOnce) {
+      const int index = own + (row < kCells ? cell + row : head + row - kCells);
+      if (index >= (row < kCells ? product.cells : product.width)) continue;
+      const Quad<T>* const from =
+          (row < kCells ? product.pairs : product.rules) + std::size_t{1} * index * product.depth + quad;
+      asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(to + row * kStageBytes),
+                   "l"(reinterpret_cast<const char*>(from) + 16 * piece)
+                   : "memory");
     }
-    asm volatile("cp.async.commit_group;" ::: "memory");
   };
 
   Sums<T, M, N> sums;
-  for (int stage = 0; stage < kStages - 1; ++stage) start(stage);
-  for (int stage = 0; stage < steps; ++stage) {
-    asm volatile("cp.async.wait_group %0;" ::"n"(kStages - 2) : "memory");
+  fetch(0, first);
+  for (int quad = first, stage = 0; quad < last; quad += kQuads, stage ^= 1) {
+    asm volatile("cp.async.wait_all;" ::: "memory");
     __syncthreads();
-    start(stage + kStages - 1);
-    if (head + down >= product.width || cell + across >= product.cells) continue;
+    if (quad + kQuads < last) fetch(stage ^ 1, quad + kQuads);
+    if (cell + down >= product.cells || head + across >= product.width) continue;
 #pragma unroll(M* N < 16 ? 2 : 1)
     for (int k = 0; k < kQuads; k += 4) {
-      const Quad<T>* const quads = reinterpret_cast<const Quad<T>*>(stages) +
-                                   (stage % kStages * kRows + own_row()) * kQuads +
-                                   ((k + lane() % 4) ^ (own_row() & 2) * kQuads / 4);
-      const auto operand = [&](int row) {
-        return Operand<T>{{quads[row * kQuads], quads[(row + 1) * kQuads]}};
-      };
-      sums.add([&](int i) { return from_stored(operand(down + i)); },
-               [&](int j) { return operand(kHeads + across + j); });
+      const Quad<T>* const own = reinterpret_cast<const Quad<T>*>(stages) +
+                                 (stage * kRows + own_row()) * kQuads +
+                                 ((k + lane() % 4) ^ (own_row() & 2) * kQuads / 4);
+      const auto operand = [&](int row) { return Operand<T>{{own[row * kQuads], own[(row + 1) * kQuads]}}; };
+      sums.add([&](int i) { return operand(down + i); }, [&](int j) { return operand(kCells + across + j); });
     }
   }
-  const std::size_t row = std::size_t{blockIdx.z} * product.cells + cell + across;
-  sums.store_turned(product.results + row * product.width + head + down, product.width,
-                    product.width - head - down, product.cells - cell - across);
+  T* const corner = product.results +
+                    (std::size_t{blockIdx.z} * product.cells + cell + down) * product.width + head + across;
+  sums.each(
+      product.cells - cell - down, product.width - head - across,
+      [&](int row, int column, const Four<T>& sum) { four(corner + row * product.width + column) = sum; });
 }
 
-template <int M, int N, int Down, class T>
+template <int M, int N, int Down, int Across, class T>
 void launch(const RuleProduct<T>& product) {
-  constexpr int kHeads = kSide * M * Down, kCells = kSide * N * kProductWarps / Down;
-  constexpr int kBytes = kStages * (kHeads + kCells) * kStageBytes;
-  const auto kernel = product_kernel<T, M, N, Down>;
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, kBytes));
+  constexpr int kCells = kSide * M * Down, kHeads = kSide * N * Across,
+                kBytes = 2 * (kCells + kHeads) * kStageBytes;
+  const auto kernel = product_kernel<T, M, N, Down, Across>;
+  if (kBytes > 48 << 10)
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, kBytes));
   const dim3 grid(parts(product.width, kHeads), parts(product.cells, kCells), product.width / kSide);
-  kernel<<<grid, kProductWarps * kWarp, kBytes, cudaStreamPerThread>>>(product);
+  kernel<<<grid, kWarp * Down * Across, kBytes, cudaStreamPerThread>>>(product);
   check(cudaGetLastError());
 }
 
 template <class T>
 void multiply(const RuleProduct<T>& product) {
-  constexpr int kFewCells = 384;  // Small blocks then keep more of the card busy.
-  if (product.width <= 32 || product.cells <= kFewCells) return launch<2, 1, 1>(product);
-  if (product.width == 48) return launch<3, 2, 1>(product);
+  if (product.width <= 32) return launch<2, 2, 4, 1>(product);
+  if (product.width == 48) return launch<2, 3, 4, 1>(product);
   if constexpr (std::is_same_v<T, float>) {
-    if (product.width > 64) return launch<4, 4, 2>(product);
+    if (product.width > 64)
+      return product.cells > 512 ? launch<4, 4, 4, 2>(product) : launch<2, 2, 2, 4>(product);
   }
-  launch<4, 2, 1>(product);
+  launch<2, 4, 4, 1>(product);
 }
 
 }  // namespace randlang::inference::cuda

@@ -48,12 +48,10 @@ Array<T> square_rules(const Matrix<T>& rules, std::size_t N, std::size_t width) 
 template <class T>
 Array<Quad<T>> packed_rules(const Array<T>& square, std::size_t width, std::size_t depth) {
   Array<Quad<T>> array(width * depth);
-  each<1>(array.size() / 2, [=, from = square.data(), to = array.data()] __device__(std::size_t i) {
-    const std::size_t a = 2 * i % width, quad = 2 * i / width;
-    Tile<T> tile;
-    for (int j = 0; j < 8; ++j) tile.rows[j / 4].at[j % 4] = from[(4 * quad + j % 4) * width + a + j / 4];
-    const Operand<T> stored = to_stored(split(tile));
-    for (int j = 0; j < 2; ++j) to[(a + j) * depth + quad] = stored.rows[j];
+  each<1>(array.size(), [=, from = square.data(), to = array.data()] __device__(std::size_t i) {
+    const std::size_t a = i % width, quad = i / width;
+    const T* const first = from + 4 * quad * width + a;
+    to[a * depth + quad] = split(Four<T>{{first[0], first[width], first[2 * width], first[3 * width]}});
   });
   return array;
 }

@@ -22,9 +22,6 @@ struct alignas(4 * sizeof(T)) Four {
 };
 
 template <class T>
-using Two = std::conditional_t<std::is_same_v<T, float>, float2, double2>;
-
-template <class T>
 struct Tile {
   Four<T> rows[2];
 };
@@ -69,12 +66,13 @@ __device__ Tile<T> load(const T* corner, std::size_t stride, int rows) {
 /// The transpose of that tile.
 template <class T>
 __device__ Tile<T> load_turned(const T* corner, std::size_t stride, int rows) {
+  using Two = std::conditional_t<std::is_same_v<T, float>, float2, double2>;
   Tile<T> tile;
 #pragma unroll
   for (int j = 0; j < 4; ++j) {
-    Two<T> two{};
+    Two two{};
     if (own_column() + j < rows)
-      two = *reinterpret_cast<const Two<T>*>(corner + (own_column() + j) * stride + own_row());
+      two = *reinterpret_cast<const Two*>(corner + (own_column() + j) * stride + own_row());
     tile.rows[0].at[j] = two.x;
     tile.rows[1].at[j] = two.y;
   }
@@ -104,21 +102,6 @@ __device__ Operand<T> split(const Tile<T>& tile) {
   return {{split(tile.rows[0]), split(tile.rows[1])}};
 }
 
-/// Rules are stored in the order of the registers that hold a left operand, since moving them there would
-/// take longer than the product.
-__device__ inline Operand<float> to_stored(const Operand<float>& a) {
-  const Halves &first = a.rows[0], &second = a.rows[1];
-  return {{{{first.high[0], second.high[0]}, {first.high[1], second.high[1]}},
-           {{first.low[0], second.low[0]}, {first.low[1], second.low[1]}}}};
-}
-__device__ inline Operand<float> from_stored(const Operand<float>& stored) {
-  const Halves &highs = stored.rows[0], &lows = stored.rows[1];
-  return {{{{highs.high[0], highs.low[0]}, {lows.high[0], lows.low[0]}},
-           {{highs.high[1], highs.low[1]}, {lows.high[1], lows.low[1]}}}};
-}
-__device__ inline Operand<double> to_stored(const Operand<double>& a) { return a; }
-__device__ inline Operand<double> from_stored(const Operand<double>& stored) { return stored; }
-
 /// sum += a bᵀ.
 __device__ inline void add_product(Tile<double>& sum, const Operand<double>& a, const Operand<double>& b) {
 #pragma unroll
@@ -132,11 +115,11 @@ __device__ inline void add_product(Tile<double>& sum, const Operand<double>& a, 
 
 // Tensor cores round their sums towards 0, which would pile up. So each product starts from 0.
 __device__ inline void add_product(Tile<float>& sum, const Operand<float>& a, const Operand<float>& b) {
-  using Words = std::uint32_t[2];
+  using Two = std::uint32_t[2];
 #pragma unroll
   for (int j = 0; j < 2; ++j) {
     float part[4] = {};
-    const auto add = [&](const Words& upper, const Words& lower, const Words& other) {
+    const auto add = [&](const Two& upper, const Two& lower, const Two& other) {
       asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
           "{%0, %1, %2, %3};"
           : "+f"(part[0]), "+f"(part[1]), "+f"(part[2]), "+f"(part[3])
@@ -166,21 +149,6 @@ struct Sums {
       const Operand<T> left = a(kSide * i);
 #pragma unroll
       for (int j = 0; j < N; ++j) add_product(tiles[i][j], left, right[j]);
-    }
-  }
-
-  /// Writes the transpose of the first rows, an even number, and columns.
-  __device__ void store_turned(T* corner, std::size_t stride, int rows, int columns) const {
-#pragma unroll
-    for (int i = 0; i < M; ++i) {
-#pragma unroll
-      for (int j = 0; j < 4 * N; ++j) {
-        const int row = kSide * i + own_row(), column = j / 4 * kSide + own_column() + j % 4;
-        if (row >= rows || column >= columns) continue;
-        const Tile<T>& tile = tiles[i][j / 4];
-        *reinterpret_cast<Two<T>*>(corner + column * stride + row) = {tile.rows[0].at[j % 4],
-                                                                      tile.rows[1].at[j % 4]};
-      }
     }
   }
 
