@@ -34,7 +34,7 @@ double step_limit(const Language& language, std::size_t length) {
 // Returns false if the sentence has a word that the language lacks.
 bool read(const Sentences& sentences, std::size_t i, Symbol vocabulary, std::vector<Symbol>& words) {
   words.resize(sentences.length(i));
-  for (std::size_t k = 0; k < words.size(); ++k) words[k] = sentences.word(i, k, vocabulary);
+  sentences.read(i, vocabulary, words);
   return std::ranges::all_of(words, [&](Symbol word) { return word < vocabulary; });
 }
 
