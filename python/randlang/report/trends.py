@@ -11,7 +11,7 @@ from .._core import Estimate, freezing_x, freezing_y, slope
 from ..plots.panel import ALL, series_of
 from .sheet import PRINTED, Exhibit, curve_of, exact_slope, exhibit, lettered
 from .study import FROZEN_X, PAPER_BRANCHINGS, Study
-from .verdicts import TOLERANCE
+from .verdicts import TOLERANCE, Claim, claim, verdict_along
 
 _WARM_X = 0.25
 # The paper's x ≪ 1/8.
@@ -38,6 +38,12 @@ class Trend:
         """The two ends and the two slopes, for each pair of neighbouring points."""
         for i in range(len(self.at) - 1):
             yield self.at[i], self.at[i + 1], *self.slopes(slice(i, i + 2))
+
+
+def along(text: str, trend: Trend, setting: str, figure: str = "slopes") -> Claim:
+    """The numbers are the slopes over the whole range."""
+    said, where = verdict_along(trend.variable, trend.stretches())
+    return claim(text, *trend.slopes(), setting, figure) | {"verdict": said, "where": where}
 
 
 def reduced_rules(study: Study, N: int, x: float) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import groupby
+from typing import Any
 
 from .._core import Estimate
 from ..plots.labels import number
@@ -16,6 +17,9 @@ RULE = (
 )
 VERDICTS = ("holds", "in part", "differs", "undecided")
 
+Claim = dict[str, Any]
+"""A row of claims.csv."""
+
 
 def verdict(predicted: float, measured: float, error: float) -> str:
     """By RULE, for one number: "holds", "differs" or "undecided"."""
@@ -23,6 +27,12 @@ def verdict(predicted: float, measured: float, error: float) -> str:
     if excess + _ERRORS * error <= 0:
         return "holds"
     return "differs" if excess - _ERRORS * error > 0 else "undecided"
+
+
+def claim(text: str, predicted: float, found: Estimate, setting: str, figure: str) -> Claim:
+    numbers = {"predicted": predicted, "measured": found.value, "error": found.error}
+    said = verdict(predicted, found.value, found.error)
+    return {"claim": text, **numbers, "verdict": said, "setting": setting, "figure": figure, "where": ""}
 
 
 def verdict_along(
