@@ -60,6 +60,9 @@ class Chart {
 
   /// Makes the cells of one level.
   virtual void fill(std::span<const Cell> level) = 0;
+  /// Makes a masked leaf from given weights above 0, which stand for each head's sum over the words.
+  /// The rules of such a batch cannot be counted.
+  virtual void fill_soft(const Cell& leaf, std::span<const Entry> heads) = 0;
   /// The entries above 0.
   virtual void read(Slot slot, std::vector<Entry>& out) const = 0;
   /// The weight of a sentence: the root's law joined with its top cell.

@@ -56,6 +56,7 @@ class DenseInside : public Chart {
     grow(values_, slots * width_);
     grow(powers_, slots + kLanes<double>);
     if (tables_.model.shape != Shape::any) grow(words_, slots);
+    soft_ = false;
     kept_count_ = 0;
     keeps_pairs_ = mode.counts && tables_.model.shape == Shape::any &&
                    slots / 2 * pair_row_ * sizeof(T) <= kKeptPairBytes;
@@ -73,11 +74,17 @@ class DenseInside : public Chart {
         if (fixed_trees) words_[leaf.as_left] = leaf.left;
       }
     } else if (fixed_trees && level[0].end - level[0].start == 2 && mode_.semiring == Semiring::sum &&
-               !dense_.word_rules().empty()) {
+               !soft_ && !dense_.word_rules().empty()) {
       join_words(level);
     } else {
       combine(level, dense_.rules(layer(level[0])));
     }
+  }
+
+  void fill_soft(const Cell& leaf, std::span<const Entry> heads) override {
+    soft_ = true;
+    const double power = dense_.pack(heads, results_.data());
+    keep(leaf, results_.data(), 1, power);
   }
 
   void read(Slot slot, std::vector<Entry>& out) const override {
@@ -306,6 +313,7 @@ class DenseInside : public Chart {
   Buffer<T> real_;  // 1 for a symbol and 0 for padding
   Buffer<double> tops_, weights_;
   Buffer<Symbol> words_;  // of the leaves of fixed trees, by slot
+  bool soft_ = false;     // whether the leaves are no words
 
   bool keeps_pairs_ = false;
   Buffer<T> kept_pairs_;

@@ -195,7 +195,7 @@ class Scorer::Engine::Worker {
     space.totals.assign(batch.size(), {});
     effort_->expect(plan, form, pass.mode.outside);
     for (std::size_t level = 0; level < plan.levels().size(); ++level) {
-      chart.fill(plan.levels()[level]);
+      level == 0 && pass.leaves ? pass.leaves(plan, chart) : chart.fill(plan.levels()[level]);
       effort_->spend(plan.levels()[level]);
       if (may_quit && std::ranges::find(chart.doubts, 0) == chart.doubts.end()) return chart;
     }

@@ -10,6 +10,8 @@
 
 namespace randlang::inference {
 
+class FixedTree;
+
 /// What a pass over sentences needs.
 struct Pass {
   Mode mode = {};
@@ -22,6 +24,8 @@ struct Pass {
   bool masked = false;  ///< read every word as a mask
   /// If set, it gets the sentences first, and returns those that are left for the processor's charts.
   std::function<Order(Order)> offload = {};
+  /// If set, it makes the leaves, with Chart::fill_soft.
+  std::function<void(const Plan&, Chart&)> leaves = {};
 };
 
 /// A batch of sentences whose inside weights are in the chart.
@@ -64,6 +68,8 @@ struct Scorer::Engine {
 
   const Tables tables;
   const Model& model = tables.model;
+  /// Set for a layered grammar whose sentences all have one tree. It needs no chart.
+  std::shared_ptr<const FixedTree> fixed_tree;
 
  private:
   class Worker;

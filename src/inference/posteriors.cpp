@@ -1,6 +1,6 @@
-// The outside pass and what it gives: expected counts, the symbols over each span, and masked words.
+// What the outside pass gives: expected counts, the symbols over each span, and masked words.
 
-#include "inference/engine.hpp"
+#include "inference/outside.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
 
@@ -11,32 +11,6 @@ using Member = Plan::Member;
 
 // Smaller probabilities of masked words come from outside weights near the end of a double's range.
 constexpr double kLeastFill = 1e-150;
-
-// Covers the sentences that are trusted and possible, and returns their leaves.
-std::vector<Cell> outside_pass(const Batch& batch) {
-  std::vector<bool> wanted(batch.totals.size());
-  batch.each_trusted([&](const Member& member, std::uint32_t owner) {
-    wanted[owner] = bool{batch.totals[owner]};
-    if (wanted[owner]) batch.chart.seed(*member.top, batch.totals[owner]);
-  });
-  std::vector<Cell> cells;
-  for (std::size_t level = batch.plan.levels().size(); level-- > 0;) {
-    cells.clear();
-    std::ranges::copy_if(batch.plan.levels()[level], std::back_inserter(cells),
-                         [&](const Cell& cell) { return wanted[cell.owner]; });
-    if (!cells.empty()) batch.chart.spread(cells);
-    batch.effort.spend(cells, Effort::kOutside);
-  }
-  return cells;
-}
-
-void add_root_posterior(const Model& model, const Batch& batch, std::uint32_t owner, std::span<double> sums) {
-  std::vector<Entry> entries;
-  batch.chart.read(batch.plan.members()[owner].top->as_left, entries);
-  for (const Entry& entry : entries) {
-    sums[entry.symbol] += (model.root_weight(entry.symbol) * entry.value / batch.totals[owner]).value();
-  }
-}
 
 // Tells whether every possible word came out above kLeastFill.
 bool fill_mask(const Model& model, const Chart& chart, const Cell& leaf, double* row) {
@@ -51,52 +25,6 @@ bool fill_mask(const Model& model, const Chart& chart, const Cell& leaf, double*
     ample = ample && (row[word] >= kLeastFill || model.lexicon[word].empty());
   }
   return ample;
-}
-
-// The nodes of a list's normal form over one cell.
-std::vector<NormalNode> normal_nodes(const Model& model, const Batch& batch, const Cell& cell,
-                                     std::span<const Entry> inside, std::span<const Entry> outside) {
-  const auto& dense = model.dense_list;
-  std::vector<NormalNode> nodes;
-  for (std::size_t i = 0; i < inside.size(); ++i) {
-    if (!outside[i].value) continue;
-    const auto [symbol, weight] = inside[i];
-    nodes.push_back({dense ? dense->own_symbol(symbol, cell.end - cell.start) : symbol, weight.log(),
-                     (weight * outside[i].value).value()});
-  }
-  if (dense && !dense->root_rules.empty() && &cell == batch.plan.members()[0].top) {
-    const NormalForm& form = dense->language.normal_form();
-    nodes.push_back({form.root(), batch.totals[0].log() - form.log_nonempty(), 1});
-  }
-  return nodes;
-}
-
-void list_spans(const Model& model, const Batch& batch, Posterior& posterior) {
-  std::vector<const Cell*> cells;
-  for (const Cell& cell : batch.plan.levels().items()) cells.push_back(&cell);
-  std::ranges::sort(cells, {}, [](const Cell* cell) { return std::pair(cell->start, cell->end); });
-  std::vector<Entry> inside, outside;
-  for (const Cell* cell : cells) {
-    poll_interrupt();
-    batch.chart.read(cell->as_left, inside);
-    batch.chart.read_outside(*cell, outside);
-    const auto add = [&](Symbol symbol, double probability) {
-      if (probability == 0) return;
-      for (const std::uint32_t field : {cell->start, cell->end, symbol}) posterior.spans.push_back(field);
-      posterior.probabilities.push_back(probability);
-    };
-    if (const RuleLanguage* list = model.own_list()) {
-      const std::vector<NormalNode> nodes = normal_nodes(model, batch, *cell, inside, outside);
-      for (const auto& [symbol, probability] : list->normal_form().list_nodes(nodes))
-        add(symbol, probability);
-      if (cell == batch.plan.members()[0].top)
-        std::ranges::copy(list->root_law(nodes), posterior.root.begin());
-      continue;
-    }
-    for (std::size_t i = 0; i < inside.size(); ++i) inside[i].value = inside[i].value * outside[i].value;
-    std::ranges::sort(inside, {}, &Entry::symbol);
-    for (const Entry& entry : inside) add(entry.symbol, entry.value.value());
-  }
 }
 
 }  // namespace
@@ -150,8 +78,8 @@ Posterior Scorer::posterior(const Sentences& sentence) const {
   engine_->run(sentence, {.mode = {.outside = true}, .first = Form::dense_double}, [&](const Batch& batch) {
     if (outside_pass(batch).empty() || batch.chart.doubts[0]) return;
     posterior.log_prob = batch.totals[0].log();
-    if (!model.own_list()) add_root_posterior(model, batch, 0, posterior.root);
-    list_spans(model, batch, posterior);
+    add_root_law(model, batch, 0, posterior.root);
+    list_spans(model, batch, 0, posterior);
   });
   engine_->normalise(sentence, {&posterior.log_prob, 1}, 1, 1);
   return posterior;

@@ -3,6 +3,7 @@
 // The inside weights of any grammar, at the cost of the rules that apply. Each vector is a list of its
 // entries, as Wide numbers. SparsePrefixes and then SparseOutside complete the chart.
 
+#include <map>
 #include <queue>
 
 #include "inference/sums.hpp"
@@ -22,6 +23,7 @@ class SparseInside : public Chart {
     doubts.assign(owners, 0);
     slots_.assign(slots, {0, 0});
     entries_.clear();
+    soft_.clear();
     heads_.reset(model_.symbols);
   }
 
@@ -35,6 +37,16 @@ class SparseInside : public Chart {
       close_unary();
       keep(cell);
     }
+  }
+
+  void fill_soft(const Cell& leaf, std::span<const Entry> heads) override {
+    std::vector<Headed>& rules = soft_[leaf.as_left];
+    for (const Entry& head : heads) {
+      rules.push_back({head.symbol, 0, head.value});
+      add_head(head.symbol, head.value);
+    }
+    close_unary();
+    keep(leaf);
   }
 
   void read(Slot slot, std::vector<Entry>& out) const override {
@@ -63,7 +75,9 @@ class SparseInside : public Chart {
       }
     }
     if (cell.splits == 0) {
-      for (const Headed& rule : model_.lexicon[cell.left]) offer(rule, word_weight(rule), Choice::word, 0);
+      const auto rules =
+          soft_.empty() ? model_.lexicon[cell.left] : std::span<const Headed>(soft_[cell.as_left]);
+      for (const Headed& rule : rules) offer(rule, word_weight(rule), Choice::word, 0);
     }
     sum_pairs(cell, pairs_for(cell));
     for (const std::uint32_t pair : pairs_.keys()) {
@@ -203,6 +217,7 @@ class SparseInside : public Chart {
   }
 
   Sums heads_;
+  std::map<Slot, std::vector<Headed>> soft_;  // what soft leaves have in place of a word's rules
   using Ranked = std::pair<std::uint32_t, Symbol>;
   std::priority_queue<Ranked, std::vector<Ranked>, std::greater<>> waiting_;
   std::size_t work_ = 0;  // since the last look for an interrupt

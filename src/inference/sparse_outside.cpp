@@ -75,7 +75,7 @@ class SparseOutside final : public SparsePrefixes {
     for (const Entry* child : children_) {
       for (const Headed& rule : sparse_->unary[child->symbol]) outside(*child) += through(rule, child->value);
     }
-    if (cell.splits == 0) {
+    if (cell.splits == 0 && mode_.counts) {
       for (const Headed& rule : model_.lexicon[cell.left]) through(rule, Wide(1));
     }
     const Groups<Headed>& rules = pairs_for(cell).rules;

@@ -92,6 +92,7 @@ class Scorer {
                        int threads = 0) const;
 
   struct Engine;
+  Engine& engine() const { return *engine_; }
 
  private:
   const Backend& card() const;
