@@ -283,7 +283,7 @@ class DenseInside : public Chart {
 
   Buffer<T> values_;
   Buffer<double> powers_;
-  Buffer<T> pairs_, results_;
+  Buffer<T> pairs_, results_, roots_;
 
  private:
   void keep(const Cell& cell, const T* values, T root, double power) {
@@ -309,7 +309,7 @@ class DenseInside : public Chart {
     });
   }
 
-  Buffer<T> scaled_, roots_, turned_;
+  Buffer<T> scaled_, turned_;
   Buffer<T> real_;  // 1 for a symbol and 0 for padding
   Buffer<double> tops_, weights_;
   Buffer<Symbol> words_;  // of the leaves of fixed trees, by slot

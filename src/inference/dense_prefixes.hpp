@@ -2,17 +2,15 @@
 
 // The symbols of a dense grammar that are due after each prefix, and the next-token rows that they give.
 
-#include "inference/dense_inside.hpp"
+#include "inference/dense_halves.hpp"
 #include "numeric/simd_math.hpp"
 
 RANDLANG_KERNELS_BEGIN
 namespace randlang::inference {
 inline namespace RANDLANG_ISA_SPACE {
 
-template <class T>
-class DensePrefixes : public DenseInside<T> {
-  using Base = DenseInside<T>;
-
+template <class T, class Base = std::conditional_t<Range<T>::kSingle, DenseHalves, DenseInside<T>>>
+class DensePrefixes : public Base {
  public:
   explicit DensePrefixes(const Tables& tables) : Base(tables) {}
 

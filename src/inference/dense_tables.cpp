@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "inference/tables.hpp"
 #include "numeric/exponentials.hpp"
 #include "randlang/numeric/parallel.hpp"
@@ -31,6 +33,17 @@ double trusted_floor(double terms) {
 double power_for(Wide largest, int top) { return std::floor((largest.power() - top) / 2); }
 
 }  // namespace
+
+std::size_t longest_by_halves(const Model& model, Mode mode) {
+  const std::size_t N = model.symbols;
+  if (model.list || model.shape != Shape::any || mode.semiring != Semiring::sum || mode.counts) return 0;
+  if (N < 16 || N > 128) return 0;
+  // The matrices of n words take (n N)² bytes. Past a core's share of the cache they pay only where memory is
+  // quick beside the arithmetic. The machine decides that, since no result may depend on a call's threads.
+  static const bool spare_bandwidth = active_isa() != Isa::avx512 && sysconf(_SC_NPROCESSORS_CONF) <= 8;
+  // In longer sentences the splits cost more than the rules, and pairs sum them faster.
+  return std::min({(spare_bandwidth ? 4400 : 2240) / N, 2 * (N - 12), std::size_t{48}});
+}
 
 template <class T>
 DenseTables<T>::DenseTables(const Model& model)
@@ -101,6 +114,31 @@ const Matrix<T>& DenseTables<T>::rules(std::size_t layer) const {
 template <class T>
 const Matrix<T>& DenseTables<T>::turned_rules(std::size_t layer) const {
   return turned_rules_[layer].get([&] { return pack_rules(layer, true); });
+}
+
+template <class T>
+std::size_t DenseTables<T>::matrix_size() const {
+  // An odd number of panels puts the matrices of a tile in different cache sets.
+  const std::size_t panel = panel_columns<T>(active_isa());
+  return ((model_.symbols * width + panel - 1) / panel | 1) * panel;
+}
+
+template <class T>
+const Buffer<T>& DenseTables<T>::child_rules(Side side) const {
+  return child_rules_[static_cast<int>(side)].get([&] {
+    const std::size_t N = model_.symbols, panel = panel_columns<T>(active_isa());
+    const T* const source = rules().values.data();
+    Buffer<T> table(N * matrix_size(), 0);
+    for (std::size_t child = 0; child < N; ++child) {
+      for (std::size_t other = 0; other < N; ++other) {
+        const T* const row = source + (side == Side::left ? child * N + other : other * N + child) * width;
+        for (std::size_t a = 0, column = other * width; a < N; ++a, ++column) {
+          table[(column / panel * N + child) * panel + column % panel] = row[a];
+        }
+      }
+    }
+    return table;
+  });
 }
 
 template <class T>

@@ -35,6 +35,11 @@ struct Matrix {
   Buffer<T> tail = {};
 };
 
+enum class Side { left, right };
+
+/// The most words of a sentence that the float chart fills as dense_halves.hpp does; 0 if none.
+std::size_t longest_by_halves(const Model& model, Mode mode);
+
 /// The rules of a dense grammar in precision T, in each form that a chart needs.
 template <class T>
 class DenseTables {
@@ -54,6 +59,10 @@ class DenseTables {
   const Matrix<T>& rules(std::size_t layer = 0) const;
   /// Row (b, a), column c.
   const Matrix<T>& turned_rules(std::size_t layer = 0) const;
+  /// A row for each child on one side, which is a matrix of `matrix_size()` entries: row the other child,
+  /// column a. They are packed for a Product.
+  const Buffer<T>& child_rules(Side side) const;
+  std::size_t matrix_size() const;
   /// For each word, the rules summed over the left children that emit it: row c, column a.
   /// Empty where that would be too large.
   const Buffer<T>& word_rules() const;
@@ -77,6 +86,7 @@ class DenseTables {
   const Model& model_;
   std::vector<Lazy<Matrix<T>>> rules_, turned_rules_;  // by layer
   Lazy<std::vector<Matrix<T>>> descents_;
+  std::array<Lazy<Buffer<T>>, 2> child_rules_;
   Lazy<Buffer<T>> word_rules_;
   Lazy<Emission> emission_;
 };

@@ -9,6 +9,12 @@ namespace randlang {
 /// How the terms of a product are joined: by their sum, or by keeping the largest.
 enum class Semiring { sum, max };
 
+/// The most columns of C that a product makes at a time.
+template <class T>
+constexpr std::size_t panel_columns(Isa isa) {
+  return (isa == Isa::avx512 ? 4 * 64 : isa == Isa::avx2 ? 3 * 32 : 3 * 16) / sizeof(T);
+}
+
 /// C = A B, or C += A B, for small operands that are already in cache. Nothing is copied or packed.
 /// The rows of B and C are contiguous, `columns` is a multiple of the vector length, and depth ≥ 1.
 /// An entry's bits depend on its own row of A and column of B alone.
@@ -27,6 +33,8 @@ struct Product {
   std::size_t groups = 1, a_gap = 0;
   /// Two arrays laid out like B that will be needed next. They are fetched meanwhile, and never read.
   const T *next = nullptr, *also_next = nullptr;
+  /// Whether B comes as whole panels, one after another, each of `depth` rows of b_row = panel_columns.
+  bool packed = false;
 };
 
 RANDLANG_KERNEL(void, float_product_kernel, (const Product<float>& product));
