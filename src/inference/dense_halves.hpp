@@ -22,6 +22,12 @@ class DenseHalves : public DenseInside<float> {
     Base::reset(slots, owners, mode);
     members_.assign(owners, {});
     slots_ = slots;
+    any_ = false;
+  }
+
+  void fill_soft(const Cell& leaf, std::span<const Entry> heads) override {
+    Base::fill_soft(leaf, heads);
+    any_ = false;  // the kept matrices are those of words
   }
 
   void fill(std::span<const Cell> level) override {

@@ -65,6 +65,20 @@ def test_sizes_off_the_vector_length(N):
     check(language, own_and_foreign(language, count=1, longest=7))
 
 
+@pytest.mark.parametrize("x", [1e-4, 0.005, 0.02, 0.25])
+def test_sentences_that_are_filled_by_halves(x):
+    grammar = rl.Grammar.random(21, x=x, T=300, y=x, seed=3)
+    language = rl.Language(grammar)
+    # At this N the last two lengths are past the limit of that method, and share a batch with the others.
+    own = [
+        rl.Language(grammar, trees=rl.FixedLength(n)).sample(1)[0] for n in (1, 2, 3, 4, 7, 12, 18, 19, 20)
+    ]
+    check(language, [*own, own[5][::-1]])
+    many = [s for s in language.sample(400) if len(s) < 30]
+    alone = [rl.Language(grammar).log_prob([s])[0] for s in many[::40]]
+    assert language.log_prob(many)[::40].tolist() == alone
+
+
 @pytest.mark.parametrize("x", [0.001, 0.1])
 def test_a_sentence_that_is_filled_in_blocks(x):
     language = rl.Language(rl.Grammar.random(3, x=x, T=5, y=x, seed=4))
