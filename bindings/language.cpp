@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "common.hpp"
+#include "randlang/theory/limited_trees.hpp"
 
 namespace randlang::python {
 namespace {
@@ -24,9 +25,18 @@ Law validated(const Law& law) {
 
 void bind_trees(nb::module_& m) {
   nb::class_<Bernoulli>(m, "Bernoulli")
-      .def(nb::new_([](double p_emit) { return validated(Bernoulli{p_emit}); }))
+      .def(
+          "__init__",
+          [](Bernoulli* law, double p_emit, std::int64_t min_length, std::optional<std::int64_t> max_length) {
+            new (law) Bernoulli(p_emit, min_length, max_length.value_or(Bernoulli::kNoLimit));
+          },
+          "p_emit"_a, "min_length"_a, "max_length"_a.none(), ReleaseGil())
       .def_static("with_mean_length", &Bernoulli::with_mean_length)
-      .def_ro("p_emit", &Bernoulli::p_emit);
+      .def_ro("p_emit", &Bernoulli::p_emit)
+      .def_ro("min_length", &Bernoulli::min_length)
+      .def_prop_ro("max_length", [](const Bernoulli& law) {
+        return law.max_length == Bernoulli::kNoLimit ? std::nullopt : std::optional(law.max_length);
+      });
   nb::class_<Balanced>(m, "Balanced")
       .def(nb::new_([](std::int64_t depth) { return validated(Balanced{depth}); }))
       .def_ro("depth", &Balanced::depth);
@@ -34,6 +44,7 @@ void bind_trees(nb::module_& m) {
       .def(nb::new_([](std::int64_t length) { return validated(FixedLength{length}); }))
       .def_ro("length", &FixedLength::length);
   m.def("mean_length", &mean_length);
+  m.def("theory_limited_profile", &theory::limited_profile, ReleaseGil());
 }
 
 void bind_sampling(nb::module_& m) {

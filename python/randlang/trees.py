@@ -18,13 +18,18 @@ class TreeLaw:
         """The mean number of words in a sentence."""
         return _core.mean_length(self._core)
 
+    @property
+    def limited(self) -> bool:
+        """Whether it is a Bernoulli law with a `min_length` or a `max_length`."""
+        return False
+
     def parameters(self) -> dict[str, Any]:
-        """The one keyword argument that makes this law again."""
+        """The keyword arguments that make this law again."""
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        ((name, value),) = self.parameters().items()
-        return f"{type(self).__name__}({name}={value})"
+        given = ", ".join(f"{name}={value}" for name, value in self.parameters().items())
+        return f"{type(self).__name__}({given})"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, TreeLaw) and self.parameters() == other.parameters()
@@ -37,26 +42,56 @@ class TreeLaw:
 
 
 class Bernoulli(TreeLaw):
-    """Each node is a word with probability p_emit > 1/2, and otherwise branches. Default: mean length 15."""
+    """Each node is a word with probability p_emit > 1/2, and otherwise branches. Default: mean length 15.
+
+    With `min_length` or `max_length`, it is that law given that the length is in this range. The argument
+    `mean_length` only chooses p_emit: it is the mean without the limits, and the attribute is the true mean.
+    """
 
     _core: _core.Bernoulli
 
-    def __init__(self, *, mean_length: float | None = None, p_emit: float | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        mean_length: float | None = None,
+        p_emit: float | None = None,
+        min_length: float | None = None,
+        max_length: float | None = None,
+    ) -> None:
         if p_emit is None:
             mean = 15 if mean_length is None else real("mean_length", mean_length)
-            self._core = _core.Bernoulli.with_mean_length(mean)
-        elif mean_length is None:
-            self._core = _core.Bernoulli(real("p_emit", p_emit))
-        else:
+            p_emit = _core.Bernoulli.with_mean_length(mean).p_emit
+        elif mean_length is not None:
             raise ValueError("give mean_length or p_emit, not both")
+        self._core = _core.Bernoulli(
+            real("p_emit", p_emit),
+            1 if min_length is None else count("min_length", min_length, least=1),
+            None if max_length is None else count("max_length", max_length, least=1),
+        )
 
     @property
     def p_emit(self) -> float:
-        """The probability that a node is a leaf."""
+        """The probability that a node is a leaf, before the limits."""
         return self._core.p_emit
 
+    @property
+    def min_length(self) -> int:
+        """The fewest words in a sentence. With 2, the root always branches."""
+        return self._core.min_length
+
+    @property
+    def max_length(self) -> int | None:
+        """The most words in a sentence, or None."""
+        return self._core.max_length
+
+    @property
+    def limited(self) -> bool:
+        return self.min_length > 1 or self.max_length is not None
+
     def parameters(self) -> dict[str, Any]:
-        return {"p_emit": self.p_emit}
+        shortest = {"min_length": self.min_length} if self.min_length > 1 else {}
+        longest = {} if self.max_length is None else {"max_length": self.max_length}
+        return {"p_emit": self.p_emit, **shortest, **longest}
 
 
 class Balanced(TreeLaw):
@@ -94,9 +129,10 @@ class FixedLength(TreeLaw):
 
 
 def from_core(law: CoreLaw) -> TreeLaw:
-    if isinstance(law, _core.Bernoulli):
-        return Bernoulli(p_emit=law.p_emit)
-    return Balanced(law.depth) if isinstance(law, _core.Balanced) else FixedLength(law.length)
+    kinds = {_core.Bernoulli: Bernoulli, _core.Balanced: Balanced, _core.FixedLength: FixedLength}
+    trees: TreeLaw = object.__new__(kinds[type(law)])
+    trees._core = law
+    return trees
 
 
 def _rebuild(kind: type[TreeLaw], parameters: dict[str, Any]) -> TreeLaw:

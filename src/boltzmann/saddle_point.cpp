@@ -22,6 +22,8 @@ double emission_probability(const Language& language, std::uint64_t sentences, s
   require(law != nullptr,
           "the saddle point needs Bernoulli trees; for the other laws log_partition is exact at any number "
           "of sentences");
+  require(!law->limited(),
+          "the saddle point needs trees without min_length and max_length: use log_partition");
   require(law->p_emit < 1, "the saddle point needs p_emit below 1");
   require(sentences >= 1, "sentences must be at least 1");
   require(tokens > sentences, "the saddle point needs more tokens than sentences");

@@ -185,7 +185,11 @@ Signed corpus_sum(const SignedWeights& weights, const TreeLaw& law, std::uint64_
     const std::uint64_t n = tokens - sentences;
     const double trees =
         tokens * std::log(bernoulli->p_emit) + (n > 0 ? n * std::log1p(-bernoulli->p_emit) : 0);
-    return last_of_power(sentence_series(weights, n), sentences, threads) * Signed{trees, 1};
+    SignedArray series = sentence_series(weights, n);
+    for (std::size_t i = 0; bernoulli->limited() && i <= n; ++i) {
+      series.log[i] = has_length(law, i + 1) ? series.log[i] - bernoulli->range.log_probability : -kInfinity;
+    }
+    return last_of_power(series, sentences, threads) * Signed{trees, 1};
   }
   const Signed one = sentence_sum(weights, law);
   return {one.log * sentences, sentences % 2 ? one.sign : 1};

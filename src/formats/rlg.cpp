@@ -26,6 +26,7 @@ enum class Tag : std::uint8_t {
   bernoulli = 10,
   balanced = 11,
   fixed_length = 12,
+  limited_bernoulli = 13,
   root_symbol = 20,
   root_uniform = 21,
   root_law = 22,
@@ -67,7 +68,10 @@ class Writer {
     put(language.measure() == Measure::local ? Tag::local : Tag::global);
   }
 
-  void operator()(const Bernoulli& law) { put(Tag::bernoulli, law.p_emit); }
+  void operator()(const Bernoulli& law) {
+    if (law.limited()) return put(Tag::limited_bernoulli, law.p_emit, law.min_length, law.max_length);
+    put(Tag::bernoulli, law.p_emit);
+  }
   void operator()(const Balanced& law) { put(Tag::balanced, law.depth); }
   void operator()(const FixedLength& law) { put(Tag::fixed_length, law.length); }
   void operator()(Symbol root) { put(Tag::root_symbol, root); }
@@ -158,6 +162,8 @@ class Reader {
   TreeLaw trees() {
     const auto tag = get<Tag>();
     if (tag == Tag::bernoulli) return Bernoulli{get<double>()};
+    if (tag == Tag::limited_bernoulli)
+      return Bernoulli{get<double>(), get<std::int64_t>(), get<std::int64_t>()};
     if (tag == Tag::balanced) return Balanced{get<std::int64_t>()};
     check(tag == Tag::fixed_length);
     return FixedLength{get<std::int64_t>()};

@@ -14,6 +14,7 @@ constexpr double kBatchSlots = 4096, kLeastBatchSlots = 1024;
 constexpr std::size_t kKeptBytes = 32 << 20;
 
 bool has_trees(const Model& model, std::size_t length) {
+  if (model.limits) return has_length(*model.limits, length);
   return length > 0 && (model.length == 0 || length == model.length);
 }
 

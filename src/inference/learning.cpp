@@ -46,7 +46,8 @@ RuleLanguage maximise(const RuleLanguage& language, const Counts& counts, const 
 }
 
 std::string lengths_of(const Language& language) {
-  if (std::holds_alternative<Bernoulli>(language.trees())) return "";
+  if (is_limited(language.trees())) return "are shorter than min_length or longer than max_length, or ";
+  if (plain_bernoulli(language.trees())) return "";
   return message("do not have exactly ", language.mean_length(), " words, or ");
 }
 std::string lengths_of(const RuleLanguage& /*language*/) { return ""; }

@@ -66,12 +66,6 @@ void fill_from(const DenseList& dense, Model& model) {
   }
 }
 
-double log_catalan(std::size_t n) {
-  double sum = 0;
-  for (std::size_t k = 2; k <= n; ++k) sum += std::log1p(static_cast<double>(n) / k);
-  return sum;
-}
-
 }  // namespace
 
 Model::Model(const Language& language, bool given_trees)
@@ -84,10 +78,13 @@ Model::Model(const Language& language, bool given_trees)
     length = std::size_t{1} << balanced->depth;
   } else if (const auto* fixed = std::get_if<FixedLength>(&language.trees())) {
     length = fixed->length;
-    log_shape = -log_catalan(length - 1);
+    log_shape = log_tree_probability(*fixed, length);
   } else {
-    p_emit = std::get<Bernoulli>(language.trees()).p_emit;
+    const auto& bernoulli = std::get<Bernoulli>(language.trees());
+    p_emit = bernoulli.p_emit;
     p_branch = 1 - p_emit;
+    log_shape = -bernoulli.range.log_probability;
+    if (bernoulli.limited()) limits = bernoulli;
   }
   require(!global || shape != Shape::any,
           "no exact algorithm sums over trees under the global measure, where each tree has its own "

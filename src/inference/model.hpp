@@ -43,9 +43,11 @@ struct Model {
   Symbol symbols, words;
   Shape shape = Shape::any;
   std::size_t length = 0;  ///< of every sentence, or 0 if it varies
-  bool global = false;     ///< weights are to be divided by their sum over the sentences of the tree
-  double log_shape = 0;    ///< the log probability of each tree, where the weights leave it out
-  Wide empty;              ///< the probability of the empty sentence
+  std::optional<Bernoulli>
+      limits;            ///< the tree law, if it has limits; the weights are those of the plain law
+  bool global = false;   ///< weights are to be divided by their sum over the sentences of the tree
+  double log_shape = 0;  ///< what the weights leave out of the log probability of each tree
+  Wide empty;            ///< the probability of the empty sentence
   std::vector<Entry> root;
   std::optional<RuleLanguage> list;     ///< empty for a dense model
   std::optional<DenseList> dense_list;  ///< the list, if any, that a dense model was made from

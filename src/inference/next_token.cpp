@@ -9,6 +9,7 @@ namespace {
 using Member = Plan::Member;
 
 Pass prefix_pass(const Model& model, int threads) {
+  require(!model.limits, "next-token probabilities need a tree law without min_length and max_length");
   require(
       model.shape == Shape::balanced || (model.shape == Shape::any && model.length == 0),
       "next-token probabilities have no exact one-pass algorithm on these trees: use Bernoulli or Balanced "

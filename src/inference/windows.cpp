@@ -208,7 +208,7 @@ Model model_of(const Language& language) {
   require(
       language.measure() == Measure::local && !std::holds_alternative<FixedLength>(language.trees()),
       "windows have no exact algorithm here: they need the local measure, and Bernoulli or Balanced trees");
-  if (std::holds_alternative<Bernoulli>(language.trees())) return {language, false};
+  if (plain_bernoulli(language.trees())) return {language, false};
   return Model(RuleLanguage(as_rule_list(language, {})), false);
 }
 

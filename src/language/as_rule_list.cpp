@@ -38,7 +38,7 @@ void add_word_rules(const Grammar& grammar, double log_share, std::vector<Produc
 
 // On balanced trees a symbol has one copy for each height; on Bernoulli trees one copy does both jobs.
 RuleList as_rule_list(const Language& language, std::vector<std::string> word_names) {
-  const auto* bernoulli = std::get_if<Bernoulli>(&language.trees());
+  const auto* bernoulli = plain_bernoulli(language.trees());
   const auto* balanced = std::get_if<Balanced>(&language.trees());
   require(language.measure() == Measure::local && (bernoulli || balanced),
           "only a language with the local measure and Bernoulli or balanced trees can be written as rules; ",

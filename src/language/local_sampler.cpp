@@ -51,10 +51,12 @@ class LocalSampler final : public Sampler {
         return law->draw(random);
       });
     }
-    if (!std::holds_alternative<FixedLength>(shared_->tables.trees)) return;
+    if (!shapes_come_first(shared_->tables.trees)) return;
     forest_.shapes.clear();
+    forest_.cursors.clear();
     for (const std::uint64_t root : keys) {
       Stream random(derive(root, kShape));
+      forest_.cursors.push_back({forest_.shapes.size(), 1});
       draw_shape(shared_->tables.trees, random, forest_.shapes);
     }
   }
@@ -86,6 +88,10 @@ void require_rules(const Language& language) {
   if (const auto* fixed = std::get_if<FixedLength>(&language.trees())) {
     deepest = fixed->length - 1;
     shallowest = std::min<std::int64_t>(1, deepest);
+  }
+  if (const auto* bernoulli = std::get_if<Bernoulli>(&language.trees())) {
+    deepest = std::min(deepest, bernoulli->max_length - 1);
+    shallowest = bernoulli->min_length > 1 ? 1 : 0;
   }
   std::vector<double> level = language.root_probabilities();
   std::vector<char> expanded(N);

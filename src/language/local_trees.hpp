@@ -16,6 +16,11 @@ struct LocalTables {
   std::optional<RowSampler> words;
 };
 
+/// Whether whole shapes are drawn before the trees grow, since a node cannot decide alone.
+inline bool shapes_come_first(const TreeLaw& law) {
+  return std::holds_alternative<FixedLength>(law) || is_limited(law);
+}
+
 /// Trees that grow together, a level at a time and from left to right, so that every step is a loop over
 /// many independent nodes. This is their scratch memory; arrays only grow, and have kSlack.
 struct Forest {
@@ -27,7 +32,7 @@ struct Forest {
   // Set for the roots before the trees grow.
   Buffer<std::uint64_t> keys;   ///< of the current level; at first, of the roots
   Buffer<Symbol> symbols;       ///< likewise
-  Buffer<std::uint8_t> shapes;  ///< for FixedLength: each tree's nodes in level order, 1 for a branching
+  Buffer<std::uint8_t> shapes;  ///< if they come first: each tree's nodes in level order, 1 for a branching
 
   std::vector<Level> levels;
   Buffer<std::uint16_t> masks;  ///< which nodes branch, 16 to an entry
@@ -40,7 +45,7 @@ struct Forest {
   struct Cursor {
     std::size_t next, width;
   };
-  Buffer<Cursor> cursors;  ///< into `shapes`, for each tree that still grows
+  Buffer<Cursor> cursors;  ///< into `shapes`, for each tree that still grows; set with them
 };
 
 /// Sets the keys of the roots of `count` sentences. Unless `symbols` is 0, draws each root uniformly below

@@ -99,18 +99,16 @@ void mark(const Balanced& law, Forest& forest, std::size_t nodes, std::uint16_t*
   std::fill_n(masks, (nodes + kGroup - 1) / kGroup, std::ssize(forest.levels) < law.depth ? 0xFFFF : 0);
 }
 
+struct DrawnShapes {};
+
 // A tree's pre-order word, read in level order, is again a tree, and the two readings pair the trees off.
-void mark(const FixedLength& law, Forest& forest, std::size_t nodes, std::uint16_t* masks) {
+void mark(DrawnShapes /*law*/, Forest& forest, std::size_t nodes, std::uint16_t* masks) {
   const auto eight = [](const std::uint8_t* bytes) {
     std::uint64_t word = 0;
     std::memcpy(&word, bytes, sizeof word);
     return word;
   };
-  if (forest.levels.empty()) {
-    room(forest.shapes, nodes * (2 * law.length - 1));
-    forest.cursors.resize(nodes);
-    for (std::size_t i = 0; i < nodes; ++i) forest.cursors[i] = {i * (2 * law.length - 1), 1};
-  }
+  if (forest.levels.empty()) room(forest.shapes, forest.shapes.size());
   std::uint8_t* to = room(forest.level_shape, nodes);
   std::size_t growing = 0;
   for (const auto [next, width] : forest.cursors) {
@@ -288,11 +286,10 @@ template <>
 void grow_kernel<kIsa>(const LocalTables& tables, Forest& forest, std::size_t count, Corpus& out) {
   const auto* balanced = std::get_if<Balanced>(&tables.trees);
   if (balanced && !out.derivations) return grow_balanced(tables, forest, count, balanced->depth, out);
-  const auto* bernoulli = std::get_if<Bernoulli>(&tables.trees);
-  const std::size_t leaves =
-      balanced    ? expand(*balanced, tables, forest, count, out.derivations)
-      : bernoulli ? expand(*bernoulli, tables, forest, count, out.derivations)
-                  : expand(std::get<FixedLength>(tables.trees), tables, forest, count, out.derivations);
+  const Bernoulli* const bernoulli = plain_bernoulli(tables.trees);
+  const std::size_t leaves = balanced    ? expand(*balanced, tables, forest, count, out.derivations)
+                             : bernoulli ? expand(*bernoulli, tables, forest, count, out.derivations)
+                                         : expand(DrawnShapes{}, tables, forest, count, out.derivations);
   count_leaves(forest);
   place_nodes(forest, leaves, out);
   const Symbol* const words =

@@ -4,6 +4,7 @@
 #include "measure/node_laws.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "randlang/numeric/linear.hpp"
@@ -25,9 +26,13 @@ NodeCounts count_bernoulli(double p_emit, const std::vector<double>& root, std::
 }
 
 // The share of the nodes at depth d that branch. For a fixed length l, the nodes at depth d number 2^d times
-// the forests of d + 1 trees and l leaves, over the single trees.
+// the forests of d + 1 trees and l leaves, over the single trees. Limits weigh those forests likewise.
 double branching_share(const TreeLaw& law, double d) {
   if (const auto* balanced = std::get_if<Balanced>(&law)) return d < balanced->depth ? 1 : 0;
+  if (const auto* limited = std::get_if<Bernoulli>(&law)) {
+    const auto log_within = [&](double trees) { return log_within_limits(*limited, 0, std::llround(trees)); };
+    return std::min(1.0, (1 - limited->p_emit) * std::exp(log_within(d + 2) - log_within(d + 1)));
+  }
   const double l = std::get<FixedLength>(law).length;
   return d + 1 < l ? (d + 2) * (l - d - 1) / ((d + 1) * (2 * l - d - 2)) : 0;
 }
@@ -44,7 +49,7 @@ void add_children(std::span<const double> pair, std::span<double> children) {
 }
 
 NodeCounts count_nodes(const TreeLaw& law, std::vector<double> root, std::span<const double> step) {
-  if (const auto* bernoulli = std::get_if<Bernoulli>(&law))
+  if (const Bernoulli* bernoulli = plain_bernoulli(law))
     return count_bernoulli(bernoulli->p_emit, root, step);
   const std::size_t N = root.size();
   NodeCounts counts{std::vector<double>(N), std::vector<double>(N)};

@@ -80,7 +80,7 @@ Skeleton::Skeleton(const Language& language, std::uint64_t branchings, std::uint
   require_memory(48.0 * branchings, message("a corpus of ", branchings, " branchings"));
   const auto n = static_cast<std::uint32_t>(branchings);
   Stream random(key);
-  const auto* bernoulli = std::get_if<Bernoulli>(&language.trees());
+  const Bernoulli* const bernoulli = plain_bernoulli(language.trees());
   const Buffer<Place> places =
       bernoulli ? bernoulli_places(*bernoulli, n, random) : shaped_places(language.trees(), n, random);
 
@@ -141,7 +141,12 @@ RuleCounter::RuleCounter(Symbol N, std::uint64_t seed)
 Measurements RuleCounter::measure(double x, const Language& like, const Selection& selection) {
   const std::uint64_t n = selection.branchings.value_or(0);
   const auto* fixed = std::get_if<Symbol>(&like.root());
-  const std::array<double, 4> name{1.0 * n, 1.0 * like.trees().index(), like.mean_length(),
+  const Bernoulli limits = is_limited(like.trees()) ? std::get<Bernoulli>(like.trees()) : Bernoulli();
+  const std::array<double, 6> name{1.0 * n,
+                                   1.0 * like.trees().index(),
+                                   like.mean_length(),
+                                   1.0 * limits.min_length,
+                                   1.0 * limits.max_length,
                                    fixed ? *fixed : -1.0};
   if (!skeleton_ || name != skeleton_name_)
     skeleton_ = std::make_unique<Skeleton>(like, n, mix(seed_key(seed_) + 2));

@@ -59,7 +59,7 @@ class RuleCounter {
   Buffer<double> normals_;
   Buffer<std::uint8_t> children_;
   std::unique_ptr<Skeleton> skeleton_;
-  std::array<double, 4> skeleton_name_{};
+  std::array<double, 6> skeleton_name_{};
   SumTree tree_;
   Buffer<std::uint32_t> rules_, uses_;
 };

@@ -7,6 +7,7 @@
 
 #include "randlang/numeric/log_sum.hpp"
 #include "randlang/numeric/special.hpp"
+#include "randlang/theory/limited_trees.hpp"
 #include "theory/forests.hpp"
 
 namespace randlang::theory {
@@ -64,6 +65,17 @@ DepthProfile DepthProfile::bernoulli(double p_emit) {
   const double q = 1 - p_emit, mean = tree_statistics(p_emit).mean_length, n = q / (2 * p_emit - 1);
   return {by_depth(n, [&](int depth) { return q * std::pow(2 * q, depth); }),
           by_depth(mean, [&](int depth) { return p_emit * std::pow(2 * q, depth); }), n};
+}
+
+DepthProfile limited_profile(const Bernoulli& law) {
+  const double q = 1 - law.p_emit, n = law.range.mean - 1;
+  // Beside the path to a node of depth d hang d plain trees, and a branching has two more of its own.
+  const auto nodes = [&](int depth, int leaves, int trees) {
+    const double log_share = log_within_limits(law, leaves, depth + trees) - law.range.log_probability;
+    return q > 0 ? std::exp(depth * std::log(2 * q) + log_share) : depth == 0 ? 1 : 0;
+  };
+  return {by_depth(n, [&](int depth) { return q * nodes(depth, 0, 2); }),
+          by_depth(n + 1, [&](int depth) { return law.p_emit * nodes(depth, 1, 0); }), n};
 }
 
 DepthProfile DepthProfile::balanced(int depth) {

@@ -14,7 +14,7 @@ from . import options
 
 DEFAULT_SENTENCES = 10
 _RANDOM_OPTIONS = ("N", "x", "eps_d", "T", "y", "eps_s", "grammar_seed")
-_TREE_OPTIONS = ("mean_length", "p_emit", "depth", "length", "root", "measure")
+_TREE_OPTIONS = ("mean_length", "p_emit", "depth", "length", "min_length", "max_length", "root", "measure")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

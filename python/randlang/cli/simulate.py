@@ -101,7 +101,7 @@ def _heading(result: Simulation) -> Iterator[str]:
         trees, length = ensemble.trees, ensemble.trees.mean_length
         law = (
             f"Bernoulli trees of mean length {length:.4g}"
-            if isinstance(trees, Bernoulli)
+            if isinstance(trees, Bernoulli) and not trees.limited
             else f"{trees!r} trees"
         )
         yield f"{law}, root {'as given' if isinstance(given['root'], list) else given['root']}"

@@ -29,6 +29,7 @@ _LAWS: dict[str, Callable[[Any], TreeLaw]] = {
     "depth": Balanced,
     "length": FixedLength,
 }
+_LIMITS = ("min_length", "max_length")
 _LAW_NAMES = {Bernoulli: "bernoulli", Balanced: "balanced", FixedLength: "fixed"}
 # A growth curve is a count against a corpus length. The last name is that of the quenched array.
 _GROWTH = {
@@ -50,6 +51,7 @@ class Lognormal(Ensemble):
     """DeGiuli's Random Language Model, with the keywords of `Grammar.random` and `Language`.
 
     `eps_d`, `eps_s`, `mean_length`, `p_emit`, `depth` and `length` are turned into `x`, `y` and `trees`.
+    `min_length` and `max_length` become the limits of those trees.
     """
 
     N: int = option("hidden symbols")
@@ -64,6 +66,12 @@ class Lognormal(Ensemble):
     p_emit: float | None = _law("Bernoulli trees, by the chance of a leaf")
     depth: int | None = _law("balanced trees of 2^depth words")
     length: int | None = _law("trees of this many words, uniform over shapes")
+    min_length: int | None = option(
+        "keep only the Bernoulli trees of at least this many words", None, instead_of="trees.min_length"
+    )
+    max_length: int | None = option(
+        "keep only those of at most this many", None, instead_of="trees.max_length"
+    )
     root: int | Any = option("a symbol or uniform; outside sweeps, also P0,P1,... (default: 0)", 0)
     measure: str = option("how derivations are weighed: local or global (default: local)", "local")
 
@@ -82,7 +90,12 @@ class Lognormal(Ensemble):
         if not isinstance(self.measure, str) or self.measure not in MEASURES:
             raise ValueError(f'measure must be "local" or "global", not {brief(self.measure)}')
         self._set(N=N, x=hidden.temperature, T=T, y=surface and surface.temperature, eps_d=None, eps_s=None)
-        self._set(trees=laws[0] if laws else Bernoulli(), root=_root(self.root), **dict.fromkeys(_LAWS))
+        trees = laws[0] if laws else Bernoulli()
+        if limits := {name: value for name in _LIMITS if (value := getattr(self, name)) is not None}:
+            if not isinstance(trees, Bernoulli):
+                raise ValueError(f"min_length and max_length are for Bernoulli trees, not for {trees}")
+            trees = Bernoulli(**trees.parameters() | limits)
+        self._set(trees=trees, root=_root(self.root), **dict.fromkeys([*_LAWS, *_LIMITS]))
 
     def draw(self, seed: int = 0) -> Language:
         """`Language(Grammar.random(..., seed=seed), ...)`, for N and T up to 1e9."""
@@ -107,12 +120,16 @@ class Lognormal(Ensemble):
         return f"N = {self.N:,}, x = {self.x:.4g}" + (f", T = {self.T:,}, y = {self.y:.4g}" if self.T else "")
 
     def _columns(self) -> dict[str, Any]:
+        """`mean_length` is that before the limits, which are columns only where they are set."""
         hidden, surface = both_rows(N=self.N, x=self.x, T=self.T, y=self.y)
+        given = self.trees.parameters()
+        plain = Bernoulli(p_emit=given["p_emit"]) if self.trees.limited else self.trees
         return super()._columns() | {
             "eps_d": _tidy(hidden.eps),
             "eps_s": surface and _tidy(surface.eps),
             "trees": _LAW_NAMES[type(self.trees)],
-            "mean_length": _tidy(self.trees.mean_length),
+            "mean_length": _tidy(plain.mean_length),
+            **{name: given[name] for name in _LIMITS if name in given},
             "root": str(self.root),
         }
 
@@ -135,7 +152,8 @@ class Lognormal(Ensemble):
     def _parameters(self) -> dict[str, Any]:
         trees = {"law": type(self.trees).__name__, **self.trees.parameters()}
         given = super()._parameters() | {"trees": trees, "root": np.asarray(self.root).tolist()}
-        return {name: value for name, value in given.items() if name not in ("eps_d", "eps_s", "mean_length")}
+        derived = "eps_d", "eps_s", "mean_length", *_LIMITS
+        return {name: value for name, value in given.items() if name not in derived}
 
     def _keywords(self) -> dict[str, Any]:
         """Those of the theory."""

@@ -14,7 +14,8 @@ KEY = ["point", "replica"]
 PROVENANCE = ["grammar_seed", "point", "axes", "what", "stream_version", "version"]
 _IDENTITY = ["ensemble", "ensemble_hash"]
 # A row of any other ensemble lists its own in `axes`.
-_LOGNORMAL = ["N", "x", "eps_d", "T", "y", "eps_s", "trees", "mean_length", "root", "measure"]
+_LOGNORMAL = ["N", "x", "eps_d", "T", "y", "eps_s", "trees", "mean_length"]
+_LOGNORMAL += ["min_length", "max_length", "root", "measure"]
 _SETTINGS = [*SIZES, "method", "rows", "seed"]
 _OURS = {*PROVENANCE, *_IDENTITY, *_SETTINGS, "replica", "grammars", "at", "value", "cause"}
 

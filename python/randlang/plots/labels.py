@@ -17,6 +17,8 @@ _PARAMETERS = {
     "y": ("surface temperature", "y"),
     "eps_s": ("surface temperature", r"\tilde\epsilon_s"),
     "mean_length": ("mean sentence length", r"\langle\ell\rangle"),
+    "min_length": ("shortest sentence", r"\ell_\mathrm{min}"),
+    "max_length": ("longest sentence", r"\ell_\mathrm{max}"),
     "tokens": ("corpus length", r"\ell"),
     "sentences": ("sentences", "m"),
     "branchings": ("branchings", "n"),

@@ -231,7 +231,9 @@ def language_curve(
 
 def _default_contexts(language: Language) -> list[int]:
     longest = _LONGEST_DEFAULT
-    if not isinstance(getattr(language, "trees", None), Bernoulli):
+    if isinstance(trees := getattr(language, "trees", None), Bernoulli):
+        longest = max(min(longest, (trees.max_length or longest + 1) - 1), 1)
+    else:
         longest = max(min(longest, round(min(language.mean_length, 1e9)) - 1), 1)
     return sorted({*(1 << k for k in range(longest.bit_length())), longest})
 

@@ -96,6 +96,8 @@ def depth_profile(trees: TreeLaw | None) -> _core.DepthProfile:
         return _core.DepthProfile.balanced(trees.depth)
     if isinstance(trees, FixedLength):
         return _core.DepthProfile.fixed_length(trees.length)
+    if isinstance(trees, Bernoulli) and trees.limited:
+        return _core.theory_limited_profile(trees._core)
     if trees is None or isinstance(trees, Bernoulli):
         return _core.DepthProfile.bernoulli((trees or Bernoulli()).p_emit)
     raise ValueError(f"trees must be Bernoulli, Balanced or FixedLength, not {trees!r}")

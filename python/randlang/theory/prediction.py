@@ -61,7 +61,7 @@ def predict(
         "surface": table.surface and _describe(table.surface),
         "thresholds": {name: one.as_dict() for name, one in closed_forms.thresholds(**layers).items()},
         "trees": lengths.tree_statistics(p_emit=trees.p_emit).as_dict()
-        if isinstance(trees, Bernoulli)
+        if isinstance(trees, Bernoulli) and not trees.limited
         else None,
         "notes": notes,
     }

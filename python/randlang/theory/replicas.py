@@ -70,4 +70,6 @@ def bernoulli(trees: TreeLaw | None) -> Bernoulli:
         raise ValueError(f"trees must be Bernoulli, Balanced or FixedLength, not {trees!r}")
     if not isinstance(trees, Bernoulli) or trees.p_emit == 1:
         raise _core.OutOfRange("this prediction is for Bernoulli trees that branch")
+    if trees.limited:
+        raise _core.OutOfRange("this prediction is for trees without min_length and max_length")
     return trees

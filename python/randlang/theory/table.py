@@ -162,7 +162,7 @@ class Table:
 
     def _hot_q2(self) -> float | None:
         trees, uniform = self._language["trees"], isinstance(self._language["root"], str)
-        if not isinstance(trees, Bernoulli):
+        if not isinstance(trees, Bernoulli) or trees.limited:
             return None
         share = 0 if uniform else lengths.tree_statistics(p_emit=trees.p_emit).root_share
         return gaussian.high_temperature_q2(**self.hidden.keywords, root_share=share)

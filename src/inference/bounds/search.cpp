@@ -14,19 +14,6 @@ constexpr int kFirstBeamBits = 13, kMoreBeamBits = 4, kFirstGuidedBits = 21;
 // times as many in each further attempt.
 constexpr double kFirstAllowance = 6;
 
-// The log probability of any one tree with this many leaves.
-double log_tree(const TreeLaw& trees, std::size_t length) {
-  if (const auto* bernoulli = std::get_if<Bernoulli>(&trees)) {
-    const double p = bernoulli->p_emit;
-    return length * std::log(p) + (length > 1 ? (length - 1) * std::log1p(-p) : 0);
-  }
-  double log = 0;
-  if (std::holds_alternative<FixedLength>(trees)) {
-    for (std::size_t k = 2; k < length; ++k) log -= std::log1p((length - 1.0) / k);
-  }
-  return log;
-}
-
 Symbol likeliest_root(const Language& language) {
   if (const auto* fixed = std::get_if<Symbol>(&language.root())) return *fixed;
   const auto* law = std::get_if<std::vector<double>>(&language.root());
@@ -47,10 +34,7 @@ Search::Search(const Index& index, const Language& language)
     : index_(index), language_(language), chart_(index, language) {}
 
 bool Search::has_trees(const Language& language, std::size_t length) {
-  if (const auto* bernoulli = std::get_if<Bernoulli>(&language.trees())) {
-    return bernoulli->p_emit < 1 ? length > 0 : length == 1;
-  }
-  return static_cast<double>(length) == language.mean_length();
+  return has_length(language.trees(), length);
 }
 
 double Search::spans(const Language& language, std::size_t length) {
@@ -71,7 +55,7 @@ double Search::usual_steps(const Language& language, std::size_t length) {
 
 void Search::narrow(Interval& interval, double low, double high, std::size_t length) const {
   // Each log is a sum of up to 2 · length terms of one sign.
-  const double tree = log_tree(language_.trees(), length), rounding = 0x1p-50 * (length + 4);
+  const double tree = log_tree_probability(language_.trees(), length), rounding = 0x1p-50 * (length + 4);
   const auto margin = [&](double log) { return rounding * (1 + std::abs(log) - tree); };
   if (std::isfinite(low)) interval.low = std::max(interval.low, low + tree - margin(low));
   if (std::isfinite(high)) interval.high = std::min(interval.high, high + tree + margin(high));
