@@ -58,16 +58,32 @@ template <class V>
 /// Writes a0 b0 a1 b1 ...
 template <class T>
 [[gnu::always_inline]] inline void store_interleaved(T* to, Vec<T> a, Vec<T> b) {
+#if RANDLANG_VECTOR_BITS == 256
+  // Here and below, halves move through memory: shuffles across them are slow on early Zen.
+  const auto x = __m256i(a), y = __m256i(b);
+  auto* const halves = reinterpret_cast<__m128i*>(to);
+  _mm256_storeu2_m128i(halves + 2, halves,
+                       sizeof(T) == 8 ? _mm256_unpacklo_epi64(x, y) : _mm256_unpacklo_epi32(x, y));
+  _mm256_storeu2_m128i(halves + 3, halves + 1,
+                       sizeof(T) == 8 ? _mm256_unpackhi_epi64(x, y) : _mm256_unpackhi_epi32(x, y));
+#else
   constexpr std::size_t kL = kLanes<T>;
   store(to, shuffle_by(a, b, [](std::size_t i) { return i / 2 + i % 2 * kL; }));
   store(to + kL, shuffle_by(a, b, [](std::size_t i) { return kL / 2 + i / 2 + i % 2 * kL; }));
+#endif
 }
 
 /// Every second 32-bit number of two vectors' worth of memory, from number `First` on.
 template <std::size_t First>
 [[gnu::always_inline]] inline Ints load_alternate(const void* from) {
+#if RANDLANG_VECTOR_BITS == 256
+  const auto* halves = static_cast<const __m128i*>(from);
+  return Ints(_mm256_shuffle_ps(__m256(_mm256_loadu2_m128i(halves + 2, halves)),
+                                __m256(_mm256_loadu2_m128i(halves + 3, halves + 1)), First ? 0xDD : 0x88));
+#else
   const auto* ints = static_cast<const std::uint32_t*>(from);
   return shuffle_by(load(ints), load(ints + kCount<Ints>), [](std::size_t i) { return 2 * i + First; });
+#endif
 }
 
 [[gnu::always_inline]] inline Words load_widened(const std::uint32_t* from) {
