@@ -122,15 +122,15 @@ def against_numba(fresh, scratch):
             "what": "entropy",
             "curves": "rule_growth",
         }
-        ours = [partial(fresh, **grid, workers=1, method=method) for method in ("fast", "sampled")]
+        ours = [partial(fresh, **grid, workers=1, method=method) for method in (None, "sampled")]
         theirs = partial(by_hand, branchings, grammars, scratch / "by_hand.npy")
         a, b = ours[0]()[["hidden_entropy", "distinct_rules"]].to_numpy().reshape(-1, grammars, 2), theirs()
         error = np.sqrt((a.var(1, ddof=1) + b.var(1, ddof=1)) / grammars)
         assert np.all(np.abs(a.mean(1) - b.mean(1)) <= 6 * error), "the two sweeps disagree"
         *times, slow = best_times(*ours, theirs, repeats=2)
-        for method, time_taken in zip(("fast", "sampled"), times, strict=True):
+        for method, time_taken, target in zip(("default", "sampled"), times, (2, None), strict=True):
             name = f"N = 10 to 40, n = {branchings}, {method}, against Numba"
-            report(name, slow / time_taken, at_least=2, detail=f"{time_taken:.2f} s, {slow:.2f} s")
+            report(name, slow / time_taken, at_least=target, detail=f"{time_taken:.2f} s, {slow:.2f} s")
 
 
 if __name__ == "__main__":

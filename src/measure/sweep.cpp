@@ -14,6 +14,7 @@
 #include "randlang/measure/exact.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
+#include "weights/random_rows.hpp"
 
 namespace randlang {
 namespace {
@@ -34,10 +35,19 @@ Ensemble ensemble_of(const Language& like, std::uint64_t seed) {
   return *ensemble;
 }
 
-Replica replica_of(const Job& job, std::uint64_t seed) {
+// What the jobs of one unit hand on to each other.
+struct Shared {
+  bool normals;
+  std::optional<Grammar> grammar = {};
+  std::optional<RuleCounter> counter = {};
+};
+
+Replica replica_of(const Job& job, std::uint64_t seed, Shared& shared) {
   if (const auto* draw = std::get_if<Draw>(&job.ensemble)) return (*draw)(seed);
   const Language& like = lognormal(job);
-  const Grammar grammar = Grammar::random(ensemble_of(like, seed));
+  const Ensemble ensemble = ensemble_of(like, seed);
+  Grammar grammar = Grammar::random(ensemble);
+  if (shared.normals) shared.grammar = grammar = shared.grammar.value_or(grammar).at(ensemble.x, ensemble.y);
   return {std::make_shared<Language>(grammar, like.trees(), like.root(), like.measure()), {}};
 }
 
@@ -49,14 +59,14 @@ Measurements measure_exactly(const Job& job, const Source& source, int threads) 
   return exact(RuleShares(*language, threads), job.selection, tokens, threads);
 }
 
-Measurements run_task(const Job& job, std::uint64_t seed, int threads, std::optional<RuleCounter>& counter,
+Measurements run_task(const Job& job, std::uint64_t seed, int threads, Shared& shared,
                       const Progress& progress) {
   if (job.method == Method::fast) {
     const Language& like = lognormal(job);
-    if (!counter) counter.emplace(like.symbols(), seed);
-    return counter->measure(ensemble_of(like, seed).x, like, job.selection);
+    if (!shared.counter) shared.counter.emplace(like.symbols(), seed);
+    return shared.counter->measure(ensemble_of(like, seed).x, like, job.selection);
   }
-  const Replica replica = replica_of(job, seed);
+  const Replica replica = replica_of(job, seed, shared);
   const Request request{
       .sentences = job.request.sentences, .tokens = job.request.tokens, .seed = seed, .threads = threads};
   Measurements results = job.method == Method::sampled
@@ -136,7 +146,7 @@ class Collector {
   std::chrono::steady_clock::time_point flushed_ = std::chrono::steady_clock::now();
 };
 
-// A replica and the jobs that run on it in turn. Fast jobs of one N and seed share their grammar's normals.
+// A replica and the jobs that run on it in turn. Jobs of one N, T and seed share their grammar's normals.
 struct Unit {
   std::uint64_t replica;
   double place;  // among its job's replicas, from 0 to 1
@@ -144,17 +154,25 @@ struct Unit {
 };
 
 // All jobs advance together, so that the time taken so far tells the time left.
-std::vector<Unit> units_of(std::span<const Job> jobs) {
+std::vector<Unit> units_of(std::span<const Job> jobs, int cores) {
+  std::size_t tasks = 0;
+  for (const Job& job : jobs) tasks += job.replicas.size();
+  const std::size_t longest = tasks / (8UL * cores);  // so that the threads end together
   std::vector<Unit> units;
-  std::map<std::tuple<std::int64_t, std::uint64_t, std::uint64_t>, std::size_t> shared;
+  std::map<std::tuple<std::int64_t, std::int64_t, std::uint64_t, std::uint64_t>, std::size_t> open;
   for (std::size_t number = 0; number < jobs.size(); ++number) {
     const Job& job = jobs[number];
     check_job(job);
+    const auto* like = std::get_if<Language>(&job.ensemble);
+    const Ensemble sizes = like ? ensemble_of(*like, job.request.seed) : Ensemble{};
     for (std::size_t i = 0; i < job.replicas.size(); ++i) {
       const std::uint64_t replica = job.replicas[i];
       std::size_t unit = units.size();
-      if (job.method == Method::fast)
-        unit = shared.try_emplace({lognormal(job).symbols(), job.request.seed, replica}, unit).first->second;
+      if (like && std::pow(sizes.N, 3) <= RandomRows::kMostShared) {
+        std::size_t& last = open.try_emplace({sizes.N, sizes.T, sizes.seed, replica}, unit).first->second;
+        if (last < unit && job.method != Method::fast && units[last].jobs.size() >= longest) last = unit;
+        unit = last;
+      }
       if (unit == units.size()) units.push_back({replica, 1.0 * i / job.replicas.size(), {}});
       units[unit].jobs.push_back(number);
     }
@@ -164,14 +182,14 @@ std::vector<Unit> units_of(std::span<const Job> jobs) {
 }
 
 void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, int worker, int threads,
-                    std::optional<RuleCounter>& counter, Collector& collector) {
+                    Shared& shared, Collector& collector) {
   const auto start = std::chrono::steady_clock::now();
   const std::uint64_t seed = replica_seed(job.request.seed, replica);
   Measurements results;
   std::optional<std::string> cause;
   // An interrupt is none of these three, and passes.
   try {
-    results = run_task(job, seed, threads, counter,
+    results = run_task(job, seed, threads, shared,
                        [&](double done, double of) { collector.beat(worker, done / of); });
   } catch (const std::logic_error& error) {
     cause = error.what();
@@ -180,7 +198,7 @@ void run_and_record(const Job& job, std::size_t number, std::uint64_t replica, i
   } catch (const std::bad_alloc&) {
     cause = "out of memory";
   }
-  if (cause) counter.reset();
+  if (cause) shared.counter.reset();
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
   collector.record(worker, taken.count(), [&](TaskTable& batch) {
     if (cause) {
@@ -203,18 +221,17 @@ void check_job(const Job& job) {
 
 void run_jobs(std::span<const Job> jobs, int threads, const std::function<void(TaskTable)>& deliver,
               int at_once) {
-  const std::vector<Unit> units = units_of(jobs);
   const int cores = thread_count(threads);
+  const std::vector<Unit> units = units_of(jobs, cores);
   const int workers = static_cast<int>(
       std::clamp<std::size_t>(units.size(), 1, at_once > 0 ? std::min(at_once, cores) : cores));
   Collector collector(workers, deliver);
   try {
     parallel_for(units.size(), workers, [&](std::size_t unit, int worker) {
-      std::optional<RuleCounter> counter;
+      Shared shared{units[unit].jobs.size() > 1};
       for (const std::size_t number : units[unit].jobs) {
         poll_interrupt();
-        run_and_record(jobs[number], number, units[unit].replica, worker, cores / workers, counter,
-                       collector);
+        run_and_record(jobs[number], number, units[unit].replica, worker, cores / workers, shared, collector);
       }
     });
   } catch (...) {

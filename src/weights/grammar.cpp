@@ -44,6 +44,14 @@ Grammar Grammar::random(const Ensemble& ensemble) {
   return grammar;
 }
 
+Grammar Grammar::at(double x, double y) const {
+  if (!ensemble_) refuse("only a random grammar has temperatures");
+  Grammar grammar = random({ensemble_->N, x, ensemble_->T, y, ensemble_->seed});
+  grammar.rules_ = static_cast<const RandomRows&>(*rules_).at(x);
+  if (word_rules_) grammar.word_rules_ = static_cast<const RandomRows&>(*word_rules_).at(y);
+  return grammar;
+}
+
 Grammar Grammar::from_log_weights(std::int64_t N, Buffer<double> X, Buffer<double> Y) {
   require(N >= 1 && std::pow(N, 3) == static_cast<double>(X.size()),
           "X must have shape (N, N, N) with N ≥ 1");

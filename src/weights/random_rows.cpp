@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <boost/math/quadrature/gauss.hpp>
 #include <cmath>
+#include <mutex>
 
 #include "numeric/exponentials.hpp"
 #include "randlang/numeric/error.hpp"
@@ -24,6 +26,10 @@ constexpr int kSummedBlocks = 10;
 std::uint64_t even_side(std::uint64_t width) {
   const auto side = static_cast<std::uint64_t>(std::ceil(std::sqrt(static_cast<double>(width))));
   return side + side % 2;
+}
+
+double sigma_of(Symbol lefts, double temperature) {
+  return std::sqrt(0.5 * portable_log(lefts) / temperature);
 }
 
 // Sums of w, w (top − X) and w² for weights w = e^(X − top), and the variance of the first.
@@ -71,8 +77,44 @@ RowLaw::RowLaw(std::uint64_t seed, Symbol heads, Symbol lefts, bool pairs, doubl
       rounds(2 + 2 * (1 + 31 / (std::bit_width(side) - 1))) {}
 
 RandomRows::RandomRows(std::uint64_t seed, Symbol heads, Symbol lefts, bool pairs, double temperature)
-    : Rows(heads, lefts, pairs ? lefts : 1),
-      law_(seed, heads, lefts, pairs, std::sqrt(0.5 * portable_log(lefts) / temperature)) {}
+    : Rows(heads, lefts, pairs ? lefts : 1), law_(seed, heads, lefts, pairs, sigma_of(lefts, temperature)) {}
+
+struct RandomRows::Normals {
+  std::mutex filling;
+  std::atomic<bool> filled = false;
+  Buffer<double> by_rank, by_column;
+};
+
+std::shared_ptr<const RandomRows> RandomRows::at(double temperature) const {
+  auto rows = std::make_shared<RandomRows>(*this);
+  rows->law_.sigma = sigma_of(lefts(), temperature);
+  if (!normals_ && 1.0 * heads() * width() <= kMostShared) rows->normals_ = std::make_shared<Normals>();
+  return rows;
+}
+
+const RandomRows::Normals* RandomRows::table() const {
+  return normals_ && normals_->filled ? normals_.get() : nullptr;
+}
+
+void RandomRows::fill_table() const {
+  const std::scoped_lock lock(normals_->filling);
+  if (normals_->filled) return;
+  RowLaw standard = law_;
+  standard.sigma = 1;
+  const Buffer<Edge> all_edges = edges(0, heads());
+  Buffer<std::uint64_t> columns(width());
+  normals_->by_rank.resize(heads() * width());
+  normals_->by_column.resize(heads() * width());
+  for (Symbol head = 0; head < heads(); ++head) {
+    poll_interrupt();
+    const std::span row(&normals_->by_rank[head * width()], width());
+    RANDLANG_DISPATCH(ranked_kernel)(standard, head, &all_edges[head * (law_.blocks + 1UL)], 1, row,
+                                     columns.data());
+    for (std::size_t i = 0; i < width(); ++i)
+      normals_->by_column[head * width() + place(columns[i])] = row[i];
+  }
+  normals_->filled = true;
+}
 
 Buffer<Edge> RandomRows::edges(Symbol first_head, std::size_t count) const {
   Buffer<Edge> out(count * (law_.blocks + 1));
@@ -92,6 +134,12 @@ Buffer<double> RandomRows::log_weights_at(std::span<const Edge> edges) const {
 }
 
 void RandomRows::write_row(Symbol head, std::span<double> out) const {
+  if (normals_) {
+    fill_table();
+    for (std::size_t i = 0; i < out.size(); ++i)
+      out[i] = law_.sigma * normals_->by_column[head * width() + i];
+    return;
+  }
   constexpr std::size_t kChunk = 2048;
   const Buffer<Edge> row_edges = edges(head, 1);
   std::array<double, kChunk> values;
@@ -100,16 +148,20 @@ void RandomRows::write_row(Symbol head, std::span<double> out) const {
     if (done > 0) poll_interrupt();
     const std::size_t count = std::min(kChunk, out.size() - done);
     ranked(head, row_edges.data(), done + 1, {values.data(), count}, columns.data());
-    for (std::size_t i = 0; i < count; ++i)
-      out[(columns[i] >> 32) * rights() + (columns[i] & 0xFFFFFFFF)] = values[i];
+    for (std::size_t i = 0; i < count; ++i) out[place(columns[i])] = values[i];
   }
 }
 
 RowSummary RandomRows::summary(Symbol head) const {
   require(head < heads(), "the symbol must be from 0 to ", heads() - 1, ", not ", head);
-  const Buffer<Edge> row_edges = edges(head, 1);
   Buffer<double> heaviest(width() <= kWholeWidth ? width() : (1 << kSummedBlocks) - 1);
-  ranked(head, row_edges.data(), 1, heaviest, nullptr);
+  const Normals* const normals = heaviest.size() == width() ? table() : nullptr;
+  const Buffer<Edge> row_edges = edges(head, normals ? 0 : 1);
+  if (normals) {
+    for (std::size_t i = 0; i < width(); ++i) heaviest[i] = law_.sigma * normals->by_rank[head * width() + i];
+  } else {
+    ranked(head, row_edges.data(), 1, heaviest, nullptr);
+  }
   const RowSummary exact = summarise(heaviest);
   if (heaviest.size() == width()) return exact;
 
@@ -129,6 +181,13 @@ RowSummary RandomRows::summary(Symbol head) const {
 
 void RandomRows::look_up(std::span<const Symbol> heads, std::span<const Symbol> lefts,
                          std::span<const Symbol> rights, std::span<double> out) const {
+  if (const Normals* const normals = table()) {
+    for (std::size_t i = 0; i < out.size(); ++i) {
+      const std::size_t column = std::size_t{lefts[i]} * this->rights() + (rights.empty() ? 0 : rights[i]);
+      out[i] = law_.sigma * normals->by_column[heads[i] * width() + column];
+    }
+    return;
+  }
   RANDLANG_DISPATCH(look_up_kernel)(law_, heads.data(), lefts.data(),
                                     rights.empty() ? nullptr : rights.data(), out);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "numeric/dispatch.hpp"
@@ -13,6 +14,11 @@ class RandomRows final : public Rows {
  public:
   /// The variance is log(lefts) / (2 temperature).
   RandomRows(std::uint64_t seed, Symbol heads, Symbol lefts, bool pairs, double temperature);
+
+  /// The same normals at another temperature. Once one of the rows that descend from a call of this is
+  /// written out, they all read their normals from one table, if there are at most kMostShared.
+  std::shared_ptr<const RandomRows> at(double temperature) const;
+  static constexpr double kMostShared = 1 << 21;
 
   const RowLaw& law() const { return law_; }
 
@@ -32,7 +38,16 @@ class RandomRows final : public Rows {
   void look_up(std::span<const Symbol> heads, std::span<const Symbol> lefts, std::span<const Symbol> rights,
                std::span<double> out) const override;
 
+  /// In its row, of a column as `ranked` gives it.
+  std::size_t place(std::uint64_t column) const { return (column >> 32) * rights() + (column & 0xFFFFFFFF); }
+
+  struct Normals;
+  /// Null until it is filled.
+  const Normals* table() const;
+  void fill_table() const;
+
   RowLaw law_;
+  std::shared_ptr<Normals> normals_;
 };
 
 RANDLANG_KERNEL(double, portable_log_kernel, (double value));

@@ -30,6 +30,10 @@ class Grammar {
   /// X is (N, N, N) and Y is (N, T), row-major. An empty Y means no word layer; −∞ marks a missing rule.
   static Grammar from_log_weights(std::int64_t N, Buffer<double> X, Buffer<double> Y = {});
 
+  /// A random grammar at other temperatures. Small grammars that descend from a call of this compute their
+  /// normals once, and keep them.
+  Grammar at(double x, double y) const;
+
   /// N.
   Symbol symbols() const { return rules_->heads(); }
   /// The size of the vocabulary: T, or N without a word layer.

@@ -54,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--method",
         choices=("sampled", "exact", "fast"),
-        help="exact: without sampling; fast: rules, entropy and energy for N up to 128 (default: sampled)",
+        help="exact: without sampling (default: fast where it covers the grid, else sampled)",
     )
     group.add_argument(
         "--block-length", type=options.count, metavar="K", help="the longest block (default: 3)"

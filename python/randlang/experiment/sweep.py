@@ -22,7 +22,7 @@ from ..ensembles import BUILT_IN, identity
 from ..measure.catalogue import DEFAULT, OBSERVABLES, What
 from .columns import parameters
 from .folder import Folder
-from .grid import grid
+from .grid import Point, grid
 from .store import finished, read_rows, table_of_points, to_table, write_table
 from .users import UsersCode
 from .work import Batch, Observable, Wanted, Work, chosen_ensemble, run
@@ -44,7 +44,7 @@ def sweep(
     what: What | None = None,
     curves: What = (),
     observables: Mapping[str, Observable] | None = None,
-    method: str = "sampled",
+    method: str | None = None,
     block_length: int = 3,
     distance: int = 16,
     rows: float | None = None,
@@ -58,15 +58,18 @@ def sweep(
     The axes are the fields of the `ensemble` (by default `ensembles.Lognormal`: N, x, T, ...), the corpus
     length and the seed. Each is a value, a list, or text such as "10,20" or "0.001:1:13" (13 values, evenly
     spaced in the logarithm). Grammar i of a point is that of `simulate`. `observables` maps names to
-    functions of (language, corpus). `scheduler` is the address of a Dask scheduler, a Client or a cluster;
-    without one, `workers` threads of this process work, and any of them may call `progress`.
+    functions of (language, corpus). `method` is "fast" by default where that covers the grid, and otherwise
+    "sampled". `scheduler` is the address of a Dask scheduler, a Client or a cluster; without one, `workers`
+    threads of this process work, and any of them may call `progress`.
 
     Returns this grid's rows of `read_sweep(out)`. Its `attrs` count the tasks that "ran", were "reused" and
     "failed". Failures give a warning, are listed in failures.csv, and are tried again by the next run.
     """
     kind, given, fields = chosen_ensemble(N, ensemble, axes, KEYWORDS)
     sizes = {"tokens": tokens, "sentences": sentences, "branchings": branchings}
-    points = grid(kind, given, fields, sizes, seed=seed, method=method, rows=rows)
+    points = grid(
+        kind, given, fields, sizes, seed=seed, method="sampled" if method is None else method, rows=rows
+    )
     usual = [name for name in DEFAULT if method != "fast" or "fast" in OBSERVABLES[name].methods]
     wanted = Wanted.of(kind, usual if what is None else what, curves, observables, block_length, distance)
     grammars = count("grammars", grammars, least=1)
@@ -86,8 +89,10 @@ def sweep(
         own[f"class {kind.__name__}"] = UsersCode(kind, kind.__name__, kind.__name__, folder.inputs)
     folder.ours = {name: one.code for name, one in own.items()}
     names = identity(kind, folder.ours.get(f"class {kind.__name__}"))
-    named = {columns["point"]: (point, columns) for point in points for columns in [point.columns(names)]}
     replicas = np.arange(grammars, dtype=np.uint64)
+    if method is None and grammars > 1:  # one grammar would have no error without its own
+        points = _quickest(points, wanted, folder)
+    named = {columns["point"]: (point, columns) for point in points for columns in [point.columns(names)]}
     for point in points:
         Work(point, wanted, replicas[:0]).check()
 
@@ -120,6 +125,21 @@ def sweep(
 
 
 KEYWORDS = list(inspect.signature(sweep).parameters)[:-1]
+
+
+def _quickest(points: list[Point], wanted: Wanted, folder: Folder) -> list[Point]:
+    """The points by the fast method if it covers them all, unless the folder was begun with sampled ones."""
+    fast = [point._replace(method="fast") for point in points]
+    try:
+        for point in fast:
+            Work(point, wanted, np.empty(0, np.uint64)).check()
+    except ValueError:
+        return points
+    stored = folder.read(["point", "method"].__contains__)
+    if stored is None or "sampled" not in stored["method"].unique().to_pylist():
+        return fast
+    begun = set(stored["point"].unique().to_pylist())
+    return fast if any(point.columns({})["point"] in begun for point in fast) else points
 
 
 def _missing(replicas: Any, done: Any) -> Any:
