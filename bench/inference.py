@@ -45,10 +45,11 @@ def gemm_rate():
     return 2 * len(a) ** 3 / best_times(lambda: np.matmul(a, a, out=out))[0]
 
 
-def operations(N, lengths):
-    """N³ multiply-adds for each span of two words or more, and N² for each of its splits."""
+def operations(N, lengths, halves=False):
+    """N² multiply-adds for each split, and N³ for each span of two words or more, or each within a half."""
     n = np.asarray(lengths, float)
-    return 2 * (N**3 * n * (n - 1) / 2 + N**2 * (n**3 - n) / 6).sum()
+    spans = (n - 2) ** 2 // 4 if halves else n * (n - 1) / 2
+    return 2 * (N**3 * spans + N**2 * (n**3 - n) / 6).sum()
 
 
 def in_batches(method, sentences, size):
@@ -73,15 +74,17 @@ def charts():
 
     peak = gemm_rate()
     report("float32 GEMM, one thread", peak / 1e9, unit="G/s")
-    for N, count, target in (32, 128, 3), (64, 64, 1.8), (128, 16, 1.2):
+    for N, count, targets in (32, 128, (3, 3)), (64, 64, (2, 2)), (128, 16, (2, 1.5)):
         for x in 0.02, 0.25:
             lang = language(N, x)
             sentences = own_sentences(lang, count)
             baseline = Inside(*rows(lang), np.eye(N)[0], lang.trees.p_emit)
-            for name in "log_prob", "next_token":
+            for name, target in zip(("log_prob", "next_token"), targets, strict=True):
                 methods = getattr(lang, name), getattr(baseline, name)
                 seconds = compare(f"{name}, N = {N}, x = {x}", *methods, sentences, target)
-                report("    share of GEMM", 100 * operations(N, [LENGTH] * count) / seconds / peak, unit="%")
+                for label, halves in ("    share of GEMM", True), ("    counting NumPy's operations", False):
+                    done = operations(N, [LENGTH] * count, halves)
+                    report(label, 100 * done / seconds / peak, unit="%")
 
 
 def awkward():

@@ -4,6 +4,8 @@
 // sentence, and then so does its left child, or in the second, with its right child. So the rules are applied
 // only to the n²/4 spans within a half, and make each into a matrix from its sibling to its parent.
 
+#include <unistd.h>
+
 #include <map>
 
 #include "inference/dense_inside.hpp"
@@ -11,6 +13,18 @@
 RANDLANG_KERNELS_BEGIN
 namespace randlang::inference {
 inline namespace RANDLANG_ISA_SPACE {
+
+/// The most words of a sentence that goes by halves; 0 if none does.
+inline std::size_t longest_by_halves(const Model& model, Mode mode) {
+  const std::size_t N = model.symbols;
+  if (model.list || model.shape != Shape::any || mode.semiring != Semiring::sum) return 0;
+  if (N < 16 || N > 128) return 0;
+  // The matrices of n words take (n N)² bytes. Past a core's share of the cache they pay only where memory is
+  // quick beside the arithmetic. The machine decides that, since no result may depend on a call's threads.
+  static const bool spare_bandwidth = kIsa != Isa::avx512 && sysconf(_SC_NPROCESSORS_CONF) <= 8;
+  // In longer sentences the splits cost more than the rules, and pairs sum them faster.
+  return std::min({(spare_bandwidth ? 4400 : 2240) / N, 2 * (N - 12), std::size_t{48}});
+}
 
 class DenseHalves : public DenseInside<float> {
   using Base = DenseInside<float>;
@@ -25,27 +39,34 @@ class DenseHalves : public DenseInside<float> {
     any_ = false;
   }
 
-  void fill_soft(const Cell& leaf, std::span<const Entry> heads) override {
-    Base::fill_soft(leaf, heads);
-    any_ = false;  // the kept matrices are those of words
-  }
-
+  /// Finishes the short sentences with their words, a few at a time. Soft leaves do not come this way.
   void fill(std::span<const Cell> level) override {
-    if (level.empty()) return;
-    if (level[0].splits == 0) plan(level);
-    if (!any_) return Base::fill(level);
-    ours_.clear();
-    others_.clear();
-    for (const Cell& cell : level) (members_[cell.owner].length > 0 ? ours_ : others_).push_back(cell);
-    Base::fill(level[0].splits == 0 ? level : others_);
-    if (ours_.empty()) return;
-    poll_interrupt();
-    const FlushSubnormals flush;
-    if (level[0].splits > 0) {
-      meet_siblings(ours_[0].splits + 1);
-      for (const Cell& cell : ours_) sum_splits(cell);
+    if (any_) {
+      others_.clear();
+      for (const Cell& cell : level) {
+        if (members_[cell.owner].length == 0) others_.push_back(cell);
+      }
+      return Base::fill(others_);
     }
-    for (const Side side : {Side::left, Side::right}) apply_rules(side);
+    Base::fill(level);
+    const std::size_t longest = keeps_pairs_ ? 0 : longest_by_halves(tables_.model, mode_);
+    if (level.empty() || level[0].splits > 0 || longest == 0) return;
+    double slots = 0;
+    cells_.clear();
+    for (std::size_t last = 0; last < level.size(); ++last) {
+      const std::size_t length = level[last].end;
+      if (length > longest || (last + 1 < level.size() && level[last + 1].start > 0)) continue;
+      const std::span<const Cell> leaves = level.subspan(last + 1 - length, length);
+      members_[level[last].owner] = {0, length, leaves[0].as_right, 0, nullptr};
+      cells_.insert(cells_.end(), leaves.begin(), leaves.end());
+      any_ = true;
+      // A group takes about the memory of the longest sentence allowed, or of 32 words.
+      slots += Plan::slots_for(tables_.model, length);
+      if (slots < Plan::slots_for(tables_.model, std::min<std::size_t>(longest, 32))) continue;
+      fill_group();
+      slots = 0;
+    }
+    fill_group();
   }
 
   std::size_t bytes() const override {
@@ -67,25 +88,32 @@ class DenseHalves : public DenseInside<float> {
   // The last split of the first half. The word after it is in neither half.
   static std::uint32_t middle(const Plan::Member& member) { return member.length / 2; }
 
-  // Finds the sentences that go by halves, and makes room. The others keep the length 0.
-  void plan(std::span<const Cell> leaves) {
-    for (const Cell& leaf : leaves) {
-      if (leaf.start == 0) members_[leaf.owner].first = leaf.as_right;
-      members_[leaf.owner].length = leaf.end;
-    }
-    const std::size_t longest = longest_by_halves(tables_.model, mode_);
-    std::size_t words = 0, matrices = 0, products = 0;
-    for (Plan::Member& member : members_) {
-      if (member.length > longest) member.length = 0;
-      if (member.length == 0) continue;
-      for (const std::size_t n : {std::size_t{middle(member)}, member.length - middle(member) - 1}) {
-        words += n;
-        matrices += n * (n - 1) / 2;
-        products += n * (n + 1) * (n + 2) / 6;
+  // From the leaves in `cells_`, which it empties.
+  void fill_group() {
+    if (cells_.empty()) return;
+    make_room();
+    for (std::uint32_t width = 2; !cells_.empty(); ++width) {
+      poll_interrupt();
+      const FlushSubnormals flush;
+      for (const Side side : {Side::left, Side::right}) apply_rules(side);
+      std::erase_if(cells_, [&](const Cell& cell) { return cell.end == members_[cell.owner].length; });
+      if (!cells_.empty()) meet_siblings(width);
+      for (Cell& cell : cells_) {
+        cell = span_cell(members_[cell.owner], cell.owner, cell.start, cell.end + 1);
+        sum_splits(cell);
       }
     }
-    any_ = words > 0;
-    if (!any_) return;
+  }
+
+  void make_room() {
+    const std::size_t words = cells_.size();
+    std::size_t matrices = 0, products = 0;
+    for (const Cell& leaf : cells_) {
+      // The spans within a half that end with this word.
+      const std::size_t half = middle(members_[leaf.owner]), n = leaf.end - (leaf.end > half ? half + 1 : 0);
+      matrices += n > 0 ? n - 1 : 0;
+      products += n * (n + 1) / 2;
+    }
     grow(matrices_, matrices * size_);
     grow(products_, products * width_);
     grow(terms_, slots_);
@@ -102,11 +130,11 @@ class DenseHalves : public DenseInside<float> {
 
   // Makes the matrices of this level's spans in one half.
   void apply_rules(Side side) {
-    const bool words = ours_[0].splits == 0;
+    const bool words = cells_[0].splits == 0;
     float* const first = words ? word_matrices_.data() + known_words_.size() * size_ : free_matrix_;
     std::size_t rows = 0;
-    grow(spans_, ours_.size() * width_);
-    for (const Cell& cell : ours_) {
+    grow(spans_, cells_.size() * width_);
+    for (const Cell& cell : cells_) {
       const std::uint32_t half = middle(members_[cell.owner]);
       if (side == Side::left ? cell.end > half : cell.start <= half) continue;
       const float *const fresh = first + rows * size_, *matrix = fresh;
@@ -165,11 +193,11 @@ class DenseHalves : public DenseInside<float> {
     settle(cell, results_.data(), top + rules.power, rules.floor * cell.splits);
   }
 
-  const std::size_t size_;  // of a matrix, with its padding
-  std::vector<Plan::Member> members_;
+  const std::size_t size_;             // of a matrix, with its padding
+  std::vector<Plan::Member> members_;  // of length 0 if they do not go by halves
   std::size_t slots_ = 0;
   bool any_ = false;
-  std::vector<Cell> ours_, others_;
+  std::vector<Cell> cells_, others_;  // one level of the group in hand, and of the longer sentences
 
   std::vector<Child> children_;
   std::vector<std::size_t> widths_;  // the children of u words lie from widths_[u − 1] to widths_[u]

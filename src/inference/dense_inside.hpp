@@ -280,6 +280,7 @@ class DenseInside : public Chart {
   const std::size_t run_;       // splits that are summed together
   const std::size_t block_;     // left children whose rules are applied together
   Mode mode_;
+  bool keeps_pairs_ = false;
 
   Buffer<T> values_;
   Buffer<double> powers_;
@@ -315,7 +316,6 @@ class DenseInside : public Chart {
   Buffer<Symbol> words_;  // of the leaves of fixed trees, by slot
   bool soft_ = false;     // whether the leaves are no words
 
-  bool keeps_pairs_ = false;
   Buffer<T> kept_pairs_;
   Buffer<std::uint32_t> kept_rows_;  // by slot
   std::size_t kept_count_ = 0;

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "inference/tables.hpp"
 #include "numeric/exponentials.hpp"
 #include "randlang/numeric/parallel.hpp"
@@ -33,17 +31,6 @@ double trusted_floor(double terms) {
 double power_for(Wide largest, int top) { return std::floor((largest.power() - top) / 2); }
 
 }  // namespace
-
-std::size_t longest_by_halves(const Model& model, Mode mode) {
-  const std::size_t N = model.symbols;
-  if (model.list || model.shape != Shape::any || mode.semiring != Semiring::sum || mode.counts) return 0;
-  if (N < 16 || N > 128) return 0;
-  // The matrices of n words take (n N)² bytes. Past a core's share of the cache they pay only where memory is
-  // quick beside the arithmetic. The machine decides that, since no result may depend on a call's threads.
-  static const bool spare_bandwidth = active_isa() != Isa::avx512 && sysconf(_SC_NPROCESSORS_CONF) <= 8;
-  // In longer sentences the splits cost more than the rules, and pairs sum them faster.
-  return std::min({(spare_bandwidth ? 4400 : 2240) / N, 2 * (N - 12), std::size_t{48}});
-}
 
 template <class T>
 DenseTables<T>::DenseTables(const Model& model)

@@ -87,17 +87,13 @@ class Batches {
     if (!pass.mode.counts && pass.threads > 1) {
       most = std::clamp(all_slots / (4 * pass.threads), kLeastBatchSlots, most);
     }
-    // A batch that goes by halves takes about the memory of one sentence of the longest such length.
-    const std::size_t halved = longest_by_halves(model, pass.mode);
-    const double halved_weight = most / std::min(kLeastBatchSlots, Plan::slots_for(model, halved) + 1);
     double slots = kInfinity;
     for (std::size_t i = 0; i < order_.size(); ++i) {
       if (slots >= most) {
         starts_.push_back(i);
         slots = 0;
       }
-      const std::size_t length = sentences.length(order_[i]);
-      slots += (Plan::slots_for(model, length) + 1) * (length <= halved ? halved_weight : 1);
+      slots += Plan::slots_for(model, sentences.length(order_[i])) + 1;
     }
     starts_.push_back(order_.size());
   }

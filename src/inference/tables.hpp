@@ -37,9 +37,6 @@ struct Matrix {
 
 enum class Side { left, right };
 
-/// The most words of a sentence that the float chart fills as dense_halves.hpp does; 0 if none.
-std::size_t longest_by_halves(const Model& model, Mode mode);
-
 /// The rules of a dense grammar in precision T, in each form that a chart needs.
 template <class T>
 class DenseTables {
