@@ -33,7 +33,7 @@ void bind_catalogue(nb::module_& m) {
       if (one.exact) methods.append("exact");
       if (one.fast) methods.append("fast");
       rows.append(nb::make_tuple(one.name, to_list(one.quantities), nb::tuple(methods),
-                                 Selection().groups.contains(one.name), one.any_size));
+                                 Selection().groups.contains(one.name), one.in_all));
     }
     return rows;
   });

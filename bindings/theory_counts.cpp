@@ -1,4 +1,5 @@
 #include "randlang/theory/evidence.hpp"
+#include "randlang/theory/learner.hpp"
 #include "randlang/theory/quenched.hpp"
 #include "randlang/theory/spectrum.hpp"
 #include "randlang/theory/trees.hpp"
@@ -9,6 +10,10 @@ namespace randlang::python {
 using namespace theory;
 
 namespace {
+
+struct Forecast : NextRule {
+  double log_evidence;
+};
 
 void bind_spectrum(nb::module_& m) {
   record<PatternWeight>(m, "PatternWeight", "The weight of all derivations that share one rule spectrum.")
@@ -29,6 +34,19 @@ void bind_spectrum(nb::module_& m) {
   m.def(
       "theory_log_evidence",
       [](const Row& row, const Input<double>& counts) { return log_evidence(row, as_span(counts)); },
+      ReleaseGil());
+
+  record<Forecast>(m, "RuleForecast", "What the best possible learner expects of a head's next rule.")
+      .def_ro("loss", &Forecast::loss, "its mean loss, in nats")
+      .def_ro("excess", &Forecast::excess, "over the mean loss of one who knows the weights")
+      .def_ro("log_evidence", &Forecast::log_evidence, "of the rules that it has seen");
+  m.def(
+      "theory_next_rule",
+      [](const Row& row, const Input<double>& counts) {
+        const std::vector<Repeats> seen = repeats_of(row, as_span(counts));
+        Learner learner(row);
+        return Forecast{learner.next_rule(seen), learner.log_evidence(seen)};
+      },
       ReleaseGil());
 
   record<Spectrum>(m, "SemiAnnealedSpectrum", "The pattern of greatest weight, and its thermodynamics.")

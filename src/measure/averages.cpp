@@ -42,6 +42,17 @@ double quantile(Column column, double share) {
              : std::lerp(*below, *std::min_element(below + 1, values.end()), place - std::floor(place));
 }
 
+// Two errors reach the order statistics that hold the true median 95 times in 100, whatever the law is.
+// That takes six values.
+Estimate covering_median(Column column) {
+  std::vector<double> values(column.begin(), column.end());
+  std::ranges::sort(values);
+  const double count = values.size(), median = quantile(values, 0.5);
+  const auto rank = static_cast<std::size_t>(std::max(0.0, (count + 1) / 2 - 0.98 * std::sqrt(count)));
+  if (rank == 0) return {median, NAN};
+  return {median, std::max(median - values[rank - 1], values[values.size() - rank] - median) / 2};
+}
+
 // The columns of one average.
 class Grammars {
  public:
@@ -66,6 +77,7 @@ class Grammars {
 
     const Quantity* quantity = find_quantity(name);
     const Averaging averaging = quantity ? quantity->averaging : Averaging::plain;
+    if (averaging == Averaging::median) return covering_median(values);
     if (!ensemble_binder && rests_on_few(values)) return std::nullopt;
     Estimate mean = ensemble_binder ? binder_estimate() : covering_mean(values, (*this)[name + "_error"]);
     // A sample that lacks the far grammars shows no skew either, so this allowance cannot wait for the data.

@@ -26,6 +26,12 @@ double entropy_of(const Law& law) {
   return entropy;
 }
 
+Curve frequencies_of(const Law& law) {
+  Curve curve;
+  for (std::size_t a = 0; a < law.size(); ++a) curve.add(a, law[a]);
+  return curve;
+}
+
 double sum_of_squares(std::span<const double> values) {
   return std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0);
 }
@@ -40,7 +46,7 @@ Measurements exact(const RuleShares& shares, const Selection& selection, std::op
                    int threads) {
   require(!tokens || !selection.branchings, "give tokens or branchings, not both");
   const double branchings_per_word = 1 - 1 / shares.mean_length;
-  ExactInput input{shares, tokens, selection.branchings, threads};
+  ExactInput input{shares, tokens, selection.branchings, selection.distance, threads};
   if (input.branchings) {
     require(branchings_per_word > 0, "branchings needs a mean sentence length above 1");
     input.tokens = *input.branchings / branchings_per_word;

@@ -48,15 +48,19 @@ void add_children(std::span<const double> pair, std::span<double> children) {
   }
 }
 
-NodeCounts count_nodes(const TreeLaw& law, std::vector<double> root, std::span<const double> step) {
+NodeCounts count_nodes(const TreeLaw& law, std::vector<double> root, std::span<const double> step,
+                       int generations) {
   if (const Bernoulli* bernoulli = plain_bernoulli(law))
     return count_bernoulli(bernoulli->p_emit, root, step);
+  for (int depth = 0; depth < generations; ++depth) {
+    if (!(branching_share(law, depth) > 0)) return {};
+  }
   const std::size_t N = root.size();
   NodeCounts counts{std::vector<double>(N), std::vector<double>(N)};
   std::vector<double> level = std::move(root), below(N);
   // Deeper levels are too rare to change a double.
   double nodes = 1;
-  for (std::int64_t depth = 0; nodes > 1e-20; ++depth) {
+  for (std::int64_t depth = generations; nodes > 1e-20; ++depth) {
     poll_interrupt();
     const double share = branching_share(law, depth);
     std::ranges::fill(below, 0.0);

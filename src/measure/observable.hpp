@@ -54,12 +54,13 @@ using Law = std::vector<double>;
 /// Sums a table of shape (outer, size, inner) over its middle axis.
 Law sum_over(std::span<const double> table, std::size_t size, std::size_t inner);
 double entropy_of(const Law& law);
+Curve frequencies_of(const Law& law);
 double sum_of_squares(std::span<const double> values);
 
 struct ExactInput {
   const RuleShares& shares;
   std::optional<double> tokens, branchings;  ///< both or neither
-  int threads;
+  int distance, threads;
 
   const Grammar& grammar() const { return shares.language.grammar(); }
   /// The (N, N) law of a branching's two children.

@@ -108,6 +108,7 @@ void RuleShares::average_over_law(int threads) {
 void RuleShares::average_over_forest(std::span<const std::uint8_t> shapes, int threads) {
   const Grammar& grammar = language.grammar();
   auto totals = thermodynamics(language, shapes, {}, threads);
+  forest.assign(shapes.begin(), shapes.end());
   hidden = from_totals(std::move(totals.usage), totals.tokens - totals.sentences, totals.hidden_entropy,
                        &grammar.rules(), grammar.symbols());
   surface = from_totals(std::move(totals.word_usage), totals.tokens, totals.word_entropy,

@@ -97,16 +97,19 @@ void Scores::normalise(std::span<const Rule> rules, std::span<const Tally::Id> c
         for (std::size_t row = first; row < end; ++row) {
           const Symbol head = heads_.items()[row].head;
           const RowSummary summary = rows_.summary(head);
-          summaries_[row] = {summary.log_sum, summary.participation,
+          summaries_[row] = {summary.log_sum, summary.mean_log_weight, summary.participation,
                              rare ? integrate_heaviest(rows_, head, summary) : summary.participation};
         }
       });
 
+  if (tracks_heat_) squares_.resize(scores_.size());
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     Score& score = scores_[chosen[i]];
     score.surprise = std::max(0.0, summaries_[rows[i]].log_sum - score.log_weight);
     score.participation = summaries_[rows[i]].participation;
     score.integrated = summaries_[rows[i]].integrated;
+    if (tracks_heat_)
+      squares_[chosen[i]] = std::pow(score.log_weight - summaries_[rows[i]].mean_log_weight, 2);
   }
 }
 
@@ -122,6 +125,10 @@ void Scores::add_sentence(std::span<const Tally::Id> ids, bool weights, bool row
   surprise.add(sum.surprise, ids.size());
   participation.add(sum.participation, ids.size());
   integrated_participation.add(sum.integrated, ids.size());
+  if (!tracks_heat_) return;
+  double squares = 0;
+  for (const Tally::Id id : ids) squares += squares_[id];
+  heat.add(squares, ids.size());
 }
 
 void Scores::add(const Tally& tally, std::span<const std::size_t> ends, std::span<const Tally::Id> ids) {

@@ -24,10 +24,14 @@ class Scores {
   /// `ids` are the slice's rules in `tally`, and `ends` the ends of its sentences among them.
   void add(const Tally& tally, std::span<const std::size_t> ends, std::span<const Tally::Id> ids);
 
+  /// Fills `heat` as well. Call it before the first slice.
+  void track_heat() { tracks_heat_ = true; }
+
   bool met_every_row() const { return heads_.distinct() == rows_.heads(); }
 
   Ratio log_weight, surprise, participation;
   Ratio integrated_participation;  ///< by integrate_heaviest where branching rules have rare rows
+  Ratio heat;                      ///< the square of X less its mean in the row
 
  private:
   struct Score {
@@ -35,7 +39,7 @@ class Scores {
   };
 
   struct Row {
-    double log_sum, participation, integrated;
+    double log_sum, mean_log_weight, participation, integrated;
   };
 
   void weigh_new(std::span<const Rule> rules);
@@ -47,11 +51,13 @@ class Scores {
   const Rows& rows_;
   double share_;
   int threads_;
+  bool tracks_heat_ = false;
   Stream random_;
   double next_;  // the position of the next rule of the sample, from the start of the slice
   Tally heads_;
-  Buffer<Row> summaries_;  // by the id of the head
-  Buffer<Score> scores_;   // by the id of the rule
+  Buffer<Row> summaries_;   // by the id of the head
+  Buffer<Score> scores_;    // by the id of the rule
+  Buffer<double> squares_;  // likewise, for `heat`
 };
 
 }  // namespace randlang

@@ -61,6 +61,7 @@ BOOST_AUTO_TEST_CASE(blocks_run_on_across_parts) {
 BOOST_AUTO_TEST_CASE(threads_change_nothing) {
   const Language language(Grammar::random({.N = 100'000, .x = 0.05, .T = 70'000, .y = 0.1}));
   Selection selection = everything();
+  selection.groups.insert({"learning", "heat"});
   selection.rows = 100;
   const auto one = measure(language, {.tokens = 10'000, .threads = 1}, selection);
   const auto three = measure(language, {.tokens = 10'000, .threads = 3}, selection);
@@ -80,6 +81,22 @@ BOOST_AUTO_TEST_CASE(sampled_values_agree_with_exact_ones) {
     for (const std::string name : {"hidden_entropy", "surface_entropy", "energy"}) {
       BOOST_CHECK_SMALL(found.at(name) - truth.at(name), 4 * found.at(name + "_error") + 1e-9);
     }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_symbol_that_goes_round_a_ring_is_never_forgotten) {
+  constexpr std::size_t N = 7;
+  Buffer<double> X(N * N * N, -HUGE_VAL);
+  for (std::size_t a = 0; a < N; ++a) X[a * N * N + (a + 1) % N * (N + 1)] = 0;
+  const Language language(Grammar::from_log_weights(N, X), Balanced{4}, UniformRoot{});
+  const auto found =
+      exact(RuleShares(language), {.groups = {"mixing", "stationary", "correlations", "heat"}});
+  BOOST_CHECK_SMALL(found.numbers.at("spectral_gap"), 1e-12);
+  BOOST_CHECK_SMALL(found.numbers.at("stationary_spread"), 1e-12);
+  BOOST_CHECK_SMALL(found.numbers.at("specific_heat"), 1e-12);
+  for (const char* name : {"tree_information", "cousin_information"}) {
+    BOOST_REQUIRE_EQUAL(found.curves.at(name).y.size(), 4);
+    BOOST_CHECK_CLOSE(found.curves.at(name).y.back(), std::log(N), 1e-9);
   }
 }
 

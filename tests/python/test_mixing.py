@@ -15,7 +15,16 @@ def test_the_gap_of_a_chain_that_keeps_its_symbol_or_forgets_it():
     assert measure.exact(language, what="mixing") == {"spectral_gap": pytest.approx(0.7)}
 
 
-@pytest.mark.parametrize(("N", "x"), [(2, 1), (10, 0.001), (30, 0.05)])
+@pytest.mark.parametrize("N", [3, 4, 9, 32])
+def test_a_ring_has_the_gap_of_its_leak(N):
+    """Its eigenvalues lie evenly on a circle, where plain shifts make no headway."""
+    P, after = np.full((N, N, N), 0.25 / N**2), (np.arange(N) + 1) % N
+    P[range(N), after, after] += 0.75
+    language = rl.Language(rl.Grammar.from_log_weights(np.log(P)))
+    assert measure.exact(language, what="mixing") == {"spectral_gap": pytest.approx(0.25)}
+
+
+@pytest.mark.parametrize(("N", "x"), [(2, 1), (3, 0.2), (10, 0.001), (30, 0.05), (60, 1e-4), (60, 50)])
 def test_the_gap_is_how_fast_the_chain_forgets(N, x):
     language = rl.Language(rl.Grammar.random(N, x=x, seed=3))
     X = language.grammar.log_weights()

@@ -19,6 +19,7 @@ struct Quantity {
     plain,
     counted,      ///< an entropy from counts, whose bias all grammars share, and which a few have far lower
     long_tailed,  ///< a few grammars lie far above the rest
+    median,       ///< grammars differ by decades, so the median takes the place of the mean
   };
 
   const char* name;
@@ -48,7 +49,7 @@ struct Observable {
   void (*exact)(const ExactInput&, Measurements&) = nullptr;
   void (*fast)(const RuleUses&, Measurements&) = nullptr;
   bool derivations = true;  ///< whether its probes read more than the words
-  bool any_size = true;     ///< false if it writes the grammar out; "all" leaves those out
+  bool in_all = true;  ///< false if "all" leaves it out, as it does those that some languages cannot give
 };
 
 std::span<const Observable> catalogue();

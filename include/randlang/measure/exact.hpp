@@ -21,17 +21,18 @@ struct RuleShares {
 
   Language language;
   double mean_length;
-  Layer hidden;   ///< (N, N, N)
-  Layer surface;  ///< (N, words)
+  Layer hidden;                 ///< (N, N, N)
+  Layer surface;                ///< (N, words)
+  Buffer<std::uint8_t> forest;  ///< the shapes that they are means over; empty for a whole tree law
 
  private:
   void average_over_law(int threads);
   void average_over_forest(std::span<const std::uint8_t> shapes, int threads);
 };
 
-/// The exact values of a selection's measurements, under the same names. Block entropies and information
-/// against distance are left out. Counts of rules and words follow the Poisson formulas for a corpus of
-/// `tokens` words, or of selection.branchings, and are left out if neither is given.
+/// The exact values of a selection's measurements, under the same names. Block entropies, the information
+/// between words and the least loss are left out. Counts of rules and words follow the Poisson formulas for a
+/// corpus of `tokens` words, or of selection.branchings, and are left out if neither is given.
 Measurements exact(const RuleShares& shares, const Selection& selection = {},
                    std::optional<double> tokens = std::nullopt, int threads = 0);
 

@@ -25,7 +25,7 @@ struct Measurements {
 struct Selection {
   std::set<std::string> groups{"entropy", "energy", "rules", "words"};  ///< of catalogue()
   int block_length = 3;                                                 ///< the longest block
-  int distance = 16;  ///< the furthest pair of words: distances are 1, 2, 4, ... up to this
+  int distance = 16;  ///< the furthest pair of words, or of nodes
   /// Count rules among exactly this many branchings, the first in pre-order.
   std::optional<std::uint64_t> branchings = std::nullopt;
   /// At most about this many rows are normalised. With more heads, entropies come from a random sample of

@@ -94,7 +94,7 @@ class Wanted:
 
     def label(self) -> str:
         """The `what` column. A stored row serves if its label has every word of this one."""
-        reach = {"blocks": self.block_length, "information": self.distance}
+        reach = {"blocks": self.block_length, "information": self.distance, "correlations": self.distance}
         of_group = {name: name for name in self.groups} | {n: QUANTITIES[n].group for n in self.curves}
         words = [f"{name}:{reach[group]}" if group in reach else name for name, group in of_group.items()]
         return " ".join(sorted([*words, *self.observables]))

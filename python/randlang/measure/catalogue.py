@@ -36,7 +36,7 @@ class Observable(NamedTuple):
     quantities: list[Quantity]
     methods: tuple[str, ...]
     default: bool
-    any_size: bool
+    in_all: bool
 
 
 OBSERVABLES = {
@@ -65,16 +65,14 @@ def is_quantity(column: str) -> bool:
 
 
 def groups(what: What) -> set[str]:
-    """The groups named in a list, or in a string with commas. "all" is every one that works at any N."""
+    """The groups named in a list, or in a string with commas. "all" is every one that suits any language."""
     if not isinstance(what, Iterable):
         raise ValueError(f"what must name groups of measurements, not {what!r}")
     names = [name.strip() for name in what.split(",")] if isinstance(what, str) else list(what)
     for name in names:
         if name not in GROUPS and name != "all":
             raise ValueError(f"there is no measurement {name!r}: choose from {', '.join(GROUPS)} or all")
-    return {
-        group for group, one in OBSERVABLES.items() if group in names or ("all" in names and one.any_size)
-    }
+    return {group for group, one in OBSERVABLES.items() if group in names or ("all" in names and one.in_all)}
 
 
 def selection(

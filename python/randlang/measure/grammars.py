@@ -18,6 +18,7 @@ def exact(
     tokens: float | None = None,
     branchings: float | None = None,
     what: What = DEFAULT,
+    distance: int = 16,
     forest: Corpus | None = None,
     threads: int | None = None,
 ) -> Results:
@@ -27,7 +28,7 @@ def exact(
     the mean is over that corpus's trees and not over the tree law; the global measure needs one unless its
     trees are balanced.
     """
-    chosen = selection(what, branchings)
+    chosen = selection(what, branchings, distance=distance)
     size = None if tokens is None else count("tokens", tokens, least=1)
     return _shares(language, forest, threads).measure(chosen, size, thread_count(threads))
 

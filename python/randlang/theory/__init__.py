@@ -28,7 +28,15 @@ from .closed_forms import (
     transition_regime,
     zipf_exponents,
 )
-from .counts import log_evidence, pattern_weight, quenched_counts, quenched_growth, quenched_q2, spectrum
+from .counts import (
+    log_evidence,
+    next_rule,
+    pattern_weight,
+    quenched_counts,
+    quenched_growth,
+    quenched_q2,
+    spectrum,
+)
 from .gaussian import (
     gaussian_match,
     high_temperature_log_partition,
@@ -74,6 +82,7 @@ __all__ = [
     "log_evidence",
     "log_moments",
     "mean_sparsity",
+    "next_rule",
     "or_none",
     "paper_distinct",
     "paper_energy",

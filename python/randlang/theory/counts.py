@@ -4,7 +4,7 @@ import warnings
 from typing import Any, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._arguments import count, real, reals
@@ -70,9 +70,21 @@ def log_evidence(counts: ArrayLike, **layer: Unpack[Layer]) -> float:
     `counts` has an entry for each rule used, and the measure is local. Heads are independent, so the sum over
     heads is the log likelihood of x, or with `T=` and `y=` of y.
     """
+    return _core.theory_log_evidence(row(**layer), _of_one_head(counts))
+
+
+def next_rule(counts: ArrayLike, **layer: Unpack[Layer]) -> _core.RuleForecast:
+    """The best possible learner's `loss` on a head's next rule after these counts, and its `excess`.
+
+    It also gives `log_evidence`, from tables that calls share: far faster for many heads.
+    """
+    return _core.theory_next_rule(row(**layer), _of_one_head(counts))
+
+
+def _of_one_head(counts: ArrayLike) -> NDArray[np.float64]:
     if np.ndim(counts) != 1:
         raise ValueError("counts must be a flat list of how often one head used each rule")
-    return _core.theory_log_evidence(row(**layer), reals("counts", counts))
+    return reals("counts", counts)
 
 
 def _setting(trees: TreeLaw | None, root: Any, layers: Layer) -> _core.QuenchedSetting:

@@ -1,6 +1,7 @@
 // The entropy of a rule given its head, and the participation: from the weights where rules follow their
 // rows, and otherwise from counts.
 
+#include "measure/forest_probe.hpp"
 #include "measure/layer_probe.hpp"
 #include "measure/observable.hpp"
 #include "randlang/boltzmann/boltzmann.hpp"
@@ -9,43 +10,12 @@ namespace randlang {
 namespace {
 
 // Under the global measure the probability of a derivation needs its tree's partition function, and the pass
-// that finds it also gives the tree's exact entropy. Trees are taken in batches, whose scatter gives the
-// error.
-class GlobalEntropyProbe : public Probe {
- public:
-  explicit GlobalEntropyProbe(const Outline& outline) : outline_(outline) {}
-
-  void add(const Slice& slice) override {
-    constexpr std::size_t kFull = 1 << 20;
-    std::size_t start = 0;
-    for (std::size_t i = 0; i < slice.word_ends.size(); ++i) {
-      auto& batch = batches_[(slice.first + i) % batches_.size()];
-      const std::size_t end = slice.word_ends[i] + slice.rule_ends[i];
-      batch.insert(batch.end(), slice.shapes.begin() + start, slice.shapes.begin() + end);
-      start = end;
-      if (batch.size() < kFull) continue;
-      add_batch(batch, entropy_);
-      batch.clear();
-    }
-  }
-
-  Estimate per_child() const {
-    Ratio entropy = entropy_;
-    for (const auto& batch : batches_) add_batch(batch, entropy);
-    return entropy.estimate(0.5);
-  }
-
- private:
-  void add_batch(std::span<const std::uint8_t> shapes, Ratio& entropy) const {
-    if (shapes.empty()) return;
-    const auto totals = thermodynamics(*outline_.language, shapes, {}, outline_.threads);
-    entropy.add(totals.hidden_entropy, totals.tokens - totals.sentences);
-  }
-
-  Outline outline_;
-  std::array<std::vector<std::uint8_t>, 16> batches_;
-  Ratio entropy_;
-};
+// that finds it also gives the tree's exact entropy.
+const ForestProbe* attach_global_entropy(Survey& survey) {
+  return survey.attach<ForestProbe>(0, [outline = survey.outline](auto shapes) {
+    return ForestProbe::Totals{thermodynamics(*outline.language, shapes, {}, outline.threads).hidden_entropy};
+  });
+}
 
 // The chance that two different uses of a head take the same rule, averaged over the branchings.
 double counted_participation(const Tally& rules) {
@@ -93,11 +63,11 @@ Report sampled_entropy(Survey& survey) {
   const Language* language = survey.outline.language;
   // Under the global measure a branching does not follow its normalised row, though a word does.
   const bool local = language && language->measure() == Measure::local;
-  const auto* global = language && !local ? survey.attach<GlobalEntropyProbe>(0, survey.outline) : nullptr;
+  const auto* global = language && !local ? attach_global_entropy(survey) : nullptr;
   if (local) hidden->normalise(survey.selection.rows);
   if (language && surface) surface->normalise(survey.selection.rows);
   return [=, list = survey.outline.list](Measurements& out) {
-    global ? put(out, "hidden_entropy", global->per_child())
+    global ? put(out, "hidden_entropy", global->means().hidden.estimate(0.5))
            : report_layer(out, "hidden_entropy", *hidden, 1 / mean_children(hidden->tally, list));
     surface ? report_layer(out, "surface_entropy", *surface, 1) : put(out, "surface_entropy", Estimate{0, 0});
     if (local) return report_participation(out, *hidden->scores);

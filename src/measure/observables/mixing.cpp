@@ -1,56 +1,31 @@
 // How fast a hidden symbol is forgotten down the tree: the spectral gap of the chain from a parent to its
 // child, left or right at random. Correlations over t generations fall as (1 − gap)^t.
 
-#include <Eigen/Eigenvalues>
+#include <algorithm>
+#include <utility>
 
-#include "measure/node_laws.hpp"
 #include "measure/observable.hpp"
-#include "numeric/exponentials.hpp"
-#include "randlang/numeric/log_sum.hpp"
-#include "randlang/numeric/parallel.hpp"
+#include "measure/symbol_chain.hpp"
+#include "numeric/eigenvalues.hpp"
 
 namespace randlang {
 namespace {
 
-void require_chain(const Language* language) {
-  constexpr Symbol kMostSymbols = 512;  // The eigenvalues then take a second, and cannot be interrupted.
-  require(language && language->measure() == Measure::local,
-          "mixing needs a Grammar under the local measure");
-  require(language->symbols() <= kMostSymbols, "mixing needs N up to ", kMostSymbols, ", not ",
-          language->symbols());
-}
-
-double spectral_gap(const Rows& rows) {
-  const Symbol N = rows.heads();
-  Eigen::MatrixXd step = Eigen::MatrixXd::Zero(N, N);  // column a is the law of a's child
-  Buffer<double> row(rows.width());
-  for (Symbol a = 0; a < N; ++a) {
-    poll_interrupt();
-    rows.write_row(a, row);
-    const double top = largest(row);
-    require(top > -kInfinity, "mixing needs a rule for every symbol, and symbol ", a, " has none");
-    const double total = exponentials(row, top, row.data());
-    add_children(row, {&step(0, a), N});
-    step.col(a) /= total;
-  }
-  // Every column sums to 1, so this turns one eigenvalue 1 into 0 and keeps the others.
-  step.array() -= 1.0 / N;
-  const Eigen::EigenSolver<Eigen::MatrixXd> solver(step, false);
-  require(solver.info() == Eigen::Success, "the eigenvalues of this grammar's chain did not converge");
-  return std::max(0.0, 1 - solver.eigenvalues().cwiseAbs().maxCoeff());
+void report_gap(const Language& language, Measurements& out) {
+  const Symbol N = language.symbols();
+  std::vector<double> step = step_matrix(language.grammar().rules());
+  // Every row sums to 1, so this turns one eigenvalue 1 into 0 and keeps the others.
+  for (double& chance : step) chance -= 1.0 / N;
+  out.numbers["spectral_gap"] = std::max(0.0, 1 - spectral_radius(std::move(step), N));
 }
 
 Report sampled_mixing(Survey& survey) {
-  const Language* language = survey.outline.language;
-  require_chain(language);
-  return [language](Measurements& out) {
-    out.numbers["spectral_gap"] = spectral_gap(language->grammar().rules());
-  };
+  const Language* language = &with_chain(survey.outline.language, "mixing");
+  return [language](Measurements& out) { report_gap(*language, out); };
 }
 
 void exact_mixing(const ExactInput& input, Measurements& out) {
-  require_chain(&input.shares.language);
-  out.numbers["spectral_gap"] = spectral_gap(input.grammar().rules());
+  report_gap(with_chain(&input.shares.language, "mixing"), out);
 }
 
 }  // namespace
@@ -61,7 +36,7 @@ Observable mixing_observable() {
           .sampled = sampled_mixing,
           .exact = exact_mixing,
           .derivations = false,
-          .any_size = false};
+          .in_all = false};
 }
 
 }  // namespace randlang

@@ -17,19 +17,13 @@ void report_moments(Measurements& out, double N, double second, double fourth) {
   out.numbers["binder"] = binder({&second, 1}, {&fourth, 1}).value;
 }
 
-Curve frequencies_of(const Tally& tally) {
+Curve counted_frequencies(const Tally& tally) {
   Buffer<Tally::Id> order(tally.distinct());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](Tally::Id id) { return tally.items()[id].head; });
   Curve curve;
   for (const Tally::Id id : order)
     curve.add(tally.items()[id].head, 1.0 * tally.counts()[id] / tally.total());
-  return curve;
-}
-
-Curve frequencies_of(const Law& law) {
-  Curve curve;
-  for (std::size_t a = 0; a < law.size(); ++a) curve.add(a, law[a]);
   return curve;
 }
 
@@ -61,9 +55,9 @@ class SymbolProbe : public Probe {
     add_symbols(N_ - children_.counts.size(), {});
     const auto norms = GroupCounts::products(children_.sizes);
     report_moments(out, N_, second / (N_ * norms[2]), fourth / (N_ * norms[4]));
-    out.curves["child_frequencies"] = frequencies_of(children_.tally);
-    out.curves["head_frequencies"] = frequencies_of(heads_);
-    out.curves["leaf_frequencies"] = frequencies_of(leaves_);
+    out.curves["child_frequencies"] = counted_frequencies(children_.tally);
+    out.curves["head_frequencies"] = counted_frequencies(heads_);
+    out.curves["leaf_frequencies"] = counted_frequencies(leaves_);
   }
 
  private:
