@@ -50,8 +50,8 @@ void bind_trees(nb::module_& m) {
 void bind_sampling(nb::module_& m) {
   using Count = std::optional<std::uint64_t>;
   nb::class_<Request>(m, "Request")
-      .def(nb::init<Count, Count, std::uint64_t, std::uint64_t, bool, int>(), "sentences"_a.none(),
-           "tokens"_a.none(), "seed"_a, "first"_a, "derivations"_a, "threads"_a);
+      .def(nb::init<Count, Count, std::uint64_t, std::uint64_t, bool, int, bool>(), "sentences"_a.none(),
+           "tokens"_a.none(), "seed"_a, "first"_a, "derivations"_a, "threads"_a, "distinct"_a = false);
 
   const auto names = [](std::span<const std::string> all) { return std::vector(all.begin(), all.end()); };
   nb::class_<Source>(m, "Source")

@@ -79,6 +79,9 @@ void bind_derivations(nb::module_& m) {
       .def_prop_ro(
           "rule_list", [](const Corpus& c) { return c.list.get(); },
           nb::sig("def rule_list(self) -> RuleList | None"))
+      .def_prop_ro(
+          "layered", [](const Corpus& c) { return c.layered.get(); },
+          nb::sig("def layered(self) -> LayeredGrammar | None"))
       .def_prop_ro("steps", [](const Corpus& c) { return view(c.steps); })
       .def_prop_ro("step_offsets", [](const Corpus& c) { return view(c.step_offsets); })
       .def("roots", [](const Corpus& c) { return to_numpy(c.roots()); });
@@ -94,15 +97,17 @@ void bind_pcfg(nb::module_& m) {
       .def("has_undefined", &has_undefined)
       .def("warnings", &RuleList::warnings, ReleaseGil())
       .def("with_start", &RuleList::with_start, ReleaseGil())
-      .def("reweighted",
-           [](const RuleList& list, const Input<double>& weights) {
-             return without_gil([&] { return list.reweighted(as_span(weights)); });
-           })
       .def("text", [](const RuleList& list) { return bytes_from([&] { return write_rules(list); }); });
 
   nb::class_<RuleLanguage, Source>(m, "RuleLanguage")
       .def(nb::init<const RuleList&>(), ReleaseGil())
+      .def(nb::init<const LayeredGrammar&>(), ReleaseGil())
       .def_prop_ro("rule_list", &RuleLanguage::list)
+      .def_prop_ro("layered", &RuleLanguage::layered, nb::sig("def layered(self) -> LayeredGrammar | None"))
+      .def("reweighted",
+           [](const RuleLanguage& language, const Input<double>& weights) {
+             return without_gil([&] { return language.reweighted(as_span(weights)); });
+           })
       .def_prop_ro("ending_probability", &RuleLanguage::ending_probability)
       .def("conditioned", &RuleLanguage::conditioned, ReleaseGil());
 

@@ -8,7 +8,7 @@ from ._core import stream_version as STREAM_VERSION
 from ._core import version as __version__
 from .corpus import Corpus
 from .grammar import Grammar
-from .language import DenseLanguage, Language, RuleLanguage
+from .language import DenseLanguage, Language, LayeredLanguage, RuleLanguage
 from .trees import Balanced, Bernoulli, FixedLength, TreeLaw
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "FixedLength",
     "Grammar",
     "Language",
+    "LayeredLanguage",
     "RuleLanguage",
     "SaddlePoint",
     "Simulation",

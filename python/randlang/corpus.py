@@ -5,13 +5,13 @@ import operator
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import count, symbols
+from ._arguments import brief, count, seed_value, symbols
 
 _NO_DERIVATIONS = np.empty(0, np.uint8), np.empty(0, np.uint32), np.empty(0, np.uint32)
 
@@ -33,6 +33,17 @@ def checked_names(word_names: Sequence[str]) -> tuple[str, ...]:
         raise ValueError("word_names must be a list of strings")
     "".join(names).encode()  # Refuses a lone surrogate.
     return names
+
+
+class Ancestors(NamedTuple):
+    """The nodes above each token. The arrays have a row for each of `Corpus.tokens`, and the root first."""
+
+    symbols: NDArray[np.int32]
+    """Places in `symbol_names`, or in the depth's alphabet if the language is layered; -1 for no node."""
+    ordinals: NDArray[np.int32]
+    """The node's place among the nodes of its depth and sentence, from 0; -1 for no node."""
+    boundaries: NDArray[np.bool_]
+    """Whether the token is the node's last."""
 
 
 class Corpus:
@@ -128,6 +139,51 @@ class Corpus:
         """Sentence i is derived by steps[step_offsets[i]:step_offsets[i + 1]]."""
         return self._core.step_offsets if self._core.rule_list else None
 
+    def levels(self) -> list[NDArray[np.int32]]:
+        """The symbols of each depth as an array (sentences, nodes), from the root down to the words.
+
+        They count from 0 at each depth, and -1 pads a narrower tree. It needs a layered language, or balanced
+        trees, where the last array is `hidden`.
+        """
+        return _core.levels(self._core)
+
+    def ancestors(self, depths: int | None = None) -> Ancestors:
+        """Each token's ancestors and their boundaries, for any grammar: all, or at the first `depths`."""
+        above, ordinals, ends = _core.ancestors(
+            self._core, None if depths is None else count("depths", depths, least=1, bits=31)
+        )
+        return Ancestors(above, ordinals, ends.view(np.bool_))
+
+    def redraw(
+        self,
+        depth: int,
+        position: ArrayLike | None = None,
+        *,
+        what: str = "rule",
+        keep_choices: bool = False,
+        seed: int = 0,
+    ) -> "Corpus":
+        """These layered trees with a new "rule" or a uniformly random "symbol" at one node, and all below it.
+
+        `position` is the node's place at its `depth`: one number, one for each sentence, or None for every
+        node. With `keep_choices` each node below keeps the rank of its rule. A new symbol may break the rule
+        above it, so that corpus has `levels` but no derivations.
+        """
+        if what not in ("rule", "symbol"):
+            raise ValueError(f'what must be "rule" or "symbol", not {brief(what)}')
+        places = np.zeros(0, int) if position is None else np.asarray(position)
+        if places.dtype.kind not in "iu" or (position is not None and places.shape not in ((), (len(self),))):
+            raise ValueError("position must be a whole number, or one for each sentence")
+        core, levels = _core.redraw(
+            self._core,
+            count("depth", depth),
+            places.astype(np.int64).ravel(),
+            what == "symbol",
+            bool(keep_choices),
+            seed_value(seed),
+        )
+        return _Altered(Corpus(core, *self._names), levels) if levels else Corpus(core, *self._names)
+
     def lines(self) -> list[str]:
         """Each sentence as its words, separated by spaces."""
         return self._lines(_core.TextFormat.WORDS)
@@ -145,8 +201,10 @@ class Corpus:
     def __getstate__(self) -> tuple[Any, ...]:
         core = self._core
         if core.rule_list:
-            language = _core.to_bytes(_core.RuleLanguage(core.rule_list))
-            return self._names, language, core.steps, core.step_offsets
+            language = (
+                _core.RuleLanguage(core.layered) if core.layered else _core.RuleLanguage(core.rule_list)
+            )
+            return self._names, _core.to_bytes(language), core.steps, core.step_offsets
         arrays = core.tokens, core.offsets, core.shapes, core.rules, core.hidden
         return self._names, core.symbols, core.words, core.derivations, *arrays
 
@@ -196,3 +254,17 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self)} sentences, {len(self.tokens)} tokens>"
+
+
+class _Altered(Corpus):
+    """Sentences whose trees need not follow the rules."""
+
+    def __init__(self, sentences: Corpus, levels: list[NDArray[np.int32]]) -> None:
+        super().__init__(sentences._core, *sentences._names)
+        self._levels = levels
+
+    def levels(self) -> list[NDArray[np.int32]]:
+        return [level.copy() for level in self._levels]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Altered, (Corpus(self._core, *self._names), self._levels)

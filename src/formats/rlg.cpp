@@ -23,6 +23,7 @@ enum class Tag : std::uint8_t {
   language = 3,
   rule_list = 4,
   parsing_list = 5,  // laid out as a rule list; a reader that would not apply the classes refuses it
+  layered = 6,
   bernoulli = 10,
   balanced = 11,
   fixed_length = 12,
@@ -80,11 +81,10 @@ class Writer {
 
   void operator()(const RuleLanguage& language) {
     const RuleList& list = language.list();
+    if (language.layered()) return layered(*language.layered(), list.word_names());
     put(is_for_parsing(list) ? Tag::parsing_list : Tag::rule_list);
-    for (const auto* names : {&list.symbol_names(), &list.word_names()}) {
-      put(std::uint64_t{names->size()});
-      for (const std::string& name : *names) array(name);
-    }
+    names(list.symbol_names());
+    names(list.word_names());
     put(list.start(), std::uint64_t{list.rules().size()});
     for (const Production& rule : list.rules()) {
       put(rule.head, rule.log_weight, std::uint64_t{rule.body.size()});
@@ -93,6 +93,25 @@ class Writer {
   }
 
  private:
+  void names(const std::vector<std::string>& all) {
+    put(std::uint64_t{all.size()});
+    for (const std::string& name : all) array(name);
+  }
+
+  void layered(const LayeredGrammar& grammar, const std::vector<std::string>& words) {
+    put(Tag::layered);
+    names(grammar.symbol_names());
+    names(words);
+    array(grammar.log_root());
+    put(std::uint64_t{grammar.depth()});
+    for (const RuleLayer& layer : grammar.layers()) {
+      array(layer.firsts);
+      array(layer.offsets);
+      array(layer.children);
+      array(layer.log_weights);
+    }
+  }
+
   template <class Array>
   void array(const Array& values) {
     put(std::uint64_t{values.size()});
@@ -117,9 +136,10 @@ class Reader {
   Stored stored() {
     const auto tag = get<Tag>();
     const bool is_list = tag == Tag::rule_list || tag == Tag::parsing_list;
-    Stored value = tag == Tag::language ? Stored(language())
-                   : is_list            ? Stored(RuleLanguage(rule_list()))
-                                        : Stored(grammar(tag));
+    Stored value = tag == Tag::language  ? Stored(language())
+                   : tag == Tag::layered ? Stored(RuleLanguage(layered()))
+                   : is_list             ? Stored(RuleLanguage(rule_list()))
+                                         : Stored(grammar(tag));
     check(rest_.empty());
     return value;
   }
@@ -207,6 +227,18 @@ class Reader {
       }
     }
     return {std::move(symbols), std::move(words), std::move(rules), start};
+  }
+
+  LayeredGrammar layered() {
+    using Numbers = std::vector<std::uint32_t>;
+    auto symbols = names();
+    auto words = names();
+    auto root = array<std::vector<double>>();
+    std::vector<RuleLayer> layers(count(32));
+    for (RuleLayer& layer : layers)
+      layer = {array<Numbers>(), array<Numbers>(), array<Numbers>(), array<std::vector<double>>()};
+    const auto size = static_cast<Symbol>(words.size());
+    return {std::move(root), std::move(layers), size, std::move(symbols), std::move(words)};
   }
 
   std::string_view rest_;

@@ -42,7 +42,7 @@ RuleLanguage maximise(const RuleLanguage& language, const Counts& counts, const 
     for (std::size_t r = 0; r < weights.size(); ++r)
       weights[r] += std::exp(start.list().rules()[r].log_weight);
   }
-  return RuleLanguage(language.list().reweighted(weights));
+  return language.reweighted(weights);
 }
 
 std::string lengths_of(const Language& language) {

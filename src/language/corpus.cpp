@@ -62,9 +62,31 @@ void Corpus::add_derivation(std::span<const std::uint32_t> derivation) {
   step_offsets.push_back(std::ssize(steps));
 }
 
+void Corpus::append(const Corpus& other, std::span<const std::size_t> chosen) {
+  const auto copy = [](auto& to, const auto& from, std::size_t first, std::size_t count) {
+    to.insert(to.end(), from.begin() + first, from.begin() + first + count);
+  };
+  std::size_t passed = 0, trees = 0;
+  for (const std::size_t i : chosen) {
+    const std::size_t first = other.offsets[i], count = other.length(i);
+    std::visit([&]<class All>(All& all) { copy(all, std::get<All>(other.tokens), first, count); }, tokens);
+    offsets.push_back(offsets.back() + static_cast<std::int64_t>(count));
+    if (derivations) copy(hidden, other.hidden, first, count);
+    if (list) {
+      copy(steps, other.steps, other.step_offsets[i], other.derivation(i).size());
+      step_offsets.push_back(std::ssize(steps));
+    }
+    if (!binary() || count == 0) continue;
+    for (; passed < i; ++passed) trees += other.length(passed) > 0;
+    copy(shapes, other.shapes, 2 * first - trees, 2 * count - 1);
+    copy(rules, other.rules, first - trees, count - 1);
+  }
+}
+
 Corpus Corpus::blank() const {
   Corpus other(symbols, words, derivations);
   other.list = list;
+  other.layered = layered;
   return other;
 }
 

@@ -1,7 +1,9 @@
 #include "randlang/language/rule_language.hpp"
 
+#include <atomic>
 #include <cmath>
 
+#include "language/layered_sampler.hpp"
 #include "language/rule_list_sampler.hpp"
 #include "randlang/language/trees.hpp"
 #include "randlang/numeric/error.hpp"
@@ -27,29 +29,59 @@ double mean_length_of(const NormalForm& form) {
   return std::exp(form.log_nonempty() - log_total + std::log(words[form.root()]));
 }
 
+// A value made on first use. No lock is held meanwhile, since the making may poll for interrupts.
+template <class Value>
+class MadeOnce {
+ public:
+  template <class From>
+  const Value& get(const From& from) const {
+    if (const Value* made = made_.load(std::memory_order_acquire)) return *made;
+    auto fresh = std::make_unique<const Value>(from);
+    const Value* earlier = nullptr;
+    if (!made_.compare_exchange_strong(earlier, fresh.get())) return *earlier;
+    return *(owned_ = std::move(fresh));
+  }
+
+ private:
+  mutable std::atomic<const Value*> made_ = nullptr;
+  mutable std::unique_ptr<const Value> owned_;
+};
+
 }  // namespace
 
 struct RuleLanguage::Data {
-  explicit Data(RuleList rules)
-      : list(std::move(rules)), form(list), mean_length(mean_length_of(form)), tables(form) {}
+  explicit Data(RuleList rules) : list(std::move(rules)), mean_length(mean_length_of(form.get(list))) {}
+  explicit Data(LayeredGrammar grammar)
+      : layered(std::move(grammar)), list(layered->rule_list()), mean_length(layered->mean_length()) {}
 
+  std::optional<LayeredGrammar> layered;
   RuleList list;
-  NormalForm form;
+  MadeOnce<NormalForm> form;
+  MadeOnce<RuleTables> tables;
+  MadeOnce<LayeredTables> layered_tables;
   double mean_length;
-  RuleTables tables;
 };
 
 RuleLanguage::RuleLanguage(RuleList list) : data_(std::make_shared<Data>(std::move(list))) {}
+RuleLanguage::RuleLanguage(LayeredGrammar grammar) : data_(std::make_shared<Data>(std::move(grammar))) {}
 
 const RuleList& RuleLanguage::list() const { return data_->list; }
-const NormalForm& RuleLanguage::normal_form() const { return data_->form; }
+const LayeredGrammar* RuleLanguage::layered() const { return data_->layered ? &*data_->layered : nullptr; }
+const NormalForm& RuleLanguage::normal_form() const { return data_->form.get(list()); }
 double RuleLanguage::mean_length() const { return data_->mean_length; }
+double RuleLanguage::most_sentences() const { return layered() ? layered()->derivation_count() : kInfinity; }
 
 double RuleLanguage::ending_probability() const {
-  return std::exp(normal_form().log_endings()[list().start()]);
+  return layered() ? 1 : std::exp(normal_form().log_endings()[list().start()]);
+}
+
+RuleLanguage RuleLanguage::reweighted(std::span<const double> weights) const {
+  RuleList rules = list().reweighted(weights);
+  return layered() ? RuleLanguage(layered()->with_weights_of(rules)) : RuleLanguage(std::move(rules));
 }
 
 RuleLanguage RuleLanguage::conditioned() const {
+  if (layered()) return *this;
   const std::span<const double> log_endings = normal_form().log_endings();
   require(log_endings[list().start()] > -kInfinity, "this grammar derives no sentence");
   std::vector<Production> rules = list().rules();
@@ -57,7 +89,7 @@ RuleLanguage RuleLanguage::conditioned() const {
     if (log_endings[rule.head] == -kInfinity) continue;
     for (const Item item : rule.body) rule.log_weight += item.is_word ? 0 : log_endings[item.id];
   }
-  return RuleLanguage({list().symbol_names(), list().word_names(), std::move(rules), list().start()});
+  return RuleLanguage(RuleList(list().symbol_names(), list().word_names(), std::move(rules), list().start()));
 }
 
 std::vector<double> RuleLanguage::root_law(std::span<const NormalNode> nodes) const {
@@ -76,6 +108,7 @@ std::vector<double> RuleLanguage::root_law(std::span<const NormalNode> nodes) co
 Corpus RuleLanguage::blank(bool derivations) const {
   Corpus corpus = Source::blank(derivations);
   if (derivations) corpus.list = {data_, &data_->list};
+  if (derivations && layered()) corpus.layered = {data_, layered()};
   return corpus;
 }
 
@@ -88,7 +121,8 @@ std::unique_ptr<Sampler> RuleLanguage::sampler() const {
   require(mean_length() < kInfinity, "this grammar cannot be sampled: its mean sentence length is infinite");
   require(mean_length() <= kMaxLength, "this grammar cannot be sampled: its mean sentence length, ",
           mean_length(), ", is above the limit of 2^28 words");
-  return data_->tables.sampler();
+  return layered() ? data_->layered_tables.get(*layered()).sampler()
+                   : data_->tables.get(normal_form()).sampler();
 }
 
 }  // namespace randlang

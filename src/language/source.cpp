@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "language/assembler.hpp"
+#include "language/distinct.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
 #include "randlang/numeric/random.hpp"
@@ -61,8 +62,13 @@ Corpus sample(const Source& source, const Request& request) {
   };
   std::vector<std::unique_ptr<Sampler>> samplers(thread_count(request.threads));
   samplers[0] = source.sampler();
+  if (request.distinct) require_enough_sentences(source, request);
   reserve(corpus, missing(), missing() * mean);
 
+  if (request.distinct) {
+    DistinctSentences(source).fill(corpus, request);
+    return corpus;
+  }
   const std::uint64_t key = seed_key(request.seed);
   const auto per_piece = static_cast<std::uint64_t>(std::ceil(kPieceTokens / bulk(source)));
   while (const std::uint64_t count = missing()) {
@@ -85,6 +91,9 @@ CorpusStream::CorpusStream(const Source& source, const Request& request) : sourc
   validate(source, request);
   thread_count(request.threads);
   source.sampler();  // A source that cannot be sampled says so now, before any output.
+  if (!request.distinct) return;
+  require_enough_sentences(source, request);
+  distinct_ = std::make_shared<DistinctSentences>(source);
 }
 
 std::optional<Corpus> CorpusStream::next() {
@@ -100,7 +109,8 @@ std::optional<Corpus> CorpusStream::next() {
   } else {
     part.sentences = at_most(sentences);
   }
-  Corpus corpus = sample(*source_, part);
+  Corpus corpus = distinct_ ? source_->blank(part.derivations) : sample(*source_, part);
+  if (distinct_) distinct_->fill(corpus, part);
   rest_.first += corpus.sentences();
   if (rest_.tokens) {
     rest_.tokens = left - std::min<std::uint64_t>(left, corpus.token_count());

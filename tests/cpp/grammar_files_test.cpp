@@ -1,11 +1,10 @@
-#include <boost/crc.hpp>
 #include <boost/test/unit_test.hpp>
 #include <cmath>
-#include <cstring>
 
 #include "fuzz.hpp"
 #include "randlang/formats/rlg.hpp"
 #include "randlang/formats/rule_text.hpp"
+#include "sealed.hpp"
 
 using namespace randlang;
 using namespace std::string_literals;
@@ -50,19 +49,6 @@ void exercise(const RuleLanguage& language) {
   if (language.ending_probability() == 1 && language.mean_length() < 100) {
     BOOST_REQUIRE_EQUAL(sample(language, {.sentences = 3, .derivations = true, .threads = 1}).sentences(), 3);
   }
-}
-
-// Gives changed bytes a right length and checksum, so that they reach the checks behind those.
-std::string sealed(std::string_view changed) {
-  std::string bytes(changed);
-  if (bytes.size() < 24) return bytes;
-  const std::uint64_t length = bytes.size();
-  std::memcpy(&bytes[12], &length, 8);
-  boost::crc_32_type crc;
-  crc.process_bytes(bytes.data(), length - 4);
-  const std::uint32_t sum = crc.checksum();
-  std::memcpy(&bytes[length - 4], &sum, 4);
-  return bytes;
 }
 
 }  // namespace
@@ -120,7 +106,7 @@ BOOST_AUTO_TEST_CASE(mutated_bytes_are_refused_or_save_again) {
   const std::size_t accepted = mutator.run(rounds, [&](std::string_view bytes) {
     if (std::ranges::count(samples, bytes) == 0)
       BOOST_REQUIRE_THROW(from_bytes(bytes), std::invalid_argument);
-    const Stored value = from_bytes(sealed(bytes));
+    const Stored value = from_bytes(fuzz::sealed(bytes));
     if (const auto* language = std::get_if<RuleLanguage>(&value)) exercise(*language);
     const std::string again = to_bytes(value);
     BOOST_REQUIRE(to_bytes(from_bytes(again)) == again);

@@ -61,7 +61,7 @@ BOOST_AUTO_TEST_CASE(the_fast_method_agrees_with_exact_values) {
 BOOST_AUTO_TEST_CASE(any_source_can_be_drawn_and_observed) {
   const Draw draw = [](std::uint64_t seed) {
     if (seed == 3) throw std::runtime_error("no such language");
-    return Replica{std::make_shared<RuleLanguage>(Hierarchy(4, 2, 3, 2).rules(seed)),
+    return Replica{std::make_shared<RuleLanguage>(Hierarchy(4, 2, 3, 2, 4).draw(seed)),
                    [](Measurements& results, int) { results.numbers["own"] = results.numbers["tokens"]; }};
   };
   const std::vector<Job> jobs{{draw, {.sentences = 5, .seed = 3}, {}, Method::sampled, {}, {0, 1, 2}}};

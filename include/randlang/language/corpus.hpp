@@ -10,6 +10,7 @@
 
 namespace randlang {
 
+class LayeredGrammar;
 class RuleList;
 
 /// Words in 16 bits where the vocabulary allows it, and otherwise in 32. Read them with std::visit.
@@ -38,6 +39,8 @@ struct Corpus {
   std::shared_ptr<const RuleList> list;  ///< set if the derivations are in the rules of a list
   Buffer<std::uint32_t> steps;           ///< the numbers of those rules, in pre-order
   Buffer<std::int64_t> step_offsets{0};  ///< like `offsets`, for the steps
+  /// Set if `list` is that of a layered grammar.
+  std::shared_ptr<const LayeredGrammar> layered;
 
   /// Whether it has `shapes` and `rules`. Those of a list leave out a start symbol that only chooses the
   /// root.
@@ -60,6 +63,8 @@ struct Corpus {
   void add_sentence(std::span<const Symbol> sentence);
   /// Appends the sentence of a derivation in the rules of `list`. No steps give an entry without a tree.
   void add_derivation(std::span<const std::uint32_t> derivation);
+  /// Appends some sentences of a corpus of the same kind, by their rising numbers.
+  void append(const Corpus& other, std::span<const std::size_t> chosen);
   /// An empty corpus of the same kind.
   Corpus blank() const;
   /// Keeps the first `count` sentences, and the memory.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -42,6 +43,8 @@ class Source {
   virtual Corpus blank(bool derivations) const { return {symbols(), words(), derivations}; }
 
   virtual double mean_length() const = 0;
+  /// It has at most this many different sentences.
+  virtual double most_sentences() const { return std::numeric_limits<double>::infinity(); }
   /// Refused, with the reason, if this source cannot be sampled. The first call may build shared tables.
   virtual std::unique_ptr<Sampler> sampler() const = 0;
 };
@@ -54,7 +57,12 @@ struct Request {
   std::uint64_t first = 0;  ///< the index of the first sentence
   bool derivations = false;
   int threads = 0;
+  /// Strikes each repeat from the seed's sentences, and numbers those that are left. All before `first` are
+  /// drawn too. Refused if the source has too few sentences, or if new ones have all but ceased to come.
+  bool distinct = false;
 };
+
+class DistinctSentences;
 
 /// Sentence i depends on (source, seed, i) alone. A corpus too large for memory is refused at once.
 Corpus sample(const Source& source, const Request& request);
@@ -64,12 +72,14 @@ class CorpusStream {
  public:
   /// The source must outlive the stream.
   CorpusStream(const Source& source, const Request& request);
+  CorpusStream(CorpusStream&&) = default;
   /// Empty after the last part.
   std::optional<Corpus> next();
 
  private:
   const Source* source_;
   Request rest_;
+  std::shared_ptr<DistinctSentences> distinct_;
 };
 
 }  // namespace randlang

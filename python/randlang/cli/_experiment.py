@@ -7,24 +7,13 @@ from types import ModuleType
 from typing import Any
 
 from .._tables import with_error
-from ..ensembles import BUILT_IN, Lognormal, require_options, resolve
-from ..ensembles.fields import options_of
-from . import options
-
-# Ensembles that share the name of a field share its option.
-_FIELDS = {field.name: field for kind in reversed(BUILT_IN.values()) for field in options_of(kind)}
+from ..ensembles import BUILT_IN, require_options, resolve
+from . import _ensembles
 
 
 def add_arguments(parser: argparse.ArgumentParser, *, lists: bool) -> None:
     """With `lists`, each field is an axis."""
-    for kind in BUILT_IN.values():
-        group = parser.add_argument_group(
-            "the lognormal ensemble" if kind is Lognormal else f"with --ensemble {kind.__name__}"
-        )
-        fields = [field for field in options_of(kind) if field.help and _FIELDS[field.name] == field]
-        for field in fields if lists else ():
-            group.add_argument(field.flag, action="append", metavar="LIST", help=field.help)
-        options.add_fields(group, () if lists else fields)
+    _ensembles.add_fields(parser, BUILT_IN.values(), lists=lists)
     group = parser.add_argument_group("other ensembles and observables")
     group.add_argument(
         "--ensemble",
@@ -39,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser, *, lists: bool) -> None:
 
 def given(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords of `simulate` or `sweep` that these options stand for. Values of --set stay text."""
-    typed = {name: value for name in _FIELDS if (value := getattr(args, name, None)) is not None}
+    typed = _ensembles.typed(args)
     fields: dict[str, str] = {}
     for text in args.set or ():
         name, equals, value = text.partition("=")

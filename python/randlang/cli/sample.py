@@ -10,17 +10,16 @@ from ..corpus_files import corpus_formats, write_corpus
 from ..corpus_files.neighbours import description_of
 from ..formats._description import DESCRIPTION_MARK
 from ..language import Language
-from . import options
+from . import _ensembles, options
 
 DEFAULT_SENTENCES = 10
-_RANDOM_OPTIONS = ("N", "x", "eps_d", "T", "y", "eps_s", "grammar_seed")
-_TREE_OPTIONS = ("mean_length", "p_emit", "depth", "length", "min_length", "max_length", "root", "measure")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("grammar", nargs="?", metavar="GRAMMAR", help="a grammar file, instead of -N and -x")
     options.add_ensemble(parser)
     options.add_trees(parser)
+    _ensembles.add_choice(parser)
     size = parser.add_mutually_exclusive_group()
     size.add_argument(
         "--sentences", type=options.count, metavar="M", help=f"how many (default: {DEFAULT_SENTENCES})"
@@ -102,10 +101,10 @@ def _language(args: argparse.Namespace) -> Language:
     if args.grammar is None:
         if args.start is not None:
             raise ValueError("--start is for a grammar file; a random grammar takes --root")
-        return options.random_language(
-            args, (args.seed or 0) if args.grammar_seed is None else args.grammar_seed
+        return _ensembles.chosen(args).draw(
+            (args.seed or 0) if args.grammar_seed is None else args.grammar_seed
         )
-    if any(getattr(args, name) is not None for name in (*_RANDOM_OPTIONS, *_TREE_OPTIONS)):
+    if _ensembles.typed(args) or (args.ensemble, args.grammar_seed) != (None, None):
         raise ValueError(
             "a grammar file brings its own weights and trees: give it or their options, not both"
         )

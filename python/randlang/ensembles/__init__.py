@@ -14,13 +14,27 @@ from .._fingerprint import fingerprint, writes_files
 from ..theory.table import METHODS
 from .base import SIZES, Ensemble
 from .fields import options_of
-from .hierarchy import RandomHierarchy
+from .filtered import FilteredTree
+from .hierarchy import RandomHierarchy, VaryingHierarchy
+from .lano import Lano
 from .lognormal import Lognormal
 
-__all__ = ["METHODS", "Ensemble", "Lognormal", "RandomHierarchy", "ensemble_of", "size_of"]
+__all__ = [
+    "METHODS",
+    "Ensemble",
+    "FilteredTree",
+    "Lano",
+    "Lognormal",
+    "RandomHierarchy",
+    "VaryingHierarchy",
+    "ensemble_of",
+    "size_of",
+]
 
 # Each of these is a function of its fields and seed for ever, so its name is enough to identify it.
-BUILT_IN: dict[str, type[Ensemble]] = {kind.__name__: kind for kind in (Lognormal, RandomHierarchy)}
+BUILT_IN: dict[str, type[Ensemble]] = {
+    kind.__name__: kind for kind in (Lognormal, RandomHierarchy, VaryingHierarchy, FilteredTree, Lano)
+}
 
 # Users' classes and the values that fit in no column, by what this process stored in their place.
 _STORED: dict[str, Any] = {}
@@ -79,9 +93,9 @@ def require_options(kind: type[Ensemble], given: Mapping[str, Any], others: Any 
     for name in (name for name in given if name not in known):
         close = difflib.get_close_matches(name.swapcase() if len(name) == 1 else name, [*known, *others], 1)
         hint = f"did you mean {close[0]}?" if close else f"{kind.__name__} takes {', '.join(known)}"
-        for other in BUILT_IN.values():
-            if kind is Lognormal and name in [one.name for one in options_of(other)]:
-                hint = f"it needs the ensemble {other.__name__}"
+        owners = [key for key, other in BUILT_IN.items() if name in [one.name for one in options_of(other)]]
+        if kind is Lognormal and owners:
+            hint = f"it needs the ensemble {' or '.join(owners)}"
         raise ValueError(f"there is no option {brief(name)}: {hint}")
 
 

@@ -29,6 +29,7 @@ _MODULES = (
     "corpus_parquet",
     "corpus_arrow",
     "grammars",
+    "lano",
     "results",
     "brackets",
     "prose",

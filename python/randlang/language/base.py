@@ -1,4 +1,4 @@
-"""What a language of either kind has: its names, its sentences, and the hooks that each kind fills in."""
+"""What a language of any kind has: its names, its sentences, and the hooks that each kind fills in."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -9,12 +9,16 @@ from .._arguments import count, seed_value, thread_count
 from ..corpus import Corpus, is_numeral, numbered_alike
 
 MEASURES = {"local": _core.Measure.LOCAL, "global": _core.Measure.GLOBAL}
-KINDS: dict[type[_core.Source], type["LanguageBase"]] = {}
-"""The class that wraps each class of the core."""
+KINDS: dict[type, type["LanguageBase"]] = {}
+"""The class that wraps each class of the core. A layered language goes by the class of its grammar."""
 
 
 class WrongKind(AttributeError, ValueError):
-    """What is asked for belongs to the other kind of language."""
+    """What is asked for belongs to another kind of language."""
+
+
+def kind_of(source: _core.Source) -> type["LanguageBase"]:
+    return KINDS[type(getattr(source, "layered", None) or source)]
 
 
 class LanguageBase:
@@ -24,14 +28,14 @@ class LanguageBase:
     _fit: ClassVar[Callable[..., Any]]
     """The core's EM."""
 
-    def __init_subclass__(cls, core: type[_core.Source] | None = None) -> None:
+    def __init_subclass__(cls, core: type | None = None) -> None:
         if core:
             KINDS[core] = cls
 
     @classmethod
     def _from_source(cls, source: _core.Source) -> Self:
         """The language, of whichever kind, around an object of the core."""
-        language = object.__new__(KINDS[type(source)])
+        language = object.__new__(kind_of(source))
         language._source = source
         return cast(Self, language)
 
@@ -93,14 +97,17 @@ class LanguageBase:
         seed: int = 0,
         first: int = 0,
         derivations: bool = False,
+        distinct: bool = False,
         threads: int | None = None,
     ) -> Corpus:
         """Draw `sentences` sentences, or whole sentences until there are at least `tokens` words.
 
         They are numbered from `first`, and sentence i depends on the language, the seed and i alone.
+        With `distinct` every repeat is struck out before they are numbered: no sentence comes twice, nor any
+        of the first `first`, which are drawn too.
         """
         return self._corpus(
-            self._source.sample(_request(sentences, tokens, seed, first, derivations, threads))
+            self._source.sample(_request(sentences, tokens, seed, first, derivations, threads, distinct))
         )
 
     def stream(
@@ -111,11 +118,12 @@ class LanguageBase:
         seed: int = 0,
         first: int = 0,
         derivations: bool = False,
+        distinct: bool = False,
         threads: int | None = None,
     ) -> Iterator[Corpus]:
         """The corpus of `sample` in consecutive parts of a few million words, in bounded memory."""
         parts = _core.CorpusStream(
-            self._source, _request(sentences, tokens, seed, first, derivations, threads)
+            self._source, _request(sentences, tokens, seed, first, derivations, threads, distinct)
         )
         return map(self._corpus, iter(parts.next, None))
 
@@ -130,6 +138,7 @@ def _request(
     first: int,
     derivations: bool,
     threads: int | None,
+    distinct: bool = False,
 ) -> _core.Request:
     return _core.Request(
         None if sentences is None else count("sentences", sentences),
@@ -138,4 +147,5 @@ def _request(
         count("first", first),
         bool(derivations),
         thread_count(threads),
+        bool(distinct),
     )

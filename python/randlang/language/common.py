@@ -1,4 +1,4 @@
-"""`Language`: how one of either kind is made, read, written and pickled."""
+"""`Language`: how one of any kind is made, read, written and pickled."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,14 +8,14 @@ from .. import _core
 from .._files import StrPath
 from ..corpus import checked_names
 from ..grammar import BINARY_SUFFIX, Grammar, read_stored, write_stored
-from .base import KINDS
+from .base import KINDS, kind_of
 from .inference import Inference
 
 
 class Language(Inference):
     """A distribution over sentences. `Language(grammar, trees=, root=, measure=)` makes a `DenseLanguage`.
 
-    `read` and `from_text` also give the other kind, a `RuleLanguage`.
+    `read` and `from_text` also give a `RuleLanguage`, and hierarchical ensembles a `LayeredLanguage`.
     """
 
     def __new__(cls, grammar: Grammar | None = None, **options: Any) -> Self:
@@ -23,7 +23,7 @@ class Language(Inference):
 
     @classmethod
     def read(cls, path: StrPath, *, start: str | None = None, encoding: str | None = None) -> "Language":
-        """Open a grammar: text in NLTK's or another usual layout, or the binary format that `save` writes.
+        """Open a grammar: text in NLTK's or another usual layout, Allen-Zhu and Li's JSON, or a saved one.
 
         `start` replaces the file's start symbol. Useless symbols are named in warnings.
         """
@@ -106,7 +106,7 @@ class Language(Inference):
     def __setstate__(self, data: bytes) -> None:
         # A pickle may name the class Language, so its contents decide the kind.
         self._source = cast(_core.Source, _core.from_bytes(data))
-        if not isinstance(self, kind := KINDS[type(self._source)]):
+        if not isinstance(self, kind := kind_of(self._source)):
             self.__class__ = cast(type[Self], kind)
 
 

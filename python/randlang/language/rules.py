@@ -46,8 +46,7 @@ class RuleLanguage(Language, core=_core.RuleLanguage):
 
     def reweighted(self, weights: ArrayLike) -> Self:
         """The same `rules` with new weights. A head whose weights are all 0 keeps its probabilities."""
-        rules = self._source.rule_list.reweighted(reals("weights", weights))
-        return self._from_source(_core.RuleLanguage(rules))
+        return self._from_source(self._source.reweighted(reals("weights", weights)))
 
     def parameters(self) -> dict[str, Any]:
         return {"words": self.word_names, "symbols": self.symbol_names}
@@ -55,7 +54,7 @@ class RuleLanguage(Language, core=_core.RuleLanguage):
     def _rule_list(self) -> _core.RuleList:
         return self._source.rule_list
 
-    def _as_rules(self, word_names: list[str]) -> Self:
+    def _as_rules(self, word_names: list[str]) -> "RuleLanguage":
         if word_names:
             self._dense("word_names")
         return self

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "randlang/rules/layered.hpp"
+
+namespace randlang {
+
+/// Turns trees that are given a depth at a time into the steps of a corpus.
+class PreOrder {
+ public:
+  explicit PreOrder(const LayeredGrammar& grammar)
+      : depths_(grammar.depth()), start_(grammar.first_rule(grammar.depth())) {
+    for (std::size_t t = 0; t < depths_.size(); ++t)
+      depths_[t] = {nullptr, grammar.layers()[t].offsets.data(), grammar.first_rule(t), 0};
+  }
+
+  /// The layer's own numbers of the rules at depth t: from left to right, and tree after tree.
+  void read_from(std::size_t t, const std::uint32_t* rules) { depths_[t].next = rules; }
+
+  /// Writes the steps of the next tree, and returns their end.
+  std::uint32_t* write(Symbol root, std::uint32_t* steps) {
+    *steps++ = start_ + root;
+    Depth *const top = depths_.data(), *const bottom = &depths_.back(), *at = top;
+    for (at->waiting = 1;;) {
+      if (at == bottom) {
+        const std::uint32_t count = std::exchange(at->waiting, 0), first = at->first;
+        for (std::uint32_t i = 0; i < count; ++i) *steps++ = first + *at->next++;
+        for (; at->waiting == 0; --at) {
+          if (at == top) return steps;
+        }
+      }
+      const std::uint32_t rule = *at->next++;
+      *steps++ = at->first + rule;
+      --at->waiting;
+      at[1].waiting = at->offsets[rule + 1] - at->offsets[rule];
+      ++at;
+    }
+  }
+
+ private:
+  struct Depth {
+    const std::uint32_t *next, *offsets;
+    std::uint32_t first, waiting;
+  };
+  std::vector<Depth> depths_;
+  std::uint32_t start_;
+};
+
+}  // namespace randlang
