@@ -1,6 +1,7 @@
 // What the figures and the report take from the core.
 
 #include "randlang/numeric/fits.hpp"
+#include "randlang/numeric/collapse.hpp"
 #include "randlang/numeric/student.hpp"
 
 #include "common.hpp"
@@ -15,9 +16,34 @@ Estimate widened(Estimate found, const Samples& samples) {
   return {found.value, found.error * student_factor(static_cast<double>(samples[0].size()) - 1)};
 }
 
+void bind_collapse(nb::module_& m) {
+  nb::class_<CollapsePoint>(m, "CollapsePoint")
+      .def(nb::init<double, double, Estimate, std::vector<double>, std::vector<std::uint64_t>>(), "size"_a,
+           "control"_a, "mean"_a, "samples"_a, "replicas"_a);
+  nb::class_<Collapse>(m, "Collapse")
+      .def_ro("critical", &Collapse::critical, nb::rv_policy::copy)
+      .def_ro("nu", &Collapse::nu, nb::rv_policy::copy)
+      .def_ro("power", &Collapse::power, nb::rv_policy::copy)
+      .def_ro("quality", &Collapse::quality)
+      .def_ro("p_value", &Collapse::p_value)
+      .def_ro("collapses", &Collapse::collapses)
+      .def_ro("scaled", &Collapse::scaled)
+      .def_ro("units", &Collapse::units)
+      .def_ro("curve_at", &Collapse::curve_at)
+      .def_ro("curve", &Collapse::curve);
+  using Held = std::optional<double>;
+  m.def(
+      "fit_collapse",
+      [](const std::vector<CollapsePoint>& points, Held critical, Held nu, Held power) {
+        return fit_collapse(points, {critical, nu, power});
+      },
+      "points"_a, "critical"_a = nb::none(), "nu"_a = nb::none(), "power"_a = nb::none(), ReleaseGil());
+}
+
 }  // namespace
 
 void bind_fits(nb::module_& m) {
+  bind_collapse(m);
   m.def(
       "slope",
       [](const std::vector<double>& x, const Samples& samples, bool of_logs) {

@@ -20,6 +20,7 @@ COMMANDS = {
     "theory": "print the predictions for N, x and a corpus length",
     "sweep": "average measurements over many grammars on a grid",
     "plot": "plot the results of a sweep",
+    "collapse": "fit a critical point and exponents to a sweep",
     "reproduce": "redo the papers' figures and test their claims",
     "score": "give the exact probability of each sentence of a file",
     "parse": "give the best parse of each sentence of a file",

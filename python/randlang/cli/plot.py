@@ -13,6 +13,21 @@ def _condition(text: str) -> tuple[str, str]:
     return name.strip(), values
 
 
+def add_where(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--where",
+        type=_condition,
+        action="append",
+        default=[],
+        metavar="N=10,40",
+        help="keep only these points",
+    )
+
+
+def where_of(args: argparse.Namespace) -> dict[str, str]:
+    return {name: ",".join(values for key, values in args.where if key == name) for name, _ in args.where}
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="the folder of a sweep")
     parser.add_argument(
@@ -23,14 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--against", metavar="NAME", help="a parameter (default: the one with the most values)"
     )
-    parser.add_argument(
-        "--where",
-        type=_condition,
-        action="append",
-        default=[],
-        metavar="N=10,40",
-        help="keep only these points",
-    )
+    add_where(parser)
     parser.add_argument(
         "--theory",
         default="quenched,paper",
@@ -43,7 +51,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--out", metavar="PATH", help="a .png, .svg or .pdf file, or a folder (default: DIR/plot.png)"
     )
-    group = parser.add_argument_group("finite-size collapse")
+    group = parser.add_argument_group(
+        "finite-size collapse", "`randlang collapse` fits the shift and the powers."
+    )
     group.add_argument("--collapse", action="store_true", help="divide out the leading dependence on N")
     group.add_argument("--scale-x", metavar="POWERS", help="multiply the abscissa by, say, logN^0.5 or 1/N/a")
     group.add_argument("--scale-y", metavar="POWERS", help="multiply the ordinate likewise")
@@ -57,6 +67,7 @@ def run(args: argparse.Namespace) -> None:
 
     out = figure_path(f"{args.folder}/" if args.out is None else args.out)
     names = ("against", "theory", "log", "collapse", "scale_x", "scale_y", "shift_x")
-    where = {name: ",".join(values for key, values in args.where if key == name) for name, _ in args.where}
-    plot(args.folder, args.what, where=where, out=out, **{name: getattr(args, name) for name in names})
+    plot(
+        args.folder, args.what, where=where_of(args), out=out, **{name: getattr(args, name) for name in names}
+    )
     print(f"wrote {printable(str(out))}", file=sys.stderr)

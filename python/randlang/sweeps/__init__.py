@@ -4,6 +4,17 @@ from ..experiment.average import average_curves, averages
 from ..experiment.config import read_config
 from ..experiment.store import read_sweep, write_table
 from ..experiment.sweep import sweep
+from .collapse import Collapse, fit_collapse
 from .plotting import plot
 
-__all__ = ["average_curves", "averages", "plot", "read_config", "read_sweep", "sweep", "write_table"]
+__all__ = [
+    "Collapse",
+    "average_curves",
+    "averages",
+    "fit_collapse",
+    "plot",
+    "read_config",
+    "read_sweep",
+    "sweep",
+    "write_table",
+]

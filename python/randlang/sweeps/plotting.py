@@ -1,12 +1,10 @@
 """Chooses and averages what `plot` shows."""
 
-import difflib
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from .._arguments import real
@@ -14,17 +12,17 @@ from .._files import StrPath
 from .._outputs import MARK, is_folder, output_paths
 from ..ensembles import METHODS
 from ..experiment.average import average_curves, averages
-from ..experiment.axes import items, numbers
+from ..experiment.axes import items
 from ..experiment.columns import measurements, parameters, varied
 from ..experiment.store import read_sweep
 from ..measure.catalogue import quantity
+from .selection import abscissa, choice, chosen_rows, conditions, select, title
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _USUAL = ("hidden_entropy", "energy", "participation", "distinct_rules")
 _MOST_SERIES = 40
-_UNTITLED = ("eps_d", "eps_s", "root", "method", "rows", "seed", "ensemble_hash")
 _AVERAGED = ("", "_error", "_low", "_median", "_high")
 
 
@@ -56,15 +54,11 @@ def plot(
     if log not in (None, "x", "y", "xy", "none"):
         raise ValueError(f"log must be x, y, xy or none, not {log!r}")
     asked = [
-        _choice("theory", str(name).replace("-", "_"), [*METHODS, "all", "none"]) for name in items(theory)
+        choice("theory", str(name).replace("-", "_"), [*METHODS, "all", "none"]) for name in items(theory)
     ]
-    rows, where = read_sweep(folder), {key.replace("-", "_"): one for key, one in (where or {}).items()}
-    if "ensemble_hash" in rows and "ensemble_hash" not in where:
-        rows = rows[rows["ensemble_hash"].isna() | rows["ensemble_hash"].isin(rows.attrs["latest"])]
-        if rows.empty:
-            raise ValueError("there is no result since the last edit: use where to pick an ensemble_hash")
-    means = averages(_select(rows, where))
-    against = _against(means, against)
+    where = conditions(where)
+    means = averages(chosen_rows(read_sweep(folder), where))
+    against = abscissa(means, against)
 
     graphs = []
     for name in items(what) or _usual(means):
@@ -84,19 +78,19 @@ def plot(
         up = Scaling.read(scale_y or (collapsing(name) if collapse else None))
         graphs.append(Graph(name, axis, table, series, across, up))
     methods = [method for method in METHODS if method in asked or "all" in asked]
-    figure = sweep_figure(graphs, methods, log, _title(pd.concat([graph.table for graph in graphs])))
+    figure = sweep_figure(graphs, methods, log, title(pd.concat([graph.table for graph in graphs])))
     if path:
         save_figure(figure, path)
     return figure
 
 
-def figure_path(out: StrPath) -> Path:
-    """The checked file that `out` names, or plot.png if it is a folder."""
+def figure_path(out: StrPath, stem: str = "plot") -> Path:
+    """The checked file that `out` names, or STEM.png if it is a folder."""
     from ..plots.style import figure_format
 
     if not is_folder(out):
         figure_format(out)
-    return next(iter(output_paths(out, "plot", {".png": MARK})))
+    return next(iter(output_paths(out, stem, {".png": MARK})))
 
 
 def _usual(means: pd.DataFrame) -> list[str]:
@@ -108,7 +102,7 @@ def _usual(means: pd.DataFrame) -> list[str]:
 
 
 def _numbers(name: str, means: pd.DataFrame, against: str) -> pd.DataFrame:
-    _choice("measurement", name, measurements(means), "; sweep again with --what or --curves for others")
+    choice("measurement", name, measurements(means), "; sweep again with --what or --curves for others")
     values = {f"value{end}": means[name + end] for end in _AVERAGED if name + end in means}
     table = _points(means).assign(at=means[against], **values)
     return table.dropna(subset="at").dropna(subset=list(values), how="all")
@@ -119,57 +113,10 @@ def _curves(folder: StrPath, name: str, means: pd.DataFrame, where: Mapping[str,
     if columns := [one for one in measurements(means) if re.fullmatch(rf"{name}_\d+", one)]:
         places = {one: int(one.rpartition("_")[2]) for one in columns}
         return pd.concat(_numbers(one, means.assign(at=at), "at") for one, at in places.items())
-    rows = _select(read_sweep(folder, curve=name), where)
+    rows = select(read_sweep(folder, curve=name), where)
     return average_curves(rows, pad=quantity(name).padded).merge(_points(means).drop(columns="grammars"))
 
 
 def _points(means: pd.DataFrame) -> pd.DataFrame:
     """The columns that a prediction needs."""
     return means[[*parameters(means), *means.filter(regex="^(axes|grammars|sampled_.*)$")]]
-
-
-def _title(table: pd.DataFrame) -> str:
-    """What all the points have in common."""
-    from ..plots.labels import setting_label
-
-    names = [name for name in parameters(table) if name not in _UNTITLED and table[name].notna().all()]
-    fixed = [setting_label(name, table[name].iloc[0]) for name in names if table[name].nunique() == 1]
-    low, high = table["grammars"].min(), table["grammars"].max()
-    return ", ".join(
-        [*fixed, f"{low} to {high} grammars" if low < high else f"{low} grammar{'s' * int(low > 1)}"]
-    )
-
-
-def _choice(kind: str, name: Any, known: list[str], advice: str = "") -> str:
-    if name in known:
-        return str(name)
-    close = difflib.get_close_matches(str(name), known, 1)
-    hint = f"did you mean {close[0]}?" if close else f"choose from {', '.join(known)}"
-    raise ValueError(f"there is no {kind} {name!r} here: {hint}{advice}")
-
-
-def _select(frame: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
-    """Numbers match to four digits, as legends print them, unless one matches exactly."""
-    for name, given in where.items():
-        _choice("parameter", name, parameters(frame))
-        have = frame[name].dropna().unique()
-        numeric, chosen = pd.api.types.is_numeric_dtype(frame[name]), []
-        for value in numbers(name, given) if numeric else map(str, items(given)):
-            found = [one for one in have if one == value]
-            if not found and frame[name].dtype == float:
-                found = list(have[np.isclose(have, real(name, value), rtol=5e-4, atol=0)])
-            if not found:
-                raise ValueError(
-                    f"no result has {name} = {value}: there are {', '.join(map(str, have[:30]))}"
-                )
-            chosen += found
-        frame = frame[frame[name].isin(chosen)]
-    return frame
-
-
-def _against(means: pd.DataFrame, given: str | None) -> str:
-    if given is not None:
-        return _choice("parameter", given.replace("-", "_"), parameters(means))
-    numeric = [name for name in parameters(means) if pd.api.types.is_numeric_dtype(means[name])]
-    candidates = [name for name in varied(means) if name in numeric] or (["x"] if "x" in means else numeric)
-    return max(candidates, key=lambda name: (means[name].nunique(), name != "N"))
