@@ -12,6 +12,7 @@ from randlang.measure import average_columns
 CRITICAL, NU, POWER = 0.125, 2.0, -0.5
 SIZES = np.log([1e2, 1e4, 1e8, 1e16])[:, None]
 CONTROLS = np.linspace(0.05, 0.22, 9)
+WAVES = np.array([np.cos(k * np.linspace(0, np.pi, len(CONTROLS))) / (1 + k) ** 2 for k in range(4)])
 
 
 def planted(critical: Any = CRITICAL, nu: float = NU) -> Any:
@@ -25,14 +26,13 @@ def independent(random: Any, count: int) -> Any:
 
 def shared(random: Any, count: int) -> Any:
     """As in a sweep: smooth in the control, and partly the same at every size."""
-    waves = np.array([np.cos(k * np.linspace(0, np.pi, len(CONTROLS))) / (1 + k) ** 2 for k in range(4)])
     own, common = random.normal(size=(count, len(SIZES), 4)), random.normal(size=(count, 1, 4))
-    return (own + common) @ waves / 1.5
+    return (own + common) @ WAVES / np.sqrt(2)
 
 
 def skewed(random: Any, count: int) -> Any:
-    noise = shared(random, count)
-    return np.exp(noise / 2) - np.exp(shared(np.random.default_rng(0), 2000).var(axis=0) / 8)
+    """Lognormal, with mean 0."""
+    return np.exp(shared(random, count) / 2) - np.exp((WAVES**2).sum(axis=0) / 8)
 
 
 def fit(truth: Any, noise: Any) -> Any:
@@ -47,7 +47,7 @@ def fit(truth: Any, noise: Any) -> Any:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=400)
+    parser.add_argument("--seeds", type=int, default=1000)
     seeds = parser.parse_args().seeds
     cases: list[tuple[str, Any, Callable[..., Any], int, float]] = [
         ("independent", planted(), independent, 20, 0.05),
