@@ -33,6 +33,7 @@ __all__ = [
     "inference",
     "instruction_set",
     "measure",
+    "noise",
     "read_corpus",
     "read_sweep",
     "reproduce",
@@ -45,7 +46,7 @@ __all__ = [
 ]
 
 # These load on first use, so that `import randlang` stays quick.
-_MODULES = ("ensembles", "gaussian", "inference", "measure", "sweeps", "text", "theory", "torch")
+_MODULES = ("ensembles", "gaussian", "inference", "measure", "noise", "sweeps", "text", "theory", "torch")
 _MEMBERS = {
     "SaddlePoint": "language.saddle_point",
     "Simulation": "experiment.simulation",
@@ -59,7 +60,7 @@ _MEMBERS = {
 }
 
 if TYPE_CHECKING:
-    from . import ensembles, gaussian, inference, measure, sweeps, text, theory
+    from . import ensembles, gaussian, inference, measure, noise, sweeps, text, theory
     from .corpus_files import read_corpus, write_corpus
     from .experiment.simulate import simulate
     from .experiment.simulation import Simulation

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <thread>
 
+#include "inference/evidence/fixed_tree.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
 
@@ -331,7 +332,9 @@ Buffer<double> initial_logs(const Model& model, const Sentences& sentences) {
 
 Scorer::Scorer(const Language& language, bool given_trees)
     : engine_(std::make_shared<Engine>(Model(language, given_trees))) {}
-Scorer::Scorer(const RuleLanguage& language) : engine_(std::make_shared<Engine>(Model(language))) {}
+Scorer::Scorer(const RuleLanguage& language) : engine_(std::make_shared<Engine>(Model(language))) {
+  engine_->fixed_tree = FixedTree::of(language);
+}
 
 Scorer Scorer::on(std::string_view device) const {
   Scorer copy = *this;
@@ -368,10 +371,12 @@ bool Scorer::dense() const { return !engine_->model.list; }
 Symbol Scorer::words() const { return engine_->model.words; }
 
 double Scorer::work(std::span<const std::int64_t> offsets, int threads) const {
+  if (engine_->fixed_tree && !backend_) return engine_->fixed_tree->work(offsets);
   return engine_->work(offsets, {.threads = threads});
 }
 
 Buffer<double> Scorer::log_prob(const Sentences& sentences, int threads) const {
+  if (engine_->fixed_tree && !backend_) return engine_->fixed_tree->log_prob(sentences, threads);
   Buffer<double> logs = initial_logs(engine_->model, sentences);
   Pass pass{.threads = threads};
   if (backend_)

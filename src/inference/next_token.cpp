@@ -1,5 +1,6 @@
 // Next-token probabilities, from the vectors that are due after each prefix.
 
+#include "inference/evidence/fixed_tree.hpp"
 #include "inference/prefixes.hpp"
 #include "randlang/numeric/error.hpp"
 
@@ -79,6 +80,7 @@ void write_rows(Scorer::Engine& engine, const Sentences& sentences, const Pass& 
 }  // namespace
 
 Buffer<double> Scorer::next_token(const Sentences& sentences, bool logs, int threads) const {
+  if (engine_->fixed_tree && !backend_) return engine_->fixed_tree->next_token(sentences, logs, threads);
   const Model& model = engine_->model;
   Pass pass = prefix_pass(model, threads);
   const std::size_t size = entries(model, sentences, 0, sentences.size());
@@ -113,6 +115,7 @@ DeviceArray Scorer::next_token_on_device(const Sentences& sentences, bool logs, 
 }
 
 Buffer<double> Scorer::token_log_probs(const Sentences& sentences, int threads) const {
+  if (engine_->fixed_tree && !backend_) return engine_->fixed_tree->token_log_probs(sentences, threads);
   const Model& model = engine_->model;
   Pass pass = prefix_pass(model, threads);
   Buffer<double> logs(first_row(sentences, sentences.size()), -kInfinity);

@@ -1,5 +1,6 @@
 // The parses of sentences: the best ones, or random ones.
 
+#include "inference/evidence/fixed_tree.hpp"
 #include "inference/tracer.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
@@ -15,10 +16,11 @@ Parses parse(Scorer::Engine& engine, Sentences sentences, std::size_t each, std:
   const Model& model = engine.model;
   sentences.masks = false;
   require_memory(each * (250.0 * sentences.size() + 50.0 * sentences.offsets.back()), "the list of parses");
+  if (engine.fixed_tree) return assemble(model, engine.fixed_tree->parse(sentences, each, seed, threads));
   std::vector<Traced> trees(sentences.size() * each);
   const auto draw = [&](std::size_t sentence, const auto& make) {
     for (std::size_t i = 0; i < each; ++i) {
-      Stream random(derive(derive(seed_key(seed.value_or(0)), sentence), i));
+      Stream random = draw_stream(seed.value_or(0), sentence, i);
       trees[sentence * each + i] = make(seed ? &random : nullptr);
     }
   };

@@ -1,5 +1,6 @@
 // What the outside pass gives: expected counts, the symbols over each span, and masked words.
 
+#include "inference/evidence/fixed_tree.hpp"
 #include "inference/outside.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
@@ -96,6 +97,10 @@ Buffer<double> Scorer::fill_masks(const Sentences& sentences, int threads) const
   }
   require_memory(8.0 * first_mask.back() * model.words, "the table of masked words");
   Buffer<double> rows(first_mask.back() * model.words, 0);
+  if (engine_->fixed_tree) {
+    engine_->fixed_tree->fill_masks(sentences, first_mask, rows, threads);
+    return rows;
+  }
   const Pass pass{
       .mode = {.outside = true}, .threads = threads, .first = Form::dense_double, .every_entry = true};
   engine_->run(sentences, pass, [&](const Batch& batch) {

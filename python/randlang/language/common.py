@@ -9,10 +9,10 @@ from .._files import StrPath
 from ..corpus import checked_names
 from ..grammar import BINARY_SUFFIX, Grammar, read_stored, write_stored
 from .base import KINDS, kind_of
-from .inference import Inference
+from .evidence import Evidence
 
 
-class Language(Inference):
+class Language(Evidence):
     """A distribution over sentences. `Language(grammar, trees=, root=, measure=)` makes a `DenseLanguage`.
 
     `read` and `from_text` also give a `RuleLanguage`, and hierarchical ensembles a `LayeredLanguage`.
