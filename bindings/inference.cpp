@@ -4,7 +4,6 @@
 #include "common.hpp"
 #include "randlang/inference/learning.hpp"
 #include "randlang/inference/loss.hpp"
-#include "randlang/inference/windows.hpp"
 #include "sentences.hpp"
 
 namespace randlang::python {
@@ -56,7 +55,12 @@ void bind_scorer(nb::module_& m) {
       .def("work", [](const Scorer& scorer, const Input<std::int64_t>& offsets,
                       int threads) { return scorer.work(as_span(offsets), threads); })
       .def("log_prob", &flat<&Scorer::log_prob>)
-      .def("token_log_probs", &flat<&Scorer::token_log_probs>)
+      .def("token_log_probs",
+           [](const Scorer& scorer, const HeldSentences& sentences, std::size_t limit, int threads) {
+             inference::Sentences cut = sentences.view;
+             cut.limit = limit;
+             return to_numpy(without_gil([&] { return scorer.token_log_probs(cut, threads); }));
+           })
       .def("fill_masks", &flat<&Scorer::fill_masks>)
       .def("next_token",
            [](const Scorer& scorer, const HeldSentences& sentences, bool logs, int threads) {
@@ -89,18 +93,22 @@ void bind_scorer(nb::module_& m) {
       });
 }
 
-void bind_windows(nb::module_& m) {
-  using inference::WindowScorer;
-  nb::class_<WindowScorer>(m, "WindowScorer")
-      .def(nb::init<const Language&>(), ReleaseGil())
-      .def(nb::init<const RuleLanguage&>(), ReleaseGil())
-      .def("log_probs",
-           [](const WindowScorer& scorer, const Input<std::int32_t>& rows, std::size_t width, int threads) {
-             return to_numpy(without_gil([&] { return scorer.log_probs(as_span(rows), width, threads); }));
-           });
-  m.def("mean_window_loss", [](const Input<double>& losses, std::size_t context, Symbol words) {
-    return inference::mean_window_loss(as_span(losses), context, words);
-  });
+template <class AnyScorer>
+auto loss_by_context(const Source& source, const AnyScorer& scorer, std::size_t context,
+                     const Request& request, const nb::callable& progress) {
+  auto curve = without_gil(
+      [&] { return inference::best_loss(source, scorer, context, request, as_progress(progress)); });
+  return std::tuple(to_numpy(std::move(curve.loss)), to_numpy(std::move(curve.error)),
+                    to_numpy(std::move(curve.count)));
+}
+
+void bind_losses(nb::module_& m) {
+  m.def("best_loss", &loss_by_context<Scorer>);
+  m.def("best_loss", &loss_by_context<inference::SentenceScorer>);
+  m.def("mean_window_loss",
+        [](const Input<double>& losses, std::size_t context, Symbol words, const Input<double>& widths) {
+          return inference::mean_window_loss(as_span(losses), context, words, as_span(widths));
+        });
 }
 
 void bind_totals(nb::module_& m) {
@@ -146,7 +154,7 @@ auto fit(const Kind& start, const HeldSentences& sentences, std::size_t iteratio
 void bind_inference(nb::module_& m) {
   bind_sentences(m);
   bind_scorer(m);
-  bind_windows(m);
+  bind_losses(m);
   bind_totals(m);
   m.def("metered", &metered);
   m.attr("MASK") = inference::kMasked;
@@ -157,13 +165,6 @@ void bind_inference(nb::module_& m) {
       [](const HeldSentences& sentences, std::int64_t N, std::int64_t T, const std::optional<TreeLaw>& trees,
          std::uint64_t seed) { return inference::random_start(sentences.view, N, T, trees, seed); },
       "sentences"_a, "N"_a, "T"_a, "trees"_a.none(), "seed"_a, ReleaseGil());
-  m.def("best_loss", [](const Source& source, const Scorer& scorer, std::size_t context,
-                        const Request& request, const nb::callable& progress) {
-    auto curve = without_gil(
-        [&] { return inference::best_loss(source, scorer, context, request, as_progress(progress)); });
-    return std::tuple(to_numpy(std::move(curve.loss)), to_numpy(std::move(curve.error)),
-                      to_numpy(std::move(curve.count)));
-  });
   m.def("kl_divergence",
         [](const Input<double>& log_truth, const Input<double>& logits, std::size_t columns, int threads) {
           return to_numpy(without_gil([&] {

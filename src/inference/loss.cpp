@@ -29,12 +29,11 @@ double divergence(std::span<const double> log_truth, std::span<const double> log
   return std::max(sum, 0.0);
 }
 
-}  // namespace
-
-LossCurve best_loss(const Source& source, const Scorer& scorer, std::size_t context, const Request& request,
-                    const Progress& progress) {
+LossCurve loss_curve(const Source& source, const std::function<Scores(const Sentences&)>& score,
+                     std::size_t context, const Request& request, const Progress& progress) {
   LossCurve curve;
   std::vector<double> squares;  // of the deviations from the mean, by Welford's update
+  std::vector<double> widths;
   CorpusStream stream(source, request);
   double done = 0;
   while (const std::optional<Corpus> part = stream.next()) {
@@ -44,7 +43,7 @@ LossCurve best_loss(const Source& source, const Scorer& scorer, std::size_t cont
     const Meter meter(part_of(progress, done, size, total));
     Sentences sentences(*part);
     sentences.limit = std::min<std::size_t>(context, kMaxLength) + 1;
-    const Buffer<double> logs = scorer.token_log_probs(sentences, request.threads);
+    const Scores scores = score(sentences);
     done += size;
     if (progress) progress(done, total);
     for (std::size_t i = 0; i < sentences.size(); ++i) {
@@ -53,8 +52,11 @@ LossCurve best_loss(const Source& source, const Scorer& scorer, std::size_t cont
       curve.loss.resize(size);
       curve.count.resize(size);
       squares.resize(size);
+      widths.resize(size);
       for (std::size_t k = 0; k < reach; ++k) {
-        const double loss = -logs[part->offsets[i] + i + k], deviation = loss - curve.loss[k];
+        const std::size_t place = part->offsets[i] + i + k;
+        widths[k] += scores.width(place);
+        const double loss = -scores.guess(place), deviation = loss - curve.loss[k];
         curve.loss[k] += deviation / ++curve.count[k];
         squares[k] += deviation * (loss - curve.loss[k]);
       }
@@ -63,9 +65,29 @@ LossCurve best_loss(const Source& source, const Scorer& scorer, std::size_t cont
   for (std::size_t k = 0; k < squares.size(); ++k) {
     const double count = curve.count[k];
     curve.error.push_back(
-        loss_error(std::sqrt(squares[k] / (count * (count - 1))), count, count, scorer.words()));
+        loss_error(std::sqrt(squares[k] / (count * (count - 1))), count, count, source.words()) +
+        widths[k] / (2 * count));
   }
   return curve;
+}
+
+}  // namespace
+
+LossCurve best_loss(const Source& source, const Scorer& scorer, std::size_t context, const Request& request,
+                    const Progress& progress) {
+  const auto score = [&](const Sentences& sentences) {
+    const Buffer<double> logs = scorer.token_log_probs(sentences, request.threads);
+    return Scores{logs, logs, logs};
+  };
+  return loss_curve(source, score, context, request, progress);
+}
+
+LossCurve best_loss(const Source& source, const SentenceScorer& scorer, std::size_t context,
+                    const Request& request, const Progress& progress) {
+  const auto score = [&](const Sentences& sentences) {
+    return scorer.token_log_probs(sentences, request.threads);
+  };
+  return loss_curve(source, score, context, request, progress);
 }
 
 double loss_error(double standard_error, double samples, double tokens, Symbol words) {
@@ -75,7 +97,8 @@ double loss_error(double standard_error, double samples, double tokens, Symbol w
   return std::hypot(student_factor(samples - 1) * standard_error, unseen);
 }
 
-Estimate mean_window_loss(std::span<const double> losses, std::size_t context, Symbol words) {
+Estimate mean_window_loss(std::span<const double> losses, std::size_t context, Symbol words,
+                          std::span<const double> widths) {
   const auto mean = [](std::span<const double> part) {
     return std::accumulate(part.begin(), part.end(), 0.0) / part.size();
   };
@@ -90,7 +113,8 @@ Estimate mean_window_loss(std::span<const double> losses, std::size_t context, S
     return loss_error(std::sqrt(scatter / (runs - 1.0) / n), runs, 1.0 * n * context, words);
   };
   const std::size_t runs = std::ceil(std::sqrt(n));
-  return {all, std::max(error(runs), error(std::min(runs, kLongRuns)))};
+  return {all,
+          std::max(error(runs), error(std::min(runs, kLongRuns))) + (widths.empty() ? 0 : mean(widths) / 2)};
 }
 
 void Totals::add(std::span<const std::int64_t> lengths, std::span<const double> log_probs) {

@@ -25,7 +25,7 @@ def by_masks(language, window):
     pieces = [list(map(int, piece)) for piece in pieces]
 
     def log_start(words, ends):
-        logs = language._scorer.token_log_probs(language._read([words], masks=True), 1)
+        logs = language._scorer.token_log_probs(language._read([words], masks=True), len(words), 1)
         return logs[: len(words) + ends].sum()
 
     first = np.logaddexp.reduce([log_start([None] * k + pieces[0], len(pieces) > 1) for k in range(40)])

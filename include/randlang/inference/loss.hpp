@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "randlang/inference/scorer.hpp"
+#include "randlang/inference/bounds.hpp"
 #include "randlang/numeric/estimate.hpp"
 #include "randlang/numeric/progress.hpp"
 
@@ -13,7 +13,7 @@ namespace randlang::inference {
 /// The curve stops where no sampled sentence reaches.
 struct LossCurve {
   std::vector<double> loss;         ///< the mean of −log P(token | those words), in nats
-  std::vector<double> error;        ///< as loss_error gives it
+  std::vector<double> error;        ///< as loss_error gives it, plus half the mean width of any bounds
   std::vector<std::int64_t> count;  ///< the sentences that reach so far
 };
 
@@ -21,6 +21,8 @@ struct LossCurve {
 /// of a request. `scorer` is that of `source`.
 LossCurve best_loss(const Source& source, const Scorer& scorer, std::size_t context, const Request& request,
                     const Progress& progress = {});
+LossCurve best_loss(const Source& source, const SentenceScorer& scorer, std::size_t context,
+                    const Request& request, const Progress& progress = {});
 
 /// The error of a mean loss, such that ±2 of it covers the truth. The standard error, from `samples`
 /// independent ones, is widened by Student's t. A cold language owes much of its loss to tokens too rare to
@@ -29,8 +31,10 @@ double loss_error(double standard_error, double samples, double tokens, Symbol w
 
 /// The mean of the losses of consecutive windows of `context` targets. Neighbours can share a sentence, so
 /// the samples are √n runs of them, or five long runs if those show a larger error, as when a sentence spans
-/// several short ones.
-Estimate mean_window_loss(std::span<const double> losses, std::size_t context, Symbol words);
+/// several short ones. If the losses lie within bounds, `widths` has theirs, and the error grows by half
+/// their mean.
+Estimate mean_window_loss(std::span<const double> losses, std::size_t context, Symbol words,
+                          std::span<const double> widths = {});
 
 /// Totals over scored sentences. `words` and `log_prob` leave out the impossible ones.
 struct Totals {

@@ -6,6 +6,7 @@ takes any word, and shows its treebank's labels. With --evaluate, compare the pa
 
 import argparse
 import sys
+import warnings
 
 from .._tables import print_table, printable, to_json
 from . import sentences
@@ -27,12 +28,17 @@ def run(args: argparse.Namespace) -> None:
     for batch in given.batches("parsing"):
         with given.working_on(batch) as words:
             parses = given.language.parse(words, threads=args.threads, progress=given.progress)
-        for line, tree, log_prob in zip(batch, parses.brackets(), parses.log_prob.tolist(), strict=True):
+        found = parses.brackets(), parses.log_prob.tolist(), parses.proven.tolist()
+        for line, tree, log_prob, proven in zip(batch, *found, strict=True):
             unknown = [] if tree else given.unknown(line)
             failed += not tree
+            if not proven:
+                warnings.warn(
+                    f"{args.file}, line {line.number}: the parse is not proven to be the best", stacklevel=1
+                )
             if args.json:
                 row = {"line": line.number, "tree": tree, "log_prob": log_prob, "unknown": unknown}
-                print(to_json(row | given.classes(line)))
+                print(to_json(row | given.classes(line) | ({} if proven else {"proven": False})))
             else:
                 print(printable(tree or "()"))
     if failed:

@@ -56,7 +56,7 @@ def _score_windows(args: argparse.Namespace) -> None:
 
 def _score_sentences(args: argparse.Namespace) -> None:
     given, totals = sentences.Input(args), _core.Totals()
-    for batch in given.batches("scoring", for_log_prob=args.device == "cpu"):
+    for batch in given.batches("scoring"):
         with given.working_on(batch) as words:
             log_probs = given.language.log_prob(
                 words, device=args.device, threads=args.threads, progress=given.progress

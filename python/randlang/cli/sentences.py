@@ -15,6 +15,7 @@ from .._arguments import thread_count
 from .._progress import Progress, ProgressOption, progress_line
 from ..corpus_files import Line, sentences_of
 from ..language import Language
+from ..language.unproven import UNPROVEN_PARSES
 from . import options
 
 # The warning that `Language` gives. `Input.unknown` gives one with a line number in its place.
@@ -65,19 +66,20 @@ class Input:
         if args.grammar == args.file == "-":
             raise ValueError("GRAMMAR and FILE cannot both be standard input")
         self.language = Language.read(args.grammar, start=args.start, encoding=args.grammar_encoding)
-        if getattr(args, "device", "cpu") != "cpu":
+        self._on_card = getattr(args, "device", "cpu") != "cpu"
+        if self._on_card:
             self.language._scorer_for(False, args.device)  # A missing GPU is no fault of any line.
         self._path, self._encoding, self._threads = args.file, args.encoding, thread_count(args.threads)
         self._share_read = 0.0
         self._named: set[str] = set()
         self._warnings = 0
 
-    def batches(self, label: str, *, for_log_prob: bool = False) -> Iterator[list[Line]]:
+    def batches(self, label: str) -> Iterator[list[Line]]:
         lines = sentences_of(self._path, self.language, self._encoding, self._note_reading)
         done = 0.0
         with progress_line(label) as report:
             while ahead := self._read_ahead(lines):
-                works = [self._work(batch, for_log_prob) for batch in ahead]
+                works = [self._work(batch) for batch in ahead]
                 total = (done + sum(works)) / self._share_read if self._share_read else math.inf
                 for batch, work in zip(ahead, works, strict=True):
                     self.progress = partial(_report_part, report, done, work, total)
@@ -97,15 +99,16 @@ class Input:
             words += sum(len(line.words) + 1 for line in batch)
         return batches
 
-    def _work(self, batch: list[Line], for_log_prob: bool) -> float:
-        scorer = self.language._sentence_scorer if for_log_prob else self.language._scorer
+    def _work(self, batch: list[Line]) -> float:
+        scorer = self.language._scorer if self._on_card else self.language._sentence_scorer
         return scorer.work(np.cumsum([0] + [len(line.words) for line in batch]), self._threads)
 
     @contextmanager
     def working_on(self, batch: list[Line]) -> Iterator[list[list[str]]]:
-        """Gives the sentences. Errors get their place in the file; unknown words are left to `unknown`."""
+        """Gives the sentences. Errors get their place in the file; the caller warns of single lines."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", UNKNOWN_WORDS)
+            warnings.filterwarnings("ignore", f".*{UNPROVEN_PARSES}")
             try:
                 yield [line.words for line in batch]
             except ValueError as error:

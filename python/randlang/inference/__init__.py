@@ -8,15 +8,16 @@ import numpy as np
 
 from .. import _core
 from .._arguments import count, reals, seed_value, thread_count
-from .._device import DeviceArray
-from .._progress import Progress, ProgressOption, metered, progress_line
+from .._device import DeviceArray, device_name
+from .._progress import Progress, ProgressOption, progress_line
 from ..corpus import Corpus, numbered_alike
 from ..language import Language, require_language
 from ..language.inference import as_batch, shaped_like, warn_of_lone_words
-from ..language.results import Counts, Fit, LossCurve, Parses, Posterior
+from ..language.results import Counts, Fit, LossCurve, Parses, Posterior, TopTokens
 from ..language.sentences import listed, numerals, read_sentences
+from ..language.unproven import warn_of_unproven
 from ..trees import TreeLaw
-from .windows import loss_floor, window_log_probs
+from .windows import loss_floor, window_log_prob_bounds, window_log_probs
 
 __all__ = [
     "MASK",
@@ -26,10 +27,12 @@ __all__ = [
     "LossCurve",
     "Parses",
     "Posterior",
+    "TopTokens",
     "best_loss",
     "fit",
     "kl_divergence",
     "loss_floor",
+    "window_log_prob_bounds",
     "window_log_probs",
 ]
 
@@ -119,9 +122,12 @@ def best_loss(
     require_language(language)
     wanted = count("sentences", sentences, least=1)
     request = _core.Request(wanted, None, seed_value(seed), 0, False, thread_count(threads))
+    scorer: Any = (
+        language._sentence_scorer if device_name(device) == "cpu" else language._scorer_for(False, device)
+    )
     with progress_line("scoring", progress) as report:
         loss, error, reached = _core.best_loss(
-            language._source, language._scorer_for(False, device), count("context", context), request, report
+            language._source, scorer, count("context", context), request, report
         )
     return LossCurve(np.arange(len(loss)), loss, error, reached)
 
@@ -142,9 +148,8 @@ def kl_divergence(
     """
     require_language(language)
     read = language._read(as_batch(sentences))
-    truth = metered(
-        "scoring", progress, language._scorer_for(False, device).next_token, read, True, thread_count(threads)
-    )
+    truth = language._next_rows(read, True, None, device, threads, progress)[1]
+    warn_of_unproven(truth[:, 0], "next-token laws", "their precision", "token_log_prob_bounds")
     expected = shaped_like(sentences, read, truth)
     logits = list(map(_plain, logits)) if isinstance(logits, list | tuple) else _plain(logits)
     if isinstance(expected, list):

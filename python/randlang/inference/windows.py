@@ -13,6 +13,7 @@ from .._files import StrPath
 from .._progress import ProgressOption, metered, progress_line
 from ..language import Language, require_language
 from ..language.results import Reals
+from ..language.unproven import as_bounds, warn_of_unproven
 from .token_files import read_stream
 
 DEFAULT_WINDOWS = 1000
@@ -28,14 +29,35 @@ def window_log_probs(
     """log P(token | the tokens before it in its row), for rows cut at random from a stream of sentences.
 
     Token `language.vocabulary_size` ends a sentence, as in a .bin file. The result is shaped like `windows`.
+    On a large grammar, a token that is not proven to its precision gets NaN, with a warning.
     """
+    logs = _scores(language, windows, threads, progress)[0]
+    return warn_of_unproven(logs, "tokens", "their precision", "window_log_prob_bounds")
+
+
+def window_log_prob_bounds(
+    language: Language, windows: ArrayLike, *, threads: int | None = None, progress: ProgressOption = None
+) -> tuple[Reals, Reals]:
+    """(lower, upper): true bounds on `window_log_probs`, which are never NaN."""
+    return as_bounds(*_scores(language, windows, threads, progress)[1:])
+
+
+def _scores(
+    language: Language, windows: ArrayLike, threads: int | None, progress: ProgressOption
+) -> list[Reals]:
     require_language(language)
-    tokens = symbols("tokens", windows, language.vocabulary_size + 1).view(np.int32)
+    tokens = _tokens(language, windows)
     if tokens.ndim not in (1, 2):
         raise ValueError(f"windows must be one row of tokens or a 2-D array, not of shape {tokens.shape}")
-    call = language._window_scorer.log_probs
-    logs = metered("scoring", progress, call, tokens, tokens.shape[-1], thread_count(threads))
-    return logs.reshape(tokens.shape)
+    call = language._sentence_scorer.window_log_probs
+    scores = metered(
+        "scoring", progress, call, tokens, tokens.shape[-1], thread_count(threads), language._route
+    )
+    return [one.reshape(tokens.shape) for one in scores]
+
+
+def _tokens(language: Language, windows: ArrayLike) -> NDArray[np.int32]:
+    return symbols("tokens", windows, language.vocabulary_size + 1).view(np.int32)
 
 
 def loss_floor(
@@ -51,6 +73,7 @@ def loss_floor(
 
     `tokens` is a corpus file, or a flat array like the contents of a .bin. It is cut into windows, of which
     at most `windows`, evenly spaced, are scored. The standard error is that of the floor on endless text.
+    On a large grammar it includes the width of the bounds.
     """
     require_language(language)
     context = count("context", context, least=1)
@@ -72,13 +95,19 @@ def loss_floor(
         chosen + np.random.default_rng(0).integers(max(period, 1), size=wanted), len(rows) - 1
     )
     step = _core.thread_count(thread_count(threads)) * max(_TOKENS_A_STEP // context, _WINDOWS_A_STEP)
-    losses = np.empty(wanted)
+    losses, widths = np.empty(wanted), np.zeros(wanted)
+    score = language._sentence_scorer.window_totals
     with progress_line("scoring", progress) as report:
         for first in range(0, wanted, step):
-            logs = window_log_probs(language, renumber(rows[chosen[first : first + step]]), threads=threads)
-            losses[first : first + step] = -logs[:, 1:].mean(axis=1)
+            part = slice(first, first + step)
+            some = _tokens(language, renumber(rows[chosen[part]]))
+            logs, lower, upper = metered(
+                "scoring", None, score, some, context + 1, thread_count(threads), language._route
+            )
+            losses[part] = -logs / context
+            np.subtract(upper, lower, out=widths[part], where=upper > lower)
             report(min(first + step, wanted), wanted)
-    return _core.mean_window_loss(losses, context, language.vocabulary_size)
+    return _core.mean_window_loss(losses, context, language.vocabulary_size, widths / context)
 
 
 def _holds(stream: NDArray[Any], token: int) -> bool:

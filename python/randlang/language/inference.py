@@ -1,6 +1,7 @@
 """Probabilities, posteriors and parses."""
 
 import warnings
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, cast
 
@@ -13,10 +14,13 @@ from .._device import DeviceArray, device_name
 from .._progress import ProgressOption, metered, progress_line
 from .base import LanguageBase
 from .held_out import HeldOut
-from .results import Counts, Fit, Parses, Posterior, Reals
+from .results import Counts, Fit, Parses, Posterior, Reals, TopTokens
 from .sentences import LookUp, by_name, is_one_sentence, listed, numerals, read_sentences, some_of, spellings
 from .surprisals import surprisal_table
+from .unproven import as_bounds, warn_of_unproven, warn_of_unproven_parses
 from .word_classes import CLASS_WARNING, stand_in
+
+_NO_LIMIT = 2**63 - 1
 
 
 class Inference(LanguageBase):
@@ -44,7 +48,8 @@ class Inference(LanguageBase):
         if given_trees or keep_on_device or device_name(device) != "cpu":
             scorer = self._scorer_for(given_trees, device, keep_on_device)
         read = self._read(sentences, given_trees=given_trees)
-        logs = warn_of_unproven(metered("scoring", progress, scorer.log_prob, read, thread_count(threads)))
+        logs = metered("scoring", progress, scorer.log_prob, read, thread_count(threads))
+        warn_of_unproven(logs, "sentences", "1e-4 a word", "log_prob_bounds")
         return DeviceArray(scorer.to_device(logs), logs.shape) if keep_on_device else logs
 
     def log_prob_bounds(
@@ -59,6 +64,7 @@ class Inference(LanguageBase):
         sentences: Any,
         *,
         log: bool = False,
+        top: int | None = None,
         device: Any = "cpu",
         keep_on_device: bool = False,
         threads: int | None = None,
@@ -69,12 +75,19 @@ class Inference(LanguageBase):
         One sentence gives (length + 1, T + 1); a 2-D array gives (sentences, length + 1, T + 1); a corpus or
         a list of sentences gives a list. Rows after an impossible prefix are 0. `log` asks for logarithms.
         Kept on the device, that list is one table, with the sentences' rows end to end.
+        `top` keeps that many entries of each row, as `TopTokens`. A large grammar's rows are proven in total
+        variation, or else NaN with a warning.
         """
-        scorer, read = self._scorer_for(False, device, keep_on_device), self._read(as_batch(sentences))
-        call = scorer.next_token_on_device if keep_on_device else scorer.next_token
-        rows: Any = metered("scoring", progress, call, read, bool(log), thread_count(threads))
+        read = self._read(as_batch(sentences))
         if not keep_on_device:
-            return shaped_like(sentences, read, rows)
+            tokens, values = self._next_rows(read, bool(log), top, device, threads, progress)
+            warn_of_unproven(values[:, 0], "next-token laws", "their precision", "token_log_prob_bounds")
+            shaped = shaped_like(sentences, read, values)
+            return shaped if top is None else TopTokens(shaped_like(sentences, read, tokens), shaped)
+        if top is not None:
+            raise ValueError("top does not go with keep_on_device: take the largest entries on the device")
+        call = self._scorer_for(False, device, keep_on_device).next_token_on_device
+        rows = metered("scoring", progress, call, read, bool(log), thread_count(threads))
         columns = self.vocabulary_size + 1
         stacked = getattr(sentences, "ndim", 1) == 2
         shape = (len(sentences), sentences.shape[1] + 1) if stacked else (rows.size // columns,)
@@ -84,15 +97,32 @@ class Inference(LanguageBase):
         self,
         sentences: Any,
         *,
+        context: int | None = None,
         device: Any = "cpu",
         keep_on_device: bool = False,
         threads: int | None = None,
         progress: ProgressOption = None,
     ) -> Any:
-        """log P(token | the words before it), flat: each sentence has its words and then its end."""
-        scorer, read = self._scorer_for(False, device, keep_on_device), self._read(sentences)
-        logs = metered("scoring", progress, scorer.token_log_probs, read, thread_count(threads))
-        return DeviceArray(scorer.to_device(logs), logs.shape) if keep_on_device else logs
+        """log P(token | the words before it), flat: each sentence has its words and then its end.
+
+        With `context`, each has at most that many tokens. On a large grammar, a token that is not proven to
+        its precision gets NaN, with a warning.
+        """
+        card = self._scorer_for(False, device, True) if keep_on_device else None
+        logs = self._token_scores(self._read(sentences), context, device, threads, progress)[0]
+        warn_of_unproven(logs, "tokens", "their precision", "token_log_prob_bounds")
+        return DeviceArray(card.to_device(logs), logs.shape) if card else logs
+
+    def token_log_prob_bounds(
+        self,
+        sentences: Any,
+        *,
+        context: int | None = None,
+        threads: int | None = None,
+        progress: ProgressOption = None,
+    ) -> tuple[Reals, Reals]:
+        """(lower, upper): true bounds on `token_log_probs`, which are never NaN."""
+        return as_bounds(*self._token_scores(self._read(sentences), context, "cpu", threads, progress)[1:])
 
     def surprisals(
         self,
@@ -106,12 +136,12 @@ class Inference(LanguageBase):
 
         They are sentence, position, word, surprisal (nats), bits and word_class. Where that is not None, the
         surprisal is that of the class. The first impossible word has inf, and those after it NaN.
+        So has a word that a large grammar allows no proof for, with a warning.
         """
         batch = self._listed(as_batch(sentences))
         read = self._read(batch, quiet=True)
-        logs = metered(
-            "scoring", progress, self._scorer_for(False, device).token_log_probs, read, thread_count(threads)
-        )
+        logs = self._token_scores(read, None, device, threads, progress)[0]
+        warn_of_unproven(logs, "tokens", "their precision", "token_log_prob_bounds")
         return surprisal_table(self._spelled(batch), logs, self.word_class)
 
     def word_class(self, word: str) -> str | None:
@@ -164,11 +194,17 @@ class Inference(LanguageBase):
         threads: int | None = None,
         progress: ProgressOption = None,
     ) -> Parses:
-        """The likeliest derivation of each sentence."""
+        """The likeliest derivation of each sentence. On a large grammar, see `Parses.proven`."""
         batch = self._listed(sentences) if self.for_parsing else sentences
         read = self._read(batch, given_trees=given_trees, quiet=True)
-        call = self._scorer_for(given_trees).best_parses
-        return self._parses(batch, *metered("parsing", progress, call, read, thread_count(threads)))
+        if given_trees:
+            call = self._tree_scorer.best_parses
+            return self._parses(batch, *metered("parsing", progress, call, read, thread_count(threads)))
+        trees, logs, steps, proven = metered(
+            "parsing", progress, self._sentence_scorer.best_parses, read, thread_count(threads)
+        )
+        warn_of_unproven_parses(proven.view(bool))
+        return replace(self._parses(batch, trees, logs, steps), _proven=proven.view(bool))
 
     def sample_parses(
         self,
@@ -228,9 +264,51 @@ class Inference(LanguageBase):
     def _tree_scorer(self) -> _core.Scorer:
         return _core.Scorer.of(self._dense("given_trees"), True)
 
-    @cached_property
-    def _window_scorer(self) -> _core.WindowScorer:
-        return _core.WindowScorer(cast(_core.Language, self._source))
+    _route = _core.Route.fastest
+
+    def _token_scores(
+        self,
+        read: _core.Sentences,
+        context: int | None,
+        device: Any,
+        threads: int | None,
+        progress: ProgressOption,
+    ) -> tuple[Reals, ...]:
+        """(values, lower, upper)."""
+        limit, workers = (
+            _NO_LIMIT if context is None else count("context", context, least=1),
+            thread_count(threads),
+        )
+        if device_name(device) == "cpu":
+            call = self._sentence_scorer.token_log_probs
+            scores = metered("scoring", progress, call, read, limit, workers, self._route)
+        else:
+            logs = metered(
+                "scoring", progress, self._scorer_for(False, device).token_log_probs, read, limit, workers
+            )
+            scores = logs, logs, logs
+        if context is None:
+            return scores
+        sizes = np.diff(read.offsets) + 1
+        wanted = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes) < limit
+        return tuple(one[wanted] for one in scores)
+
+    def _next_rows(
+        self,
+        read: _core.Sentences,
+        log: bool,
+        top: int | None,
+        device: Any,
+        threads: int | None,
+        progress: ProgressOption,
+    ) -> tuple[NDArray[np.int64], Reals]:
+        """(tokens, values), with a row for each position. Whole rows have no tokens."""
+        kept, workers = 0 if top is None else count("top", top, least=1), thread_count(threads)
+        if device_name(device) == "cpu":
+            call = self._sentence_scorer.next_token
+            return metered("scoring", progress, call, read, log, kept, workers, self._route)
+        rows = metered("scoring", progress, self._scorer_for(False, device).next_token, read, log, workers)
+        return _core.top_tokens(rows, kept) if kept else (np.empty((len(rows), 0), np.int64), rows)
 
     def _scorer_for(
         self, given_trees: bool, device: Any = "cpu", keep_on_device: bool = False
@@ -310,17 +388,7 @@ def warn_of_lone_words(batch: Any, stacklevel: int) -> None:
         )
 
 
-def warn_of_unproven(logs: Reals) -> Reals:
-    if unproven := np.isnan(logs).sum():
-        warnings.warn(
-            f"{unproven} of {len(logs)} sentences get NaN: their bounds are more than 1e-4 a word apart, and "
-            "the dense chart does not fit; log_prob_bounds gives the bounds",
-            stacklevel=3,
-        )
-    return logs
-
-
-def shaped_like(sentences: Any, read: _core.Sentences, rows: NDArray[np.float64]) -> Any:
+def shaped_like(sentences: Any, read: _core.Sentences, rows: NDArray[Any]) -> Any:
     """Rows for each position of each sentence, as one array, a stack or a list, to match `sentences`."""
     if is_one_sentence(sentences, words_too=True):
         return rows

@@ -1,7 +1,7 @@
 """What inference returns."""
 
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,12 @@ class Parses:
     word_classes: list[dict[str, str]] | None = field(default=None, repr=False)
     """Under a grammar for parsing, each sentence's unknown words, with the classes that `log_prob` is for."""
     _restored: list[str] | None = field(default=None, repr=False)
+    _proven: NDArray[np.bool_] | None = field(default=None, repr=False)
+
+    @property
+    def proven(self) -> NDArray[np.bool_]:
+        """False where `parse` on a large grammar found a tree, but no proof that it is the best."""
+        return np.ones(len(self), bool) if self._proven is None else self._proven
 
     def __len__(self) -> int:
         return len(self.log_prob)
@@ -41,6 +47,15 @@ class Parses:
                 self._restored or self.trees.brackets(), self.log_prob > -np.inf, strict=True
             )
         ]
+
+
+class TopTokens(NamedTuple):
+    """The likeliest next tokens, likeliest first. Both are shaped like the rows that they come from."""
+
+    tokens: Any
+    """T is the end of the sentence."""
+    probabilities: Any
+    """Or their logs. They are those of the whole law, so they sum to less than 1."""
 
 
 @dataclass(frozen=True, eq=False)

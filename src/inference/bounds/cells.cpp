@@ -2,10 +2,9 @@
 //   parent[a] ≤ Σ M_abc sL_b sR_c + uR Σ M_abc sL_b + uL Σ M_abc sR_c + uL uR.
 // Whatever is not computed is bounded for all heads at once, and added to the floor.
 
-#include <array>
-#include <bit>
+#include "inference/bounds/cells.hpp"
 
-#include "inference/bounds/chart.hpp"
+#include <array>
 
 namespace randlang::inference::bounds {
 namespace {
@@ -17,30 +16,41 @@ constexpr double kLeastValue = 0x1p-300;
 
 // A beam expects each join to cost at most this many bits, which empties the spans that no likely parse uses.
 constexpr int kJoinBits = 6;
-// The root's symbol need not be among the likeliest over the whole sentence.
-constexpr int kRootBits = 8;
 // Unlisted rules are looked up where they could add this many thresholds to the floor.
 constexpr double kWorthLookUp = 512, kWorthWordLookUp = 256;
 // An entry below this share of the floor goes into it.
 constexpr double kShareOfFloor = 0.5;
 constexpr double kEntrySteps = 8, kCellSteps = 20;
 
-double power_of_two(std::int64_t power) { return std::bit_cast<double>((power + 1023) << 52); }
-int exponent(double value) { return static_cast<int>(std::bit_cast<std::int64_t>(value) >> 52) - 1023; }
+constexpr std::size_t kMostEntries = std::size_t{1} << 24, kMostEntriesForEachCell = 32;
 
 }  // namespace
 
-void Chart::open(std::uint32_t start, std::uint32_t end, std::int64_t power, int beam_bits) {
-  is_root_ = end - start == words_.size();
+Cells::Cells(const Index& index)
+    : index_(index), place_(index.survey.grammar.symbols()), right_place_(place_.size()) {}
+
+void Cells::start(const Mode& mode, Steps& steps, double limit) {
+  mode_ = mode;
+  steps_ = &steps;
+  limit_ = limit;
+  entries_.clear();
+}
+
+bool Cells::exhausted(std::size_t cells, std::size_t words) const {
+  const std::size_t room = kMostEntries + kMostEntriesForEachCell * cells + 512 * words;
+  return steps_->taken() > limit_ || entries_.size() > std::min(room, std::size_t{1} << 31);
+}
+
+void Cells::open(std::int64_t power, Threshold threshold) {
+  keeps_all_ = threshold.keeps_all;
   power_ = power;
   floor_ = 0;
   opened_at_ = steps_->taken();
-  double bits = -beam_bits - (is_root_ ? kRootBits : 0);
-  if (pruning_.guide) bits = from_[start] + to_[end] + (is_root_ ? pruning_.guide->root : 0) - power;
+  const double bits = threshold.relative ? threshold.log : threshold.log - static_cast<double>(power);
   threshold_ = std::exp2(std::clamp<double>(bits, -kRangeBits, kRangeBits));
 }
 
-[[gnu::always_inline]] inline Chart::Entry& Chart::pending(Symbol head) {
+[[gnu::always_inline]] inline Entry& Cells::pending(Symbol head) {
   if (place_[head] == 0) {
     pending_.push_back({0, 0, head, {}});
     place_[head] = pending_.size();
@@ -48,16 +58,24 @@ void Chart::open(std::uint32_t start, std::uint32_t end, std::int64_t power, int
   return pending_[place_[head] - 1];
 }
 
-[[gnu::always_inline]] inline void Chart::add(Symbol head, double low, double high, Origin origin) {
+[[gnu::always_inline]] inline void Cells::add(Symbol head, double low, double high, Origin origin) {
   Entry& entry = pending(head);
+  origin.term = static_cast<float>(low);
+  if (mode_.best) {
+    // `high` already holds the best term so far, which is at least `low`, and what the floors add.
+    entry.high += std::max(0.0, high - entry.low);
+    if (low <= entry.low) return;
+    entry.low = low;
+    entry.origin = origin;
+    return;
+  }
   entry.low += low;
   entry.high += high;
-  origin.term = static_cast<float>(low);
   if (origin.term > entry.origin.term) entry.origin = origin;
 }
 
 // Adds the unlisted rules with these children, whose values multiply to between `low` and `high`.
-void Chart::look_up(const Layer& layer, std::span<const Norm> norms, Symbol left, Symbol right, double low,
+void Cells::look_up(const Layer& layer, std::span<const Norm> norms, Symbol left, Symbol right, double low,
                     double high, Origin origin) {
   constexpr std::size_t kChunk = 256;
   std::array<Symbol, kChunk> heads, lefts, rights;
@@ -81,17 +99,17 @@ void Chart::look_up(const Layer& layer, std::span<const Norm> norms, Symbol left
   floor_ += rounded_up(threshold_);
 }
 
-Chart::Cell Chart::leaf(std::uint32_t position) {
-  const Symbol word = words_[position];
+Cell Cells::leaf(Symbol word, Threshold threshold) {
   if (!index_.survey.words) {
-    open(position, position + 1, 0, 0);
+    open(0, threshold);
     threshold_ = std::min(threshold_, 1.0);
     add(word, 1, 1, {0, 1, 0, 0, 0});
     return close({}, 0);
   }
   const Layer& layer = *index_.survey.words;
   const auto rules = index_.words[word];
-  open(position, position + 1, 0, pruning_.bits - exponent(rules.empty() ? layer.cut() : rules[0].weight));
+  if (threshold.relative) threshold.log += exponent(rules.empty() ? layer.cut() : rules[0].weight);
+  open(0, threshold);
   std::size_t i = 0;
   for (; i < rules.size() && rules[i].weight >= threshold_; ++i) {
     add(rules[i].head, rules[i].weight, rules[i].weight, {0, rules[i].weight, 0, 0, 0});
@@ -104,11 +122,12 @@ Chart::Cell Chart::leaf(std::uint32_t position) {
   return close(index_.word_norms, -kRangeBits);
 }
 
-Chart::Cell Chart::join(std::span<const Cell> lefts, const Cell* rights, std::uint32_t start,
-                        std::uint32_t first_split, std::uint32_t end) {
+Cell Cells::join(std::span<const Cell> lefts, const Cell* rights, std::uint32_t first_split,
+                 Threshold threshold) {
   std::int64_t power = lefts[0].power + rights[0].power;
   for (std::size_t k = 1; k < lefts.size(); ++k) power = std::max(power, lefts[k].power + rights[k].power);
-  open(start, end, power, pruning_.bits + (pruning_.upper ? 0 : kJoinBits));
+  if (threshold.relative && !mode_.upper) threshold.log -= kJoinBits;
+  open(power, threshold);
 
   double skipped = 0;
   for (std::size_t k = 0; k < lefts.size(); ++k) {
@@ -120,17 +139,17 @@ Chart::Cell Chart::join(std::span<const Cell> lefts, const Cell* rights, std::ui
       continue;
     }
     apply_rules(left, right, scale, first_split + k);
-    if (!pruning_.upper) continue;
+    if (!mode_.upper) continue;
     apply_marginals(left, scale * right.floor, index_.with_left);
     apply_marginals(right, scale * left.floor, index_.with_right);
     floor_ += scale * left.floor * right.floor;
   }
   floor_ += skipped;
   steps_->take(static_cast<double>(lefts.size()));
-  return close(index_.rule_norms, power - (pruning_.upper ? kRangeBits : kJoinBits));
+  return close(index_.rule_norms, power - (mode_.upper ? kRangeBits : kJoinBits));
 }
 
-void Chart::apply_rules(const Cell& left, const Cell& right, double scale, std::uint32_t split) {
+void Cells::apply_rules(const Cell& left, const Cell& right, double scale, std::uint32_t split) {
   if (scale * left.top * right.top < threshold_) {
     floor_ += scale * left.top * right.top;
     return;
@@ -159,7 +178,7 @@ void Chart::apply_rules(const Cell& left, const Cell& right, double scale, std::
     const auto rules = index_.rules[lefts[i].symbol];
     auto rule = rules.begin();
     for (; rule != rules.end() && rule->weight >= least; ++rule) {
-      const std::uint32_t place = right_place_[rule->right];
+      const std::uint32_t place = right_place_[rule->other];
       if (place == 0) continue;
       const Entry& other = rights[place - 1];
       add(rule->head, low * other.low * rule->weight, high * other.high * rule->weight,
@@ -180,7 +199,7 @@ void Chart::apply_rules(const Cell& left, const Cell& right, double scale, std::
 }
 
 // Returns the sum of the right entries that it leaves.
-double Chart::look_up_pairs(std::uint32_t left, std::span<const Entry> rights, double scale,
+double Cells::look_up_pairs(std::uint32_t left, std::span<const Entry> rights, double scale,
                             std::uint32_t split) {
   const Layer& layer = index_.survey.rules;
   const Entry& one = entries_[left];
@@ -198,7 +217,7 @@ double Chart::look_up_pairs(std::uint32_t left, std::span<const Entry> rights, d
   return rest;
 }
 
-void Chart::apply_marginals(const Cell& cell, double other_floor, const Groups<Index::Head>& marginals) {
+void Cells::apply_marginals(const Cell& cell, double other_floor, const Groups<Index::Head>& marginals) {
   if (cell.top * other_floor < threshold_) {
     floor_ += cell.top * other_floor;
     return;
@@ -221,15 +240,14 @@ void Chart::apply_marginals(const Cell& cell, double other_floor, const Groups<I
 }
 
 // Keeps the heavy entries, in order of their exponents, and moves every value outwards by its rounding.
-Chart::Cell Chart::close(std::span<const Norm> norms, std::int64_t least_power) {
+Cell Cells::close(std::span<const Norm> norms, std::int64_t least_power) {
   steps_->take(kCellSteps + kEntrySteps * pending_.size());
   // A value is a sum of positive terms, with a few roundings for each step at most.
   const double rounding = 0x1p-50 * (steps_->taken() - opened_at_);
   double top = 0;
   for (const Entry& entry : pending_) top = std::max(top, entry.high);
-  double least =
-      std::max(threshold_, pruning_.upper ? kShareOfFloor * floor_ : top * power_of_two(-pruning_.bits));
-  if (is_root_) least = 0;
+  double least = std::max(threshold_, mode_.upper ? kShareOfFloor * floor_ : top * power_of_two(-mode_.bits));
+  if (keeps_all_) least = 0;
   least = std::max(least, top * power_of_two(-kRangeBits));
 
   std::array<std::uint32_t, kRangeBits + 2> starts;
@@ -247,11 +265,11 @@ Chart::Cell Chart::close(std::span<const Norm> norms, std::int64_t least_power) 
   }
   std::partial_sum(starts.begin(), starts.begin() + ranks + 1, starts.begin());
 
-  const double kept = ranks > 0 ? top : 0, floor = pruning_.upper ? floor_ + dropped : 0;
+  const double kept = ranks > 0 ? top : 0, floor = mode_.upper ? floor_ + dropped : 0;
   const std::int64_t power =
       std::max(least_power, power_ + exponent((kept + floor) * (1 + 2 * rounding)) + 1);
   const double unit = power_of_two(power_ - power), up = unit * (1 + rounding), down = unit * (1 - rounding);
-  const Cell cell{kept * up, pruning_.upper ? std::max(floor * up, kLeastValue) : 0, power,
+  const Cell cell{kept * up, mode_.upper ? std::max(floor * up, kLeastValue) : 0, power,
                   static_cast<std::uint32_t>(entries_.size()), starts[ranks]};
   entries_.resize(entries_.size() + cell.count);
   for (const Entry& entry : pending_) {

@@ -7,7 +7,8 @@
 namespace randlang::inference::bounds {
 namespace {
 
-constexpr std::size_t kMostEntries = std::size_t{1} << 24, kMostEntriesForEachCell = 32;
+// The root's symbol need not be among the likeliest over the whole sentence.
+constexpr int kRootBits = 8;
 // A floor stands for any symbol, so it can spare a derivation the rule at either edge of its span. Where that
 // rule is this many bits below certain or more, the threshold is lowered to match.
 constexpr double kUsualJoin = 4;
@@ -20,77 +21,76 @@ double root_weight(const Language& language, Symbol symbol) {
   return law ? (*law)[symbol] : 1.0 / language.symbols();
 }
 
-Chart::Chart(const Index& index, const Language& language)
-    : index_(index), language_(language), place_(language.symbols()), right_place_(language.symbols()) {}
+Chart::Chart(const Index& index, const Language& language) : language_(language), cells_(index) {}
 
 double Chart::bytes(const Language& language, std::size_t length) {
   const auto n = static_cast<double>(length);
-  return sizeof(Cell) * (std::holds_alternative<Balanced>(language.trees()) ? n : n * (n + 3) / 2);
+  return std::holds_alternative<Balanced>(language.trees()) ? sizeof(Cell) * n : Spans::bytes(n);
 }
 
 std::optional<Found> Chart::run(std::span<const Symbol> words, const Pruning& pruning, Steps& steps,
                                 double limit) {
   words_ = words;
-  steps_ = &steps;
-  limit_ = limit;
   follow(pruning);
-  entries_.clear();
+  cells_.start(pruning.mode, steps, limit);
   const auto top = std::holds_alternative<Balanced>(language_.trees()) ? balanced_tree() : any_trees();
   if (!top) return {};
 
-  double low = 0, high = top->floor, best = 0;
+  double low = 0, high = 0, best = 0;
   std::uint32_t best_entry = 0;
-  for (const Entry& entry : entries(*top)) {
+  const auto gather = [&](double sum, double term) {
+    return pruning.mode.best ? std::max(sum, term) : sum + term;
+  };
+  for (std::uint32_t place = top->first; place < top->first + top->count; ++place) {
+    const Entry& entry = cells_.entry(place);
     const double weight = root_weight(language_, entry.symbol), term = weight * entry.low;
-    high += weight * entry.high;
+    high = gather(high, weight * entry.high);
     if (term < 0x1p-900) continue;  // It may have been rounded up by underflow.
-    low += term;
+    low = gather(low, term);
     if (term <= best) continue;
     best = term;
-    best_entry = &entry - entries_.data();
+    best_entry = place;
   }
   // This also covers a root's law that sums to a little over 1.
   const double rounding = 1e-11 + 0x1p-51 * language_.symbols(), unit = top->power * std::numbers::ln2;
-  Found found{
-      std::log(low) + unit - rounding, pruning.upper ? std::log(high) + unit + rounding : kInfinity, {}};
+  Found found{std::log(low) + unit - rounding,
+              pruning.mode.upper ? std::log(high + top->floor) + unit + rounding : kInfinity,
+              {}};
   if (best > 0) found.guide = trace(best_entry);
   return found;
 }
 
-// Cells are kept by start, and those of the present end also in a column, so both runs are contiguous.
-std::optional<Chart::Cell> Chart::any_trees() {
+std::optional<Cell> Chart::any_trees() {
   const std::size_t n = words_.size();
-  cells_.resize(n * (n + 1) / 2);
-  column_.resize(n);
+  spans_.reset(n);
   for (std::uint32_t end = 1; end <= n; ++end) {
-    for (std::uint32_t start = end; start-- > 0;) {
-      Cell* const row = &cells_[start * (2 * n - start + 1) / 2];
-      const std::size_t splits = end - start - 1;
-      row[splits] = splits ? join({row, splits}, &column_[start + 1], start, start + 1, end) : leaf(start);
-      column_[start] = row[splits];
-      if (exhausted()) return {};
+    spans_.set(end - 1, end, cells_.leaf(words_[end - 1], threshold(end - 1, end)));
+    for (std::uint32_t start = end - 1; start-- > 0;) {
+      spans_.join(cells_, start, end, threshold(start, end));
+      if (cells_.exhausted(spans_.size(), n)) return {};
     }
   }
-  return column_[0];
+  return spans_.from(0);
 }
 
-std::optional<Chart::Cell> Chart::balanced_tree() {
+std::optional<Cell> Chart::balanced_tree() {
   const std::size_t n = words_.size();
-  cells_.resize(n);
+  level_.resize(n);
   for (std::uint32_t width = 1; width <= n; width *= 2) {
     for (std::uint32_t start = 0, half = width / 2; start < n; start += width) {
-      cells_[start] =
-          half ? join({&cells_[start], 1}, &cells_[start + half], start, start + half, start + width)
-               : leaf(start);
-      if (exhausted()) return {};
+      const Threshold least = threshold(start, start + width);
+      level_[start] = half ? cells_.join({&level_[start], 1}, &level_[start + half], start + half, least)
+                           : cells_.leaf(words_[start], least);
+      if (cells_.exhausted(n, n)) return {};
     }
   }
-  return cells_[0];
+  return level_[0];
 }
 
-bool Chart::exhausted() const {
-  const std::size_t room = kMostEntries + kMostEntriesForEachCell * cells_.size() + 512 * words_.size();
-  return steps_->taken() > limit_ || entries_.size() > std::min(room, std::size_t{1} << 31);
+Threshold Chart::threshold(std::uint32_t start, std::uint32_t end) const {
+  const bool is_root = end - start == words_.size();
+  if (!pruning_.guide) return {-1.0 * pruning_.mode.bits - (is_root ? kRootBits : 0), true, is_root};
+  return {from_[start] + to_[end] + (is_root ? pruning_.guide->root : 0), false, is_root};
 }
 
 // The guide's weight for a span is the product of its word rules, and of the rules that join inside it.
@@ -103,7 +103,7 @@ void Chart::follow(const Pruning& pruning) {
   double before = 0;
   for (std::size_t i = 0; i <= words_.size(); ++i) {
     const double rarity = std::min(0.0, guide.joins[i] + kUsualJoin);
-    to_[i] = before + rarity - pruning.bits;
+    to_[i] = before + rarity - pruning.mode.bits;
     before += guide.joins[i];
     from_[i] = rarity - before;
     if (i < words_.size()) before += guide.words[i];
@@ -111,10 +111,13 @@ void Chart::follow(const Pruning& pruning) {
 }
 
 Guide Chart::trace(std::uint32_t top) const {
-  Guide guide{{}, std::vector<double>(words_.size() + 1)};
-  guide.total = guide.root = std::log2(root_weight(language_, entries_[top].symbol));
+  Guide guide;
+  guide.joins.resize(words_.size() + 1);
+  guide.total = guide.root = std::log2(root_weight(language_, cells_.entry(top).symbol));
   for (std::vector<std::uint32_t> due{top}; !due.empty();) {
-    const Origin& origin = entries_[due.back()].origin;
+    const Entry& entry = cells_.entry(due.back());
+    const Origin& origin = entry.origin;
+    guide.nodes.push_back({entry.symbol, origin.split > 0});
     due.pop_back();
     const double weight = std::log2(static_cast<double>(origin.weight));
     guide.total += weight;

@@ -14,7 +14,55 @@ constexpr double kRuleBytes = 48, kWordRuleBytes = 20, kSymbolBytes = 400, kWord
 // Reading and sorting each take about this many steps for a listed rule.
 constexpr double kListingSteps = 25;
 
-using Rows = std::vector<std::vector<HeavyRow::Rule>>;
+// The marginals read each row down to a cut this much lower, which takes about this many times the rules.
+constexpr double kDeeper = 256, kDeeperRules = 8;
+
+using HeavyRows = std::vector<std::vector<HeavyRow::Rule>>;
+
+// Calls sorted(size) after each group.
+template <class Item, class Sorted>
+void sort_groups(Groups<Item>& groups, int threads, const Sorted& sorted) {
+  constexpr std::size_t kKeysInTask = 64;
+  const std::size_t keys = groups.size();
+  parallel_for((keys + kKeysInTask - 1) / kKeysInTask, threads, [&](std::size_t task, int /*worker*/) {
+    for (std::size_t key = task * kKeysInTask; key < std::min(keys, (task + 1) * kKeysInTask); ++key) {
+      const auto group = groups.items().subspan(groups[key].data() - groups[0].data(), groups[key].size());
+      if (group.size() < 2) continue;
+      boost::sort::pdqsort_branchless(group.begin(), group.end(),
+                                      [](const Item& a, const Item& b) { return a.weight > b.weight; });
+      sorted(group.size());
+    }
+  });
+}
+
+// Swaps the key of each item with its member `field`.
+template <class Item>
+Groups<Item> refiled(const Groups<Item>& groups, Symbol Item::* field, int threads) {
+  Groups<Item> other(groups.size(), [&](const auto& add) {
+    for (Symbol key = 0; key < groups.size(); ++key) {
+      if (key % 64 == 0) poll_interrupt();
+      for (Item item : groups[key]) {
+        const Symbol new_key = std::exchange(item.*field, key);
+        add(new_key, item);
+      }
+    }
+  });
+  sort_groups(other, threads, [](std::size_t /*size*/) {});
+  return other;
+}
+
+// Sums a row over one child, and keeps the sums that reach `cut`. The other child, `kept`, becomes the left
+// one.
+std::vector<HeavyRow::Rule> summed(std::span<const HeavyRow::Rule> row, Symbol HeavyRow::Rule::* kept,
+                                   double cut, std::vector<double>& zeros) {
+  std::vector<HeavyRow::Rule> sums;
+  for (const HeavyRow::Rule& rule : row) zeros[rule.*kept] += rule.weight;
+  for (const HeavyRow::Rule& rule : row) {
+    const float sum = rounded_up(std::exchange(zeros[rule.*kept], 0));
+    if (sum >= cut) sums.push_back({rule.*kept, 0, sum});
+  }
+  return sums;
+}
 
 class Builder {
  public:
@@ -23,7 +71,7 @@ class Builder {
   }
 
   // Returns the most that a row leaves unlisted.
-  double read(const Layer& layer, Rows& rows, std::vector<Norm>& norms) const {
+  double read(const Layer& layer, HeavyRows& rows, std::vector<Norm>& norms) const {
     rows.resize(symbols_);
     norms.resize(symbols_);
     std::vector<double> unlisted(symbols_);
@@ -38,25 +86,19 @@ class Builder {
     return std::ranges::max(unlisted);
   }
 
-  // Each row summed over one child. The other, `kept`, becomes the left one.
-  Rows marginals(const Rows& rows, Symbol HeavyRow::Rule::* kept) const {
-    Rows out(symbols_);
+  HeavyRows marginals(const HeavyRows& rows, Symbol HeavyRow::Rule::* kept) const {
+    HeavyRows out(symbols_);
     std::vector<std::vector<double>> scratch(thread_count(threads_));
     parallel_for(symbols_, threads_, [&](std::size_t head, int worker) {
-      std::vector<double>& sums = scratch[worker];
-      sums.resize(symbols_);
-      for (const HeavyRow::Rule& rule : rows[head]) sums[rule.*kept] += rule.weight;
-      for (const HeavyRow::Rule& rule : rows[head]) {
-        const float sum = rounded_up(std::exchange(sums[rule.*kept], 0));
-        if (sum >= Index::kMarginalCut) out[head].push_back({rule.*kept, 0, sum});
-      }
+      scratch[worker].resize(symbols_);
+      out[head] = summed(rows[head], kept, Index::kMarginalCut, scratch[worker]);
     });
     return out;
   }
 
   // Files item(head, rule) under the rule's left child.
   template <class Item>
-  auto file(const Rows& rows, std::size_t keys, const Item& item) const {
+  auto file(const HeavyRows& rows, std::size_t keys, const Item& item) const {
     using Filed = decltype(item(0, {}));
     Groups<Filed> groups(keys, [&](const auto& add) {
       for (Symbol head = 0; head < symbols_; ++head) {
@@ -64,16 +106,8 @@ class Builder {
         for (const HeavyRow::Rule& rule : rows[head]) add(rule.left, item(head, rule));
       }
     });
-    constexpr std::size_t kKeysInTask = 64;
-    parallel_for((keys + kKeysInTask - 1) / kKeysInTask, threads_, [&](std::size_t task, int /*worker*/) {
-      for (std::size_t key = task * kKeysInTask; key < std::min(keys, (task + 1) * kKeysInTask); ++key) {
-        const auto group = groups.items().subspan(groups[key].data() - groups[0].data(), groups[key].size());
-        if (group.size() < 2) continue;
-        Steps steps(meter_, symbols_, kListingSteps * group.size());
-        boost::sort::pdqsort_branchless(group.begin(), group.end(),
-                                        [](const Filed& a, const Filed& b) { return a.weight > b.weight; });
-        steps.take(kListingSteps * group.size());
-      }
+    sort_groups(groups, threads_, [&](std::size_t size) {
+      Steps(meter_, symbols_, kListingSteps * size).take(kListingSteps * size);
     });
     return groups;
   }
@@ -103,8 +137,9 @@ Index::Index(const Survey& survey, int threads) : survey(survey) {
 
   const Builder builder(N, 1.25 * listed + listed_words, threads);
   const auto as_head = [](Symbol head, HeavyRow::Rule rule) { return Head{head, rule.weight}; };
-  Rows rows;
+  HeavyRows rows;
   unlisted = builder.read(survey.rules, rows, rule_norms);
+  for (const Norm& norm : rule_norms) shrink = std::min(shrink, norm.shrink);
   with_left = builder.file(builder.marginals(rows, &HeavyRow::Rule::left), N, as_head);
   with_right = builder.file(builder.marginals(rows, &HeavyRow::Rule::right), N, as_head);
   rules = builder.file(rows, N,
@@ -112,6 +147,47 @@ Index::Index(const Survey& survey, int threads) : survey(survey) {
   if (!survey.words) return;
   builder.read(*survey.words, rows, word_norms);
   words = builder.file(rows, T, as_head);
+}
+
+// A closure costs N² times the links of a head, so fewer of them are kept as N grows.
+Marginals::Marginals(const Survey& survey, int threads)
+    : cut(std::clamp(1e-16 * std::pow(survey.grammar.symbols(), 2), 1e-12, 1e-6)) {
+  const Symbol N = survey.grammar.symbols();
+  const double listed = survey.rules.mean_listed(), steps = kListingSteps * kDeeperRules * listed / 4;
+  require_memory(kRuleBytes * N * std::min<double>(N, listed),
+                 message("the marginals of the rules at N = ", N));
+  const Layer layer = survey.rules.deepened(kDeeper);
+  Meter* const meter = Meter::current();
+  Steps::plan(meter, N, N * steps);
+  HeavyRows by_left(N), by_right(N);
+  std::vector<double> unlisted(N), shrinks(N);
+  std::vector<std::vector<double>> scratch(thread_count(threads));
+  parallel_for(N, threads, [&](std::size_t head, int worker) {
+    const HeavyRow row = layer.read(head);
+    scratch[worker].resize(N);
+    by_left[head] = summed(row.rules, &HeavyRow::Rule::left, cut, scratch[worker]);
+    by_right[head] = summed(row.rules, &HeavyRow::Rule::right, cut, scratch[worker]);
+    unlisted[head] = row.unlisted;
+    shrinks[head] = row.norm.shrink;
+    Steps(meter, N, steps).take(steps);
+  });
+  unread = std::ranges::max(unlisted);
+  shrink = std::ranges::min(shrinks) * (1 - 0x1p-22);
+  const auto links = [&](const HeavyRows& rows) {
+    Links all(N, [&](const auto& add) {
+      for (Symbol head = 0; head < N; ++head) {
+        for (const HeavyRow::Rule& sum : rows[head]) add(head, Link{sum.left, sum.weight});
+      }
+    });
+    sort_groups(all, threads, [](std::size_t /*size*/) {});
+    return all;
+  };
+  lefts = links(by_left);
+  rights = links(by_right);
+}
+
+Marginals::Links Marginals::reversed(const Links& links, int threads) {
+  return refiled(links, &Link::to, threads);
 }
 
 std::shared_ptr<const SharedIndex> SharedIndex::of(const Grammar& grammar) {
@@ -132,6 +208,14 @@ const Survey& SharedIndex::survey() const {
 
 const Index& SharedIndex::index(int threads) const {
   return index_.get([&] { return Index(survey(), threads); });
+}
+
+const Groups<Index::Rule>& SharedIndex::by_right(int threads) const {
+  return by_right_.get([&] { return refiled(index(threads).rules, &Index::Rule::other, threads); });
+}
+
+const Marginals& SharedIndex::marginals(int threads) const {
+  return marginals_.get([&] { return Marginals(survey(), threads); });
 }
 
 }  // namespace randlang::inference::bounds

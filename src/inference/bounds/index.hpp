@@ -25,7 +25,7 @@ struct Survey {
 /// and every group has its heaviest first.
 struct Index {
   struct Rule {
-    Symbol right, head;
+    Symbol other, head;  ///< `other` is the child under which it is not filed
     float weight;
   };
   struct Head {
@@ -43,7 +43,29 @@ struct Index {
   Groups<Rule> rules;                        ///< by left child
   Groups<Head> words;                        ///< by word
   Groups<Head> with_left, with_right;        ///< by one child: the listed rules, summed over the other
+  double shrink = 1;                         ///< takes any branching rule's weight to a lower bound
   double unlisted = 0;                       ///< the most that any head's unlisted branching rules sum to
+};
+
+/// The rules of each head summed over one child, which is how a prefix sees them. They come from deeper in
+/// the rows than the index, since N light rules add up in each.
+struct Marginals {
+  struct Link {
+    Symbol to;
+    float weight;  ///< an upper bound, once `unread` is added
+  };
+  using Links = Groups<Link>;
+
+  /// Refused before any work if they would not fit in memory.
+  Marginals(const Survey& survey, int threads);
+
+  /// The same links from their other ends.
+  static Links reversed(const Links& links, int threads);
+
+  Links lefts, rights;  ///< by head, heaviest first
+  double cut;           ///< lighter sums are not listed
+  double unread = 0;    ///< the most that a head's rules hold beyond the depth that was read
+  double shrink = 1;    ///< takes any weight to a lower bound
 };
 
 /// The survey and index of one grammar, each made on first use.
@@ -55,11 +77,16 @@ class SharedIndex {
 
   const Survey& survey() const;
   const Index& index(int threads) const;
+  /// The listed rules by their right child.
+  const Groups<Index::Rule>& by_right(int threads) const;
+  const Marginals& marginals(int threads) const;
 
  private:
   Grammar grammar_;
   Lazy<Survey> survey_;
   Lazy<Index> index_;
+  Lazy<Groups<Index::Rule>> by_right_;
+  Lazy<Marginals> marginals_;
 };
 
 }  // namespace randlang::inference::bounds

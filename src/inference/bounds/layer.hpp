@@ -39,6 +39,9 @@ class Layer {
   /// The rows must outlive it.
   explicit Layer(const Rows& rows);
 
+  /// One whose cut is this many times lower, and whose normalisers are closer.
+  Layer deepened(double factor) const;
+
   const Rows& rows() const { return *rows_; }
   /// A rule is listed exactly if Norm::log_high reaches this.
   double log_cut() const { return log_cut_; }
@@ -55,6 +58,7 @@ class Layer {
 
   const Rows* rows_;
   std::uint64_t wanted_;  // listed rules in an average row
+  double sum_tolerance_;
   double log_cut_, cut_ = 0, mean_listed_ = 0, mean_unlisted_ = 0;
 };
 

@@ -8,8 +8,11 @@ namespace {
 constexpr double kUsualStepsForWord = 1e4, kUsualStepsForSpan = 1e3, kUsualStepsForSplit = 16;
 
 // A beam finds a derivation, and a pass that it guides then gives both bounds.
-constexpr int kAttempts = 7;
+constexpr int kAttempts = 14;
 constexpr int kFirstBeamBits = 13, kMoreBeamBits = 4, kFirstGuidedBits = 21;
+constexpr int kMostBeamBits = 50, kMostGuidedBits = 58;
+// Past this, a beam that finds nothing has met a foreign word, and widens twice as fast.
+constexpr int kNarrowBeamBits = 25;
 // A poor guide makes its pass slow, so that is given up after this many times the usual steps, and after four
 // times as many in each further attempt.
 constexpr double kFirstAllowance = 6;
@@ -28,13 +31,14 @@ double log_low(const Layer& layer, const Norm& norm, Symbol head, Symbol left, S
 
 }  // namespace
 
-bool Interval::closed(std::size_t length) const { return low == high || high - low <= kPrecision * length; }
+Search::Search(const Index& index, const Language& language, bool hasty)
+    : index_(index), language_(language), hasty_(hasty), chart_(index, language) {}
 
-Search::Search(const Index& index, const Language& language)
-    : index_(index), language_(language), chart_(index, language) {}
-
-bool Search::has_trees(const Language& language, std::size_t length) {
-  return has_length(language.trees(), length);
+bool Search::is_possible(const Language& language, std::span<const Symbol> words) {
+  if (!has_length(language.trees(), words.size())) return false;
+  if (std::ranges::any_of(words, [&](Symbol word) { return word >= language.words(); })) return false;
+  // Without a word layer, a lone word is the root.
+  return words.size() != 1 || language.grammar().word_rules() || root_weight(language, words[0]) > 0;
 }
 
 double Search::spans(const Language& language, std::size_t length) {
@@ -48,7 +52,7 @@ double Search::splits(const Language& language, std::size_t length) {
 }
 
 double Search::usual_steps(const Language& language, std::size_t length) {
-  if (!has_trees(language, length)) return 0;
+  if (!has_length(language.trees(), length)) return 0;
   return kUsualStepsForWord * length + kUsualStepsForSpan * spans(language, length) +
          kUsualStepsForSplit * splits(language, length);
 }
@@ -62,6 +66,16 @@ void Search::narrow(Interval& interval, double low, double high, std::size_t len
 }
 
 Interval Search::tighten(std::span<const Symbol> words, Steps& steps, double limit) {
+  return climb(words, steps, limit, nullptr);
+}
+
+Interval Search::best(std::span<const Symbol> words, Steps& steps, double limit, std::vector<Node>& tree) {
+  Interval interval = climb(words, steps, limit, &tree);
+  if (tree.empty()) interval.low = plain_bound(words, tree);
+  return interval;
+}
+
+Interval Search::climb(std::span<const Symbol> words, Steps& steps, double limit, std::vector<Node>* tree) {
   const std::size_t n = words.size();
   limit += steps.taken();
   Interval interval{-kInfinity, 0};
@@ -70,21 +84,30 @@ Interval Search::tighten(std::span<const Symbol> words, Steps& steps, double lim
   const auto pass = [&](const Pruning& pruning, double until) -> std::optional<double> {
     std::optional<Found> found = chart_.run(words, pruning, steps, std::min(until, limit));
     if (!found) return {};
+    const double before = interval.low;
     narrow(interval, found->low, found->high, n);
+    if (tree && found->guide && interval.low > before) *tree = found->guide->nodes;
     if (found->guide && (!guide || found->guide->total > guide->total)) guide = std::move(found->guide);
     return found->high - found->low;
   };
-  int beam_bits = kFirstBeamBits, guided_bits = kFirstGuidedBits;
+  const bool balanced = std::holds_alternative<Balanced>(language_.trees());
+  int beam_bits = kFirstBeamBits,
+      guided_bits = kFirstGuidedBits + static_cast<int>(balanced ? 0 : bits_for_length(n));
   double allowed = kFirstAllowance * usual_steps(language_, n);
   for (int attempt = 0; attempt < kAttempts && steps.taken() <= limit; ++attempt, allowed *= 4) {
     // Once the bounds are within a factor of e, there is no much better guide to find.
-    if (interval.high - interval.low > 1) {
-      pass({false, beam_bits}, limit);
-      beam_bits += kMoreBeamBits;
+    if (interval.width() > 1 && beam_bits <= kMostBeamBits) {
+      if (hasty_ && !guide && beam_bits > kNarrowBeamBits) break;
+      const bool had_guide = guide.has_value();
+      pass({{false, beam_bits, tree != nullptr}}, limit);
+      // Any floor can stand for the rare rule that narrower beams lost, so all must be as far down.
+      if (guide && !had_guide) guided_bits = std::max(guided_bits, beam_bits - kMoreBeamBits);
+      beam_bits += kMoreBeamBits * (guide || beam_bits < kNarrowBeamBits ? 1 : 2);
     }
     if (!guide) continue;
-    const std::optional<double> gap = pass({true, guided_bits, &*guide}, steps.taken() + allowed);
-    if (interval.closed(n)) break;
+    const std::optional<double> gap =
+        pass({{true, guided_bits, tree != nullptr}, &*guide}, steps.taken() + allowed);
+    if (interval.closed(n) || guided_bits > kMostGuidedBits) break;
     // The gap falls about as the threshold does.
     if (gap) guided_bits += static_cast<int>(std::clamp(2 + std::log2(*gap / (kPrecision * n)), 2.0, 8.0));
   }
@@ -92,36 +115,44 @@ Interval Search::tighten(std::span<const Symbol> words, Steps& steps, double lim
 }
 
 Interval Search::salvage(std::span<const Symbol> words, Interval known, Steps& steps, double limit) {
-  narrow(known, plain_derivation(words), kInfinity, words.size());
+  std::vector<Node> tree;
+  known.narrow({plain_bound(words, tree), kInfinity});
   limit += steps.taken();
   for (int bits = 4; bits <= 28 && !known.closed(words.size()); bits += 6) {
-    const std::optional<Found> found = chart_.run(words, {true, bits}, steps, limit);
+    const std::optional<Found> found = chart_.run(words, {{true, bits}}, steps, limit);
     if (!found) break;
     narrow(known, found->low, found->high, words.size());
   }
   return known;
 }
 
-// The weight of the derivation that joins neighbours level by level, with the root's symbol at every join.
-double Search::plain_derivation(std::span<const Symbol> words) const {
+double Search::plain_bound(std::span<const Symbol> words, std::vector<Node>& tree) const {
+  const std::size_t top = tree.size();
+  const double log = plain_derivation(words, true, tree);
+  Interval interval;
+  narrow(interval, log + std::log(root_weight(language_, tree[top].symbol)), kInfinity, words.size());
+  return interval.low;
+}
+
+// Splits the words in half, with the root's symbol at every join. Returns the log weight of the rules.
+double Search::plain_derivation(std::span<const Symbol> words, bool is_root, std::vector<Node>& tree) const {
   const Symbol root = likeliest_root(language_);
-  std::vector<Symbol> level(words.begin(), words.end());
-  double log = 0;
-  if (const auto& layer = index_.survey.words) {
-    for (Symbol& symbol : level) {
-      const Symbol word = symbol;
-      symbol = words.size() == 1 || index_.words[word].empty() ? root : index_.words[word][0].head;
-      log += log_low(*layer, index_.word_norms[symbol], symbol, word, 0);
-    }
+  if (words.size() == 1) {
+    const auto& layer = index_.survey.words;
+    const Symbol word = words[0];
+    const Symbol head = !layer                                  ? word
+                        : is_root || index_.words[word].empty() ? root
+                                                                : index_.words[word][0].head;
+    tree.push_back({head, false});
+    return layer ? log_low(*layer, index_.word_norms[head], head, word, 0) : 0;
   }
-  for (; level.size() > 1; level.resize((level.size() + 1) / 2)) {
-    for (std::size_t i = 0; i < level.size(); i += 2) {
-      const bool paired = i + 1 < level.size();
-      if (paired) log += log_low(index_.survey.rules, index_.rule_norms[root], root, level[i], level[i + 1]);
-      level[i / 2] = paired ? root : level[i];
-    }
-  }
-  return log + std::log(root_weight(language_, level[0]));
+  tree.push_back({root, true});
+  const std::size_t half = words.size() / 2, left = tree.size();
+  double log = plain_derivation(words.first(half), false, tree);
+  const std::size_t right = tree.size();
+  log += plain_derivation(words.subspan(half), false, tree);
+  return log +
+         log_low(index_.survey.rules, index_.rule_norms[root], root, tree[left].symbol, tree[right].symbol);
 }
 
 }  // namespace randlang::inference::bounds

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "inference/bounds/vectors.hpp"
+#include "randlang/language/language.hpp"
+
+namespace randlang::inference::bounds {
+
+/// What prefixes need to know about the words that are yet to come, for Bernoulli trees without limits on
+/// their length, or for balanced ones.
+struct Outlook {
+  Outlook(const SharedIndex& shared, const Language& language, int threads);
+
+  Hop left_hop() const { return {marginals, marginals.lefts, left_sums}; }
+
+  const Index& index;
+  const Marginals& marginals;
+  /// A node's probability of branching, and 0 for balanced trees. Trees that never branch have depth 0.
+  double branching = 0;
+  int depth = 0;
+  Vector root;
+  std::optional<Closure> down_left;  ///< for Bernoulli trees
+  std::vector<double> left_sums;     ///< for balanced trees: at least the column sums of the left marginal
+};
+
+/// What a window needs to know about the words before it.
+struct Background {
+  Background(const SharedIndex& shared, const Language& language, const Outlook& outlook, int threads);
+
+  const Groups<Index::Rule>& by_right;
+  double tokens;  ///< in a sentence, with its end, on average
+  /// The expected number of nodes with each symbol in a sentence, and at least that of the right children
+  /// that they would have if they all branched. Balanced trees have one for each height.
+  std::vector<Vector> nodes, rights;
+  std::optional<Closure> up_right;  ///< for Bernoulli trees
+  Marginals::Links parents;         ///< for balanced trees: the right marginal, by child
+};
+
+}  // namespace randlang::inference::bounds

@@ -1,0 +1,286 @@
+#include "inference/bounds/vectors.hpp"
+
+namespace randlang::inference::bounds {
+namespace {
+
+// Covers a float's rounding, and that of a sum of up to 10⁹ doubles.
+constexpr double kOutwards = 0x1p-22;
+constexpr double kLeastFloat = 0x1p-100, kLeastFactor = 0x1p-55;
+constexpr double kRunRounding = (kClosureRun + 3) * 0x1p-24;
+constexpr std::int64_t kMostScale = 500;
+// A symbol below this share of the floor goes into it.
+constexpr double kSeedShareOfFloor = 0.5;
+// Unlisted rules are looked up where one symbol's could add this many thresholds to the floor, for symbols
+// down to this share of the heaviest.
+constexpr double kWorthRowLookUp = 256, kLeastLookedUp = 1e-3;
+constexpr double kListSteps = 8, kSymbolSteps = 2, kTableSteps = 0.15;
+
+Weight outwards(double low, double high, std::int64_t power) {
+  return {low * (1 - kOutwards), high * (1 + kOutwards), power};
+}
+
+}  // namespace
+
+Vector Vector::of(std::span<const double> lows, std::span<const double> highs, double floor,
+                  std::int64_t power) {
+  const double most = std::ranges::max(highs) + floor;
+  if (most == 0) return {};
+  Vector vector;
+  const int shift = exponent(most) + 1;
+  const double unit = power_of_two(-shift), up = unit * (1 + kOutwards), down = unit * (1 - kOutwards);
+  vector.values.resize(highs.size());
+  double sum = 0;
+  for (std::size_t i = 0; i < highs.size(); ++i) {
+    const double low = lows[i] * down, high = std::max((highs[i] + floor) * up, kLeastFloat);
+    vector.values[i] = {static_cast<float>(low < kLeastFloat ? 0 : low), static_cast<float>(high)};
+    sum += high;
+  }
+  vector.power = power + shift;
+  vector.top = most * up;
+  vector.sum = sum;
+  vector.floor = floor * up;
+  return vector;
+}
+
+void Vector::limit_sum(Weight most) {
+  const std::int64_t shift = most.power - power;
+  if (shift < kMostScale) sum = std::min(sum, most.high * power_of_two(std::max(shift, -kMostScale)));
+}
+
+Weight Vector::dot(const Cell& cell, std::span<const Entry> entries) const {
+  if (empty()) return {};
+  double low = 0, high = cell.floor * sum;
+  for (const Entry& entry : entries) {
+    low += entry.low * values[entry.symbol].low;
+    high += entry.high * values[entry.symbol].high;
+  }
+  return outwards(low, high, power + cell.power);
+}
+
+Weight Vector::dot(const Vector& other) const {
+  double low = 0, high = 0;
+  for (std::size_t i = 0; i < std::min(values.size(), other.values.size()); ++i) {
+    low += static_cast<double>(values[i].low) * other.values[i].low;
+    high += static_cast<double>(values[i].high) * other.values[i].high;
+  }
+  return outwards(low, high, power + other.power);
+}
+
+VectorSum::VectorSum(const Index& index)
+    : index_(index),
+      symbols_(index.survey.grammar.symbols()),
+      lows_((symbols_ + kClosureBlock - 1) / kClosureBlock * kClosureBlock),
+      highs_(lows_.size()) {}
+
+void VectorSum::start(bool upper, Steps& steps, double limit) {
+  upper_ = upper;
+  limit_ = limit;
+  overflowed_ = false;
+  steps_ = &steps;
+}
+
+void VectorSum::open(double log_threshold) {
+  power_ = static_cast<std::int64_t>(std::floor(log_threshold));
+  threshold_ = std::exp2(log_threshold - static_cast<double>(power_));
+  floor_ = visits_ = 0;
+  any_ = false;
+  std::ranges::fill(lows_, 0);
+  std::ranges::fill(highs_, 0);
+}
+
+// A term whose scale is raised here is far below the threshold, so it adds to no lower bound.
+double VectorSum::scale(std::int64_t power) {
+  any_ = true;
+  overflowed_ = overflowed_ || power - power_ > kMostScale;
+  return power_of_two(std::clamp(power - power_, -kMostScale, kMostScale));
+}
+
+// The rules of one child, whose value lies between `low` and `high`.
+template <VectorSum::Member In, VectorSum::Member Out>
+void VectorSum::add_rules(const Groups<Index::Rule>& all, Symbol child, const Vector& in, double low,
+                          double high) {
+  const auto rules = all[child];
+  const double reach = high * in.sum, least = threshold_ / reach;
+  low *= index_.shrink;
+  auto rule = rules.begin();
+  for (; rule != rules.end() && rule->weight >= least; ++rule) {
+    const Vector::Value value = in.values[(*rule).*In];
+    lows_[(*rule).*Out] += low * rule->weight * value.low;
+    highs_[(*rule).*Out] += high * rule->weight * value.high;
+  }
+  visits_ += kListSteps + 2 * (rule - rules.begin());
+  if (rule != rules.end()) {
+    floor_ += reach * rule->weight;
+    return;
+  }
+  const double cut = index_.survey.rules.cut();
+  const bool heavy_rest = upper_ && cut * high * in.top > kWorthRowLookUp * threshold_;
+  floor_ += cut * high * (heavy_rest ? look_up(child, In == &Index::Rule::head, in, low, high) : in.sum);
+}
+
+// Adds the child's unlisted rules with the heaviest symbols of `in`, and returns the sum of the others.
+double VectorSum::look_up(Symbol child, bool is_left, const Vector& in, double low, double high) {
+  const Layer& layer = index_.survey.rules;
+  const double heavy = std::max(kWorthRowLookUp * threshold_ / (layer.cut() * high), kLeastLookedUp * in.top);
+  std::vector<Symbol> outs(symbols_), ins(symbols_);
+  const std::vector<Symbol> children(symbols_, child);
+  std::iota(outs.begin(), outs.end(), 0);
+  const std::vector<Symbol>& heads = is_left ? ins : outs;
+  std::vector<double> logs(symbols_);
+  double rest = 0, rest_without_floor = in.sum;
+  for (Symbol symbol = 0; symbol < symbols_; ++symbol) {
+    const Vector::Value value = in.values[symbol];
+    if (value.high < heavy || steps_->taken() > limit_) {
+      rest += value.high;
+      continue;
+    }
+    rest_without_floor -= value.low;
+    std::ranges::fill(ins, symbol);
+    layer.rows().log_weights(heads, is_left ? children : ins, is_left ? outs : children, logs);
+    const double least = std::log(threshold_ / (high * value.high));
+    for (Symbol out = 0; out < symbols_; ++out) {
+      const double log = index_.rule_norms[heads[out]].log_high(logs[out]);
+      if (log >= layer.log_cut() || log < least) continue;
+      const double weight = rounded_up(std::exp(log));
+      lows_[out] += low * weight * value.low;
+      highs_[out] += high * weight * value.high;
+    }
+    floor_ += rounded_up(threshold_);
+    steps_->take(Steps::kLookUp * symbols_);
+  }
+  return std::min(rest, rest_without_floor + kOutwards * in.sum);
+}
+
+// Children that are all at most 1 add at most `most` to any symbol.
+template <VectorSum::Member In, VectorSum::Member Out>
+void VectorSum::add_cell(const Groups<Index::Rule>& rules, const Vector& in, double most, const Cell& cell,
+                         std::span<const Entry> entries) {
+  if (in.empty()) return;
+  const double unit = scale(in.power + cell.power);
+  floor_ += unit * most * cell.floor;
+  for (const Entry& entry : entries) {
+    if (unit * most * entry.high < threshold_) {
+      floor_ += unit * most * std::min(2 * entry.high, cell.top);
+      break;
+    }
+    add_rules<In, Out>(rules, entry.symbol, in, unit * entry.low, unit * entry.high);
+  }
+  visits_ += kListSteps;
+}
+
+void VectorSum::add_rights(const Vector& heads, const Cell& left, std::span<const Entry> entries) {
+  add_cell<&Index::Rule::head, &Index::Rule::other>(index_.rules, heads, heads.sum, left, entries);
+}
+
+void VectorSum::add_heads(const Groups<Index::Rule>& by_right, const Vector& left, const Cell& right,
+                          std::span<const Entry> entries) {
+  add_cell<&Index::Rule::other, &Index::Rule::head>(by_right, left, left.top, right, entries);
+}
+
+void VectorSum::add_rights(const Vector& heads, const Vector& left, const Vector& rights) {
+  if (heads.empty() || left.empty()) return;
+  const double unit = scale(heads.power + left.power);
+  const double least = std::max(threshold_ / (unit * heads.top), 2 * left.floor);
+  double light = 0;
+  for (Symbol symbol = 0; symbol < symbols_; ++symbol) {
+    const Vector::Value value = left.values[symbol];
+    if (value.high < least) {
+      light = std::max<double>(light, value.high);
+    } else {
+      add_rules<&Index::Rule::head, &Index::Rule::other>(index_.rules, symbol, heads, unit * value.low,
+                                                         unit * value.high);
+    }
+  }
+  if (!upper_) return;
+  light *= scale(rights.power + left.power);
+  for (std::size_t i = 0; i < rights.values.size(); ++i) highs_[i] += light * rights.values[i].high;
+}
+
+void VectorSum::add_hop(const Vector& from, const Hop& hop) {
+  if (from.empty()) return;
+  const double unit = scale(from.power);
+  const double heavy = std::max(threshold_, (1 + kSeedShareOfFloor) * unit * from.floor);
+  double light = 0;
+  for (Symbol symbol = 0; symbol < symbols_; ++symbol) {
+    const double high = unit * from.values[symbol].high;
+    if (high < heavy) {
+      light = std::max(light, high);
+      continue;
+    }
+    const double low = unit * from.values[symbol].low * hop.marginals.shrink, least = threshold_ / high;
+    const auto links = hop.links[symbol];
+    auto link = links.begin();
+    for (; link != links.end() && link->weight >= least; ++link) {
+      lows_[link->to] += low * link->weight;
+      highs_[link->to] += high * link->weight;
+    }
+    floor_ += high * (link != links.end() ? link->weight : hop.marginals.cut);
+    visits_ += kListSteps + 2 * (link - links.begin());
+  }
+  if (!upper_) return;
+  // Unread rules hold little for any one head, whether it is the source of a link or its end.
+  floor_ += unit * hop.marginals.unread * (hop.arriving.empty() ? from.top : from.sum);
+  if (hop.arriving.empty()) floor_ += light;
+  for (std::size_t i = 0; i < hop.arriving.size(); ++i) highs_[i] += light * hop.arriving[i];
+}
+
+void VectorSum::add(const Cell& cell, std::span<const Entry> entries) {
+  const double unit = scale(cell.power);
+  floor_ += unit * cell.floor;
+  for (const Entry& entry : entries) {
+    if (unit * entry.low >= threshold_) lows_[entry.symbol] += unit * entry.low;
+    highs_[entry.symbol] += unit * entry.high;
+  }
+}
+
+void VectorSum::add(const Vector& vector) {
+  const double unit = scale(vector.power);
+  for (std::size_t i = 0; i < vector.values.size(); ++i) {
+    if (unit * vector.values[i].low >= threshold_) lows_[i] += unit * vector.values[i].low;
+    highs_[i] += unit * vector.values[i].high;
+  }
+}
+
+Vector VectorSum::close() {
+  steps_->take(visits_ + kSymbolSteps * symbols_);
+  if (!any_) return {};
+  // The least floor covers any term that underflowed.
+  return Vector::of(lows_, std::span(highs_).first(symbols_), upper_ ? floor_ + 0x1p-200 : 0, power_);
+}
+
+Vector VectorSum::close(const Closure& closure) {
+  const double top = std::max(std::ranges::max(highs_), threshold_), unit = power_of_two(-exponent(top));
+  const double least = std::max({threshold_, upper_ ? kSeedShareOfFloor * floor_ : 0, top * kLeastFactor});
+  double light = 0, low_sum = 0, high_sum = 0, leaked = 0;
+  rows_.clear();
+  for (Symbol symbol = 0; symbol < symbols_; ++symbol) {
+    const double low = std::exchange(lows_[symbol], 0), high = std::exchange(highs_[symbol], 0);
+    if (high < least) {
+      light = std::max(light, high);
+      continue;
+    }
+    rows_.push_back({closure.row(symbol), static_cast<float>(low * unit < kLeastFactor ? 0 : low * unit),
+                     static_cast<float>(high * unit)});
+    low_sum += low;
+    high_sum += high;
+    leaked += high * closure.spread[symbol];
+  }
+  while (rows_.size() % kClosureRun != 0) rows_.push_back({closure.row(0), 0, 0});
+  for (std::size_t i = 0; i < rows_.size(); i += kClosureRun) {
+    RANDLANG_DISPATCH(add_rows_kernel)(&rows_[i], lows_, highs_);
+  }
+  visits_ += kTableSteps * rows_.size() * symbols_;
+
+  const bool down = closure.way == Closure::Way::down;
+  const double spreading = down && upper_ ? floor_ + light + closure.leak * high_sum : 0;
+  floor_ = closure.over * high_sum + (down ? 0 : (floor_ + light) * closure.row_sum + closure.leak * leaked);
+  const double lower = closure.down * (1 - kRunRounding) / unit,
+               raise = closure.up * (1 + kRunRounding) / unit;
+  for (Symbol symbol = 0; symbol < symbols_; ++symbol) {
+    lows_[symbol] = std::max(0.0, lows_[symbol] * lower - closure.under * low_sum);
+    highs_[symbol] = highs_[symbol] * raise + spreading * closure.spread[symbol];
+  }
+  return close();
+}
+
+}  // namespace randlang::inference::bounds

@@ -1,0 +1,99 @@
+#pragma once
+
+#include "inference/bounds/cells.hpp"
+#include "inference/bounds/closure.hpp"
+
+namespace randlang::inference::bounds {
+
+/// Bounds on a weight, in units of 2^power.
+struct Weight {
+  double low = 0, high = 0;
+  std::int64_t power = 0;
+};
+
+/// Bounds on a weight for every symbol, in units of 2^power. An empty one is exactly 0.
+struct Vector {
+  struct Value {
+    float low, high;
+  };
+
+  /// Rounds outwards. All of `highs` is first raised by `floor`.
+  static Vector of(std::span<const double> lows, std::span<const double> highs, double floor,
+                   std::int64_t power);
+
+  bool empty() const { return values.empty(); }
+  /// Takes in another bound on the sum of the true weights.
+  void limit_sum(Weight most);
+  /// Σ over the symbols of its weight times the other's.
+  Weight dot(const Cell& cell, std::span<const Entry> entries) const;
+  Weight dot(const Vector& other) const;
+
+  Buffer<Value> values;
+  std::int64_t power = 0;
+  double top = 0, sum = 0;  ///< at least the largest true weight, and the sum of them all
+  double floor = 0;         ///< the part of each `high` that stands for skipped terms; no bound rests on it
+};
+
+/// One step along a marginal, from a symbol to those that it links to.
+struct Hop {
+  const Marginals& marginals;
+  const Marginals::Links& links;
+  /// For each symbol, at least the sum of the true links to it. Empty if that is 1.
+  std::span<const double> arriving;
+};
+
+/// Makes one thread's vectors. As in a cell, terms below a threshold are not computed, but are bounded for
+/// all symbols at once and added to a floor.
+class VectorSum {
+ public:
+  explicit VectorSum(const Index& index);
+
+  /// Without `upper` no account is kept of what is skipped. Past `limit` steps, no rule is looked up.
+  void start(bool upper, Steps& steps, double limit);
+  /// Whether a term since the start was too large to hold. No bound made after that is true.
+  bool overflowed() const { return overflowed_; }
+
+  /// Begins a sum whose terms below 2^log_threshold are skipped.
+  void open(double log_threshold);
+  /// out[c] += Σ heads[a] M_abc left[b]
+  void add_rights(const Vector& heads, const Cell& left, std::span<const Entry> entries);
+  /// The same for a vector of left children. `rights` is at least Σ heads[a] M_abc.
+  void add_rights(const Vector& heads, const Vector& left, const Vector& rights);
+  /// out[a] += Σ M_abc left[b] right[c]
+  void add_heads(const Groups<Index::Rule>& by_right, const Vector& left, const Cell& right,
+                 std::span<const Entry> entries);
+  /// out[to] += Σ from[a] · weight, over the links of each a.
+  void add_hop(const Vector& from, const Hop& hop);
+  void add(const Cell& cell, std::span<const Entry> entries);
+  void add(const Vector& vector);
+
+  Vector close();
+  /// The sum times a closure: on the left of its rows, or on the right of its columns.
+  Vector close(const Closure& closure);
+
+ private:
+  using Member = Symbol Index::Rule::*;
+
+  double scale(std::int64_t power);
+  template <Member In, Member Out>
+  void add_rules(const Groups<Index::Rule>& rules, Symbol child, const Vector& in, double low, double high);
+  double look_up(Symbol child, bool is_left, const Vector& in, double low, double high);
+  template <Member In, Member Out>
+  void add_cell(const Groups<Index::Rule>& rules, const Vector& in, double most, const Cell& cell,
+                std::span<const Entry> entries);
+
+  const Index& index_;
+  const std::size_t symbols_;
+  bool upper_ = true, overflowed_ = false;
+  Steps* steps_ = nullptr;
+  double limit_ = 0;
+
+  // The sum in hand, in units of 2^power_.
+  std::int64_t power_ = 0;
+  double threshold_ = 0, floor_ = 0, visits_ = 0;
+  bool any_ = false;
+  std::vector<double> lows_, highs_;
+  std::vector<ScaledRow> rows_;
+};
+
+}  // namespace randlang::inference::bounds
