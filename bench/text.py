@@ -1,7 +1,7 @@
 """`randlang text` on 100 MB against regex with a Counter and a set, and reading a treebank against NLTK.
 
 python bench/text.py              speed and memory
-python bench/text.py --coverage   how well x is recovered from sampled treebanks (about a minute)
+python bench/text.py --coverage   how well x and y are recovered from sampled treebanks (about a minute)
 python bench/text.py --errors [BOOK...]   how often ±2 errors cover, for exponents and for context curves
 """
 
@@ -107,20 +107,21 @@ def treebanks(folder):
 
 
 def coverage(folder):
-    print("    N      x  treebanks  median/x  within 25%  covered")
-    for N, repeats in ((40, 100), (1000, 60)):
-        for i, x in enumerate((0.005, 0.02, 0.06, 0.11)):
-            found = []
+    print("    N      T  treebanks        truth  median/truth  high/low  covered")
+    for N, T, repeats in ((40, 1000, 60), (300, 5000, 25)):
+        for i, (x, y) in enumerate(((0.005, 0.02), (0.02, 0.1), (0.06, 0.25), (0.11, 0.6))):
+            found, path = [], folder / "t.mrg"
             for seed in range(i * repeats, (i + 1) * repeats):
-                sample_trees(
-                    folder / "t.mrg", "-N", N, "-x", x, "--tokens", 100 * N * 15 // 14, "--seed", seed
+                sample_trees(path, "-N", N, "-x", x, "-T", T, "-y", y, "--tokens", 107 * N, "--seed", seed)
+                bank = Treebank.read(path)
+                found.append((bank.estimate_x(threads=1), bank.estimate_y(threads=1)))
+            for name, truth, estimates in zip("xy", (x, y), zip(*found, strict=True), strict=True):
+                ratio = np.median([(t.value or 0) / truth for t in estimates])
+                width = np.median([t.high / t.low if t.low else np.inf for t in estimates])
+                covers = np.mean([t.low < truth < t.high for t in estimates])
+                print(
+                    f"{N:5} {T:6} {repeats:10}    {name} = {truth:<5} {ratio:13.2f} {width:9.3f} {covers:8.0%}"
                 )
-                found.append(rl.text.Treebank.read(folder / "t.mrg").estimate_x(seed=seed, threads=1))
-            ratios = np.array([(t.value or 0) / x for t in found])
-            near, covered = np.mean(abs(ratios - 1) < 0.25), np.mean([t.low < x < t.high for t in found])
-            print(
-                f"{N:5} {x:6} {repeats:10} {np.median(ratios):9.2f} {near:11.0%} {covered:8.0%}", flush=True
-            )
 
 
 def covered(values, errors, truth):

@@ -182,8 +182,9 @@ void bind_treebank(nb::module_& m) {
       .def_ro("uncalibrated", &Temperature::uncalibrated);
   m.def(
       "estimate_temperature",
-      [](const Corpus& corpus, bool surface, std::optional<std::uint64_t> size, std::uint64_t seed,
-         int threads) { return (surface ? estimate_y : estimate_x)(corpus, {size, seed, threads}); },
+      [](const Corpus& corpus, bool surface, std::optional<std::uint64_t> size, int threads) {
+        return (surface ? estimate_y : estimate_x)(corpus, size, threads);
+      },
       ReleaseGil());
 }
 

@@ -1,81 +1,85 @@
 #include "randlang/text/temperatures.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <limits>
 #include <map>
+#include <vector>
 
+#include "numeric/stencil.hpp"
 #include "randlang/measure/tally.hpp"
 #include "randlang/numeric/error.hpp"
+#include "randlang/numeric/log_sum.hpp"
 #include "randlang/numeric/parallel.hpp"
 #include "randlang/numeric/special.hpp"
 #include "randlang/theory/closed_forms.hpp"
 #include "randlang/theory/cutoff.hpp"
+#include "randlang/theory/learner.hpp"
 #include "randlang/weights/grammar.hpp"
-#include "weights/row_counts.hpp"
 
 namespace randlang {
 namespace {
 
-/// Temperatures are tried on the grid kColdest × kRatio^i, for i up to kLastStep.
-constexpr double kColdest = 1e-5, kRatio = 1.25;
-constexpr int kLastStep = 65;
-/// The normal quantile that leaves 5% on each side.
-constexpr double kZ90 = 1.6448536269514722;
+/// Temperatures are sought in this range, on a geometric grid whose steps count from 0.
+constexpr double kColdest = 1e-5, kWarmest = 20;
+constexpr int kLastStep = 48;
+/// How far the log likelihood falls from a peak to the ends of a 90% interval: half of 1.645².
+constexpr double kFall = 1.3527717270477073;
+/// The same from an end of the range, where the ratio is the chance of counts so extreme: log 20.
+constexpr double kFallFromEnd = 2.995732273553991;
 constexpr double kLeastIndex = 0.01, kGreatestIndex = 0.99;
 constexpr std::uint64_t kFewestRepeats = 20;
 
 enum class Layer { hidden, surface };
 
-/// The branchings of a corpus, or its word rules as (symbol, word, 0).
-Buffer<Rule> uses_of(const Corpus& corpus, Layer layer) {
-  require(corpus.binary(), "temperatures are read from binary trees, and this corpus has none");
-  if (layer == Layer::hidden) return corpus.rules;
-  Buffer<Rule> uses(corpus.hidden.size());
-  std::visit(
-      [&](const auto& tokens) {
-        for (std::size_t i = 0; i < uses.size(); ++i) uses[i] = {corpus.hidden[i], tokens[i], 0};
-      },
-      corpus.tokens);
-  return uses;
+theory::Row row_of(Layer layer, double size, double temperature) {
+  return layer == Layer::hidden ? theory::Row::hidden(size, temperature)
+                                : theory::Row::surface(size, temperature);
 }
 
-/// The rule counts of one layer. Only heads used twice or more tell anything, and those are numbered anew.
-struct Observed {
-  Observed(const Corpus& corpus, Layer layer) {
-    const Buffer<Rule> all = uses_of(corpus, layer);
-    std::vector<std::uint64_t> by_symbol(corpus.symbols);
-    for (const Rule& rule : all) ++by_symbol[rule.head];
-    std::vector<Symbol> number(corpus.symbols);
-    for (Symbol a = 0; a < corpus.symbols; ++a) {
-      number[a] = static_cast<Symbol>(uses.size());
-      if (by_symbol[a] > 1) uses.push_back(by_symbol[a]);
-    }
-    Buffer<Rule> kept;
-    for (const Rule& rule : all) {
-      if (by_symbol[rule.head] > 1) kept.push_back({number[rule.head], rule.left, rule.right});
-    }
-    rules.add(kept);
-    require(rules.total() >= uses.size() + kFewestRepeats, "too small: symbols must be used again at least ",
-            kFewestRepeats, " times");
-    distinct.resize(uses.size());
-    for (const Rule& rule : rules.items()) ++distinct[rule.head];
-  }
-
+/// The branchings of a corpus, or its word rules as (symbol, word, 0).
+Tally count_rules(const Corpus& corpus, Layer layer) {
+  require(corpus.binary(), "temperatures are read from binary trees, and this corpus has none");
   Tally rules;
-  std::vector<std::uint64_t> uses;
-  std::vector<double> distinct;
-};
+  if (layer == Layer::hidden) {
+    rules.add(corpus.rules);
+  } else {
+    std::visit(
+        [&](const auto& tokens) {
+          rules.add_pairs(corpus.hidden, Buffer<Symbol>(tokens.begin(), tokens.end()));
+        },
+        corpus.tokens);
+  }
+  return rules;
+}
 
-/// The derivative in a of the log-likelihood, for one rule with this count.
-double score(double a, double count) { return 1 / a - digamma(count - a) + digamma(1 - a); }
+/// How many heads have used their rules in each way. A head that was used once tells nothing, and is left
+/// out.
+using Heads = std::map<std::vector<theory::Repeats>, double>;
 
-double likeliest_index(const Observed& observed) {
-  const Curve times = spectrum(observed.rules.counts());
+Heads heads_of(const Tally& rules, const theory::Row& row) {
+  std::map<Symbol, std::vector<double>> counts;
+  for (std::size_t id = 0; id < rules.distinct(); ++id)
+    counts[rules.items()[id].head].push_back(static_cast<double>(rules.counts()[id]));
+  require(rules.total() >= counts.size() + kFewestRepeats, "too small: symbols must be used again at least ",
+          kFewestRepeats, " times");
+  Heads heads;
+  for (const auto& [head, own] : counts) {
+    if (own.size() > 1 || own[0] > 1) ++heads[theory::repeats_of(row, own)];
+  }
+  return heads;
+}
+
+/// The index a of the likeliest Poisson–Dirichlet law.
+double likeliest_index(const Heads& heads) {
+  std::map<double, double> spectrum;
+  double count = 0;
+  for (const auto& [seen, alike] : heads) {
+    count += alike;
+    for (const auto& [uses, rules] : seen) spectrum[uses] += alike * rules;
+  }
   const auto slope = [&](double a) {
-    double sum = -static_cast<double>(observed.uses.size()) / a;
-    for (std::size_t i = 0; i < times.x.size(); ++i) sum += times.y[i] * score(a, times.x[i]);
+    double sum = -count / a;
+    for (const auto& [uses, rules] : spectrum) sum += rules * (1 / a - digamma(uses - a) + digamma(1 - a));
     return sum;
   };
   const Point low{kLeastIndex, slope(kLeastIndex)}, high{kGreatestIndex, slope(kGreatestIndex)};
@@ -83,119 +87,105 @@ double likeliest_index(const Observed& observed) {
   return high.value >= 0 ? high.x : find_root(slope, low, high, 1e-9);
 }
 
-/// Compares the observed counts with simulated ones, through a sum over rules that rises with temperature.
-class Calibrator {
+/// The log likelihood against the step of the grid: computed at whole steps, and interpolated between them.
+class Likelihood {
  public:
-  Calibrator(const Observed& observed, Layer layer, std::uint64_t size, double index,
-             const Calibration& options)
-      : observed_(observed), layer_(layer), size_(size), index_(index), options_(options) {
-    const double width = std::pow(static_cast<double>(size), layer == Layer::hidden ? 2 : 1);
-    double crowded = 0, squares = 0;
-    for (const double distinct : observed.distinct) {
-      crowded += distinct > width / 8 ? distinct : 0;
-      squares += distinct * distinct;
-    }
-    const auto all = static_cast<double>(observed.rules.distinct());
-    by_entropy_ = crowded > all / 2;
-    replicas_ = static_cast<std::size_t>(std::clamp(2000 * squares / (all * all), 6.0, 40.0));
-    for (std::size_t count = 1; count < scores_.size(); ++count)
-      scores_[count] = score(index, static_cast<double>(count));
-    for (std::size_t i = 0; i < observed.rules.distinct(); ++i) {
-      target_ += term(observed.rules.counts()[i], observed.rules.items()[i].head);
-    }
+  Likelihood(const Heads& heads, Layer layer, double size, int threads)
+      : heads_(heads), layer_(layer), size_(size), threads_(threads) {}
+
+  static double temperature(double step) {
+    return kColdest * std::pow(kWarmest / kColdest, step / kLastStep);
+  }
+  static double step_of(double temperature) {
+    return kLastStep * std::log(temperature / kColdest) / std::log(kWarmest / kColdest);
   }
 
-  /// The temperature at which the observed sum lies `z` deviations above the mean; 0 or ∞ if there is none.
-  double crossing(double z, double guess) {
-    int cold = std::clamp(static_cast<int>(std::log(guess / kColdest) / std::log(kRatio)), 0, kLastStep);
-    int warm = cold;
-    for (int step = 1; deviations(cold) <= z; step *= 2) {
-      if (cold == 0) return 0;
-      warm = std::exchange(cold, std::max(cold - step, 0));
+  /// The highest whole step, by climbing from `start`.
+  int climb(double start) {
+    int step = static_cast<int>(std::clamp<double>(std::round(start), 0, kLastStep));
+    while (step < kLastStep && at(step + 1) > at(step)) ++step;
+    while (step > 0 && at(step - 1) > at(step)) --step;
+    return step;
+  }
+
+  Point peak_near(int step) {
+    const double low = at(step + 1) > at(step - 1) ? -0.25 : -0.75, top = at(step);
+    const Point found = find_minimum([&](double d) { return top - between(step + d); }, low, low + 1);
+    return {step + found.x, top - found.value};
+  }
+
+  /// The temperature at which it has fallen so far, on one side of its peak; 0 or ∞ if it never does.
+  double end_of_interval(Point peak, double fall, int side) {
+    const double level = peak.value - fall;
+    Point inside{peak.x, fall};
+    for (int step = static_cast<int>(std::floor(peak.x)) + (side > 0); step >= 0 && step <= kLastStep;
+         step += side) {
+      const Point next{static_cast<double>(step), at(step) - level};
+      if (next.value < 0) {
+        const auto above = [&](double place) { return between(place) - level; };
+        return temperature(find_root(above, side > 0 ? inside : next, side > 0 ? next : inside, 1e-9));
+      }
+      inside = next;
     }
-    for (int step = 1; deviations(warm) > z; step *= 2) {
-      if (warm == kLastStep) return std::numeric_limits<double>::infinity();
-      cold = std::exchange(warm, std::min(warm + step, kLastStep));
-    }
-    while (warm - cold > 1) {
-      const int middle = (cold + warm) / 2;
-      (deviations(middle) > z ? cold : warm) = middle;
-    }
-    return temperature(cold + (deviations(cold) - z) / (deviations(cold) - deviations(warm)));
+    return side > 0 ? kInfinity : 0;
+  }
+
+  double at(int step) {
+    prepare(step, 1);
+    return known_[step];
   }
 
  private:
-  static double temperature(double step) { return kColdest * std::pow(kRatio, step); }
-
-  double term(std::uint64_t count, Symbol head) const {
-    const auto times = static_cast<double>(count);
-    if (by_entropy_) return -times * std::log(times) / static_cast<double>(observed_.uses[head]);
-    return count < scores_.size() ? scores_[count] : score(index_, times);
+  double between(double place) {
+    const Stencil stencil(place);
+    prepare(stencil.first, Stencil::kSize);
+    double sum = 0;
+    for (int i = 0; i < Stencil::kSize; ++i) sum += stencil.weights[i] * known_[stencil.first + i];
+    return sum;
   }
 
-  /// The sum for each head of one random grammar.
-  std::vector<double> simulate(double temperature, std::uint64_t key) const {
-    std::vector<double> sums(observed_.uses.size());
-    const auto heads = static_cast<Symbol>(sums.size());
-    const RandomRows rows(key, heads, static_cast<Symbol>(size_), layer_ == Layer::hidden, temperature);
-    for (Symbol head = 0; head < heads; ++head) {
-      poll_interrupt();
-      Stream random(derive(key, head));
-      for (const std::uint64_t count : draw_rule_counts(rows, head, observed_.uses[head], random)) {
-        sums[head] += term(count, head);
+  void prepare(int first, int count) {
+    std::vector<int> steps;
+    for (int step = first; step < first + count; ++step) {
+      if (!known_.contains(step)) steps.push_back(step);
+    }
+    std::vector<double> sums(steps.size());
+    parallel_for(steps.size(), threads_, [&](std::size_t i, int /*worker*/) {
+      theory::Learner learner(row_of(layer_, size_, temperature(steps[i])));
+      for (const auto& [seen, alike] : heads_) {
+        poll_interrupt();
+        sums[i] += alike * learner.log_evidence(seen);
       }
-    }
-    return sums;
-  }
-
-  /// Heads are independent, so their variances add. Each replica keeps its seed at every temperature.
-  double deviations(int step) {
-    if (const auto known = known_.find(step); known != known_.end()) return known->second;
-    std::vector<std::vector<double>> sums(replicas_);
-    parallel_for(replicas_, options_.threads, [&](std::size_t r, int) {
-      sums[r] = simulate(temperature(step), derive(~seed_key(options_.seed), r));
     });
-    const auto replicas = static_cast<double>(replicas_);
-    double mean = 0, variance = 0;
-    for (std::size_t head = 0; head < observed_.uses.size(); ++head) {
-      double own = 0;
-      for (const auto& sum : sums) own += sum[head] / replicas;
-      for (const auto& sum : sums) variance += std::pow(sum[head] - own, 2) / (replicas - 1);
-      mean += own;
-    }
-    // Where every simulation gives the same counts, only rounding tells them from equal observed ones.
-    const double rounding = 1e-9 * std::abs(mean), gap = target_ - mean;
-    const double z = gap / std::max(std::sqrt(variance * (1 + 1 / replicas)), rounding);
-    return known_[step] = std::abs(gap) <= rounding ? 0 : z;
+    for (std::size_t i = 0; i < steps.size(); ++i) known_[steps[i]] = sums[i];
   }
 
-  const Observed& observed_;
+  const Heads& heads_;
   Layer layer_;
-  std::uint64_t size_;
-  double index_;
-  Calibration options_;
-  std::array<double, 256> scores_{};
-  bool by_entropy_ = false;
-  std::size_t replicas_ = 0;
-  double target_ = 0;
+  double size_;
+  int threads_;
   std::map<int, double> known_;
 };
 
-Temperature estimate(const Observed& observed, Layer layer, std::uint64_t size, const Calibration& options) {
-  const double index = likeliest_index(observed);
-  const theory::Row row = layer == Layer::hidden ? theory::Row::hidden(static_cast<double>(size), 1)
-                                                 : theory::Row::surface(static_cast<double>(size), 1);
-  Temperature result{std::nullopt, 0,     std::numeric_limits<double>::infinity(),
-                     size,         index, theory::temperature_at(row, index)};
-  Calibrator calibrator(observed, layer, size, index, options);
-  const double value = calibrator.crossing(0, result.uncalibrated);
-  const bool inside = value > 0 && std::isfinite(value);
-  const bool all_distinct = observed.rules.distinct() == observed.rules.total();
-  if (inside && !all_distinct) result.value = value;
-  const double guess = inside ? value : result.uncalibrated;
-  if (value > 0) result.low = calibrator.crossing(kZ90, guess);
-  if (std::isfinite(value) && !all_distinct) result.high = calibrator.crossing(-kZ90, guess);
-  return result;
+Temperature estimate(const Tally& rules, Layer layer, std::uint64_t size, int threads) {
+  const theory::Row row = row_of(layer, static_cast<double>(size), 1);
+  const Heads heads = heads_of(rules, row);
+  const double index = likeliest_index(heads), guess = theory::temperature_at(row, index);
+
+  Likelihood likelihood(heads, layer, row.size(), threads);
+  // If no rule is repeated the likelihood only rises, but soon by less than its rounding.
+  const int step =
+      rules.distinct() == rules.total() ? kLastStep : likelihood.climb(Likelihood::step_of(guess));
+  const bool inside = step > 0 && step < kLastStep;
+  const Point peak =
+      inside ? likelihood.peak_near(step) : Point{static_cast<double>(step), likelihood.at(step)};
+  const double fall = inside ? kFall : kFallFromEnd;
+  return {.value = inside ? std::optional(Likelihood::temperature(peak.x)) : std::nullopt,
+          .low = likelihood.end_of_interval(peak, fall, -1),
+          .high = likelihood.end_of_interval(peak, fall, 1),
+          .size = size,
+          .index = index,
+          .uncalibrated = guess};
 }
 
 /// The T at which the corpus's distinct word rules would, on average, spell its distinct words.
@@ -212,23 +202,19 @@ std::uint64_t implied_vocabulary(const Tally& word_rules, double words) {
 
 }  // namespace
 
-Temperature estimate_x(const Corpus& corpus, const Calibration& calibration) {
-  const Observed observed(corpus, Layer::hidden);
-  const std::uint64_t least = std::max<Symbol>(corpus.symbols, 2), N = calibration.size.value_or(least);
-  require(N >= least && N <= kMaxSymbols, "N must be from ", least, " to ", kMaxSymbols);
-  return estimate(observed, Layer::hidden, N, calibration);
+Temperature estimate_x(const Corpus& corpus, std::optional<std::uint64_t> N, int threads) {
+  const std::uint64_t least = std::max<Symbol>(corpus.symbols, 2), size = N.value_or(least);
+  require(size >= least && size <= kMaxSymbols, "N must be from ", least, " to ", kMaxSymbols);
+  return estimate(count_rules(corpus, Layer::hidden), Layer::hidden, size, threads);
 }
 
-Temperature estimate_y(const Corpus& corpus, const Calibration& calibration) {
-  const Observed observed(corpus, Layer::surface);
-  Tally word_rules;
-  word_rules.add(uses_of(corpus, Layer::surface));
+Temperature estimate_y(const Corpus& corpus, std::optional<std::uint64_t> T, int threads) {
+  const Tally word_rules = count_rules(corpus, Layer::surface);
   const std::uint64_t words = word_rules.marginal({0, 1, 0}).size(),
                       least = std::max<std::uint64_t>(words, 3);
-  const std::uint64_t T =
-      calibration.size.value_or(implied_vocabulary(word_rules, static_cast<double>(words)));
-  require(T >= least && T <= kMaxSymbols, "T must be from ", least, " to ", kMaxSymbols);
-  return estimate(observed, Layer::surface, T, calibration);
+  const std::uint64_t size = T ? *T : implied_vocabulary(word_rules, static_cast<double>(words));
+  require(size >= least && size <= kMaxSymbols, "T must be from ", least, " to ", kMaxSymbols);
+  return estimate(word_rules, Layer::surface, size, threads);
 }
 
 }  // namespace randlang

@@ -10,7 +10,6 @@
 #include "randlang/text/scanner.hpp"
 #include "randlang/text/temperatures.hpp"
 #include "randlang/text/treebank.hpp"
-#include "weights/row_counts.hpp"
 
 using namespace randlang;
 
@@ -103,27 +102,10 @@ BOOST_AUTO_TEST_CASE(damaged_brackets_are_refused_or_give_whole_trees) {
   BOOST_TEST((accepted > rounds / 20 && accepted < rounds));
 }
 
-BOOST_AUTO_TEST_CASE(rule_counts_follow_the_row) {
-  constexpr int kRepeats = 4000, kDraws = 12;
-  for (const double x : {0.05, 0.3, 3.0}) {
-    const RandomRows rows(5, 1, 10, true, x);
-    std::vector<double> row(rows.width());
-    rows.write_row(0, row);
-    const double log_sum = summarise(row).log_sum;
-    double expected = 0, distinct = 0;
-    for (const double X : row) expected += 1 - std::pow(1 - std::exp(X - log_sum), kDraws);
-    Stream random(6);
-    for (int i = 0; i < kRepeats; ++i)
-      distinct += static_cast<double>(draw_rule_counts(rows, 0, kDraws, random).size());
-    // The deviation of one count is below 1.5, so this is four standard errors.
-    BOOST_TEST(std::abs(distinct / kRepeats - expected) < 0.095);
-  }
-}
-
 BOOST_AUTO_TEST_CASE(a_temperature_does_not_depend_on_threads) {
   const Language language(Grammar::random({.N = 10, .x = 0.05, .seed = 3}));
   const Corpus corpus = sample(language, {.sentences = 30, .derivations = true});
-  const Temperature one = estimate_x(corpus, {.threads = 1}), three = estimate_x(corpus, {.threads = 3});
+  const Temperature one = estimate_x(corpus, 10, 1), three = estimate_x(corpus, 10, 3);
   BOOST_TEST((one.value > one.low && one.value < one.high));
   BOOST_TEST((one.value == three.value && one.low == three.low && one.high == three.high));
 }

@@ -93,8 +93,6 @@ def _rows(summary: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
 
 def _temperature(found: dict[str, Any]) -> str:
     low, high = found["low"], found["high"]
-    if high == 0 or low == float("inf"):
-        return f"{'colder' if high == 0 else 'warmer'} than any random grammar"
     interval = (
         f"above {low:.3g}"
         if high == float("inf")

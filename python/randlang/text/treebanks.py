@@ -151,17 +151,16 @@ class Treebank:
         return measure.counted(self.corpus, what=("rules", "words", "entropy", "overlap"), threads=threads)
 
     def estimate_x(self, *, N: int | None = None, seed: int = 0, threads: int | None = None) -> Temperature:
-        """N defaults to the number of symbols after binarisation."""
+        """The likeliest x. N defaults to the number of symbols after binarisation; `seed` has no effect."""
         return self._estimate(False, None if N is None else count("N", N), seed, threads)
 
     def estimate_y(self, *, T: int | None = None, seed: int = 0, threads: int | None = None) -> Temperature:
-        """T defaults to the vocabulary implied by how often two symbols share a word."""
+        """The likeliest y. T defaults to the vocabulary implied by how often two symbols share a word."""
         return self._estimate(True, None if T is None else count("T", T), seed, threads)
 
     def _estimate(self, surface: bool, size: int | None, seed: int, threads: int | None) -> Temperature:
-        t = _core.estimate_temperature(
-            self.corpus._core, surface, size, seed_value(seed), thread_count(threads)
-        )
+        seed_value(seed)
+        t = _core.estimate_temperature(self.corpus._core, surface, size, thread_count(threads))
         return Temperature(t.value, t.low, t.high, t.size, t.index, t.uncalibrated)
 
     def summary(
