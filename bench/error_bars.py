@@ -1,4 +1,4 @@
-"""How often two errors to either side hold the true value, for every quantity of `simulate` and `sweep`.
+"""How often two errors to either side hold the true value, for "all" and "mixing" in `simulate` and `sweep`.
 
 Both average with `measure.average_columns`. Each point has one pool of grammars, with corpora of the
 default size, from which many sets are drawn. A figure is the share that covers, of the sets that have an
@@ -56,7 +56,7 @@ def from_some(name, better, pool):
 def draw(N, x):
     """The pool, and by quantity the true value and its letter."""
     grammars, exactly, at_length, length = SIZES[N]
-    what = "entropy" if N > 1000 else measure.GROUPS if N <= 40 else "all"
+    what = "entropy" if N > 1000 else "all,mixing" if N <= 40 else "all"
     pool = [
         measure.sampled(language(N, x, i), tokens=TOKENS, seed=i, what=what, progress=False)
         for i in range(grammars)

@@ -119,9 +119,8 @@ def coverage(folder):
                 ratio = np.median([(t.value or 0) / truth for t in estimates])
                 width = np.median([t.high / t.low if t.low else np.inf for t in estimates])
                 covers = np.mean([t.low < truth < t.high for t in estimates])
-                print(
-                    f"{N:5} {T:6} {repeats:10}    {name} = {truth:<5} {ratio:13.2f} {width:9.3f} {covers:8.0%}"
-                )
+                setting = f"{N:5} {T:6} {repeats:10}    {name} = {truth:<5}"
+                print(setting, f"{ratio:13.2f} {width:9.3f} {covers:8.0%}")
 
 
 def covered(values, errors, truth):

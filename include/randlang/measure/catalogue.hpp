@@ -19,7 +19,7 @@ struct Quantity {
     plain,
     counted,      ///< an entropy from counts, whose bias all grammars share, and which a few have far lower
     long_tailed,  ///< a few grammars lie far above the rest
-    median,       ///< grammars differ by decades, so the median takes the place of the mean
+    median,       ///< a mean would rest on rare grammars, so the median takes the place of the mean
   };
 
   const char* name;

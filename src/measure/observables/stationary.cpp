@@ -93,13 +93,13 @@ void exact_stationary(const ExactInput& input, Measurements& out) {
 
 Observable stationary_observable() {
   using enum Quantity::Kind;
+  // In a rare cold grammar one symbol traps the chain, and a mean would rest on those.
+  constexpr auto kMedian = Quantity::Averaging::median;
   return {.name = "stationary",
-          .quantities = {{"stationary_entropy", "stationary entropy", "", R"(H(\pi))", number, "", "1/logN"},
-                         {.name = "stationary_spread",
-                          .label = "stationary spread",
-                          .symbol = R"(N\,|\pi - 1/N|^2)",
-                          .logarithmic = true,
-                          .averaging = Quantity::Averaging::long_tailed},
+          .quantities = {{"stationary_entropy", "stationary entropy", "", R"(H(\pi))", number, "", "1/logN",
+                          false, true, kMedian},
+                         {"stationary_spread", "stationary spread", "", R"(N\,|\pi - 1/N|^2)", number, "", "",
+                          true, true, kMedian},
                          {"stationary_frequencies", "stationary share", "", R"(\pi)", frequencies, "symbol"}},
           .sampled = sampled_stationary,
           .exact = exact_stationary,
