@@ -15,7 +15,8 @@ namespace {
 nb::tuple to_tuple(const Quantity& q) {
   constexpr const char* kKinds[]{"number", "series", "curve", "spectrum", "frequencies"};
   return nb::make_tuple(q.name, kKinds[static_cast<int>(q.kind)], q.label, *q.words ? q.words : q.label,
-                        q.symbol, q.axis, q.collapse, q.logarithmic, q.shown);
+                        q.symbol, q.axis, q.collapse, q.logarithmic, q.shown,
+                        q.averaging == Quantity::Averaging::median);
 }
 
 nb::list to_list(std::span<const Quantity> quantities) {

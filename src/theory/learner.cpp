@@ -46,10 +46,7 @@ class Learner::Posterior {
     const double n = totals(seen).uses, log_n = std::log(n);
     NextRule next{0, log_n - digamma(n + 1)};
     for (const Group& group : groups_) {
-      Means own;
-      if (!group.stencil) own = means_[group.first];
-      for (int i = 0; group.stencil && i < Stencil::kSize; ++i)
-        own.add(group.stencil->weights[i], means_[group.first + i]);
+      const Means own = means_of(group);
       if (own.rate <= 0) continue;
       const double scale = std::max(group.uses, 1.0), share = group.rules * scale / (n * mass);
       const double log_rate = std::log(own.rate / mass);
@@ -75,6 +72,14 @@ class Learner::Posterior {
     }
     double rate = 0, tilted = 0;
   };
+
+  Means means_of(const Group& group) const {
+    if (!group.stencil) return means_[group.first];
+    Means sum;
+    for (std::size_t line = group.first; const double weight : group.stencil->weights)
+      sum.add(weight, means_[line++]);
+    return sum;
+  }
 
   /// Turns the counts into a power for each line's factor.
   void take(std::span<const Repeats> seen) {

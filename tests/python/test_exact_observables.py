@@ -125,7 +125,8 @@ def test_in_bernoulli_trees_it_starts_from_the_siblings_and_falls_with_the_gap()
     assert np.array_equal(again["tree_information"][1], down)
 
 
-def test_over_grammars_it_is_a_median_and_a_longer_reach_is_measured_anew(tmp_path):
+def test_over_grammars_it_is_a_median_and_a_longer_reach_is_measured_anew(cli, tmp_path):
+    assert "medians over" in cli("simulate", "-N", 4, "-x", 1, "--tokens", 50, "--what", "correlations").out
     options = {"x": 0.1, "what": "correlations", "method": "exact", "grammars": 21, "out": tmp_path}
     assert "tree_information_4" not in rl.sweep(6, distance=3, **options)
     rows = rl.sweep(6, distance=8, **options)

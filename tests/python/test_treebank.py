@@ -121,6 +121,24 @@ def test_rows_that_are_nearly_used_up(cli, tmp_path):
     assert cold.value is None and cold.low == 0 and cold.high < 0.01
 
 
+def test_the_estimate_is_the_peak_of_the_likelihood_and_the_interval_its_ratio(cli, tmp_path):
+    bank = sampled(cli, tmp_path, "-N", 4, "-x", 0.1, "--tokens", 300)
+    rules, counts = np.unique(bank.corpus.rules, axis=0, return_counts=True)
+    found = bank.estimate_x(N=4)
+    top, below, above, low, high = (
+        sum(rl.theory.next_rule(counts[rules[:, 0] == a], N=4, x=x).log_evidence for a in range(4))
+        for x in (found.value, 0.999 * found.value, 1.001 * found.value, found.low, found.high)
+    )
+    assert top > max(below, above) and [top - low, top - high] == pytest.approx([1.645**2 / 2] * 2, abs=1e-3)
+    assert bank.estimate_x(N=4, seed=7) == found
+
+
+def test_rules_that_never_repeat_give_only_a_lower_bound():
+    bank = rl.text.Treebank.from_string("".join(f"(S (A a{i}) (B b{i}))" for i in range(30)))
+    found = bank.estimate_y(T=10**6)
+    assert found.value is None and 0.1 < found.low < 1 and found.high == np.inf
+
+
 def test_the_command_prints_and_draws(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     sampled(cli, tmp_path, "-N", 10, "-x", 0.05, "-T", 50, "-y", 0.1, "--tokens", 1000)

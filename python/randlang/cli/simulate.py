@@ -80,6 +80,9 @@ def _print_report(result: Simulation) -> None:
     print_table(columns, [[row.get(name) for name in columns] for row in rows])
 
     print(f"\n±: {result.errors}")
+    medians = [one.words for one in map(quantity, [*result.quantities, *result.curves]) if one.median]
+    if medians and result.parameters["grammars"] > 1:
+        print("medians over grammars, and not means:", ", ".join(medians))
     for name in columns[2:]:
         print(f"{name}: {KEYS[name]}")
     if result.crowded & result.quantities.keys():

@@ -23,6 +23,7 @@ class Quantity(NamedTuple):
     collapse: str = ""
     logarithmic: bool = False
     shown: bool = True
+    median: bool = False
 
     @property
     def padded(self) -> bool:

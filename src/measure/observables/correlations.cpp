@@ -150,7 +150,7 @@ Observable correlations_observable() {
                     "distance", "",    true,  true,   Quantity::Averaging::median};
   };
   return {.name = "correlations",
-          .quantities = {series("tree_information", "I(node; {} generations down)",
+          .quantities = {series("tree_information", "I(node; descendant {} below)",
                                 "information with a descendant"),
                          series("cousin_information", "I(cousins {} apart)", "information between cousins")},
           .sampled = sampled_correlations,
