@@ -6,7 +6,7 @@ Usage: python examples/denoising_transition.py [FIGURE]     (default: denoising.
 import sys
 
 import numpy as np
-from matplotlib import pyplot as plt
+from matplotlib.figure import Figure
 
 import randlang as rl
 
@@ -28,7 +28,8 @@ def class_beliefs(ensemble: rl.ensembles.RandomHierarchy, seed: int) -> list[flo
 
 
 def main(path: str) -> None:
-    figure, axes = plt.subplots(figsize=(6.4, 4.2), layout="constrained")
+    figure = Figure(figsize=(6.4, 4.2), layout="constrained")
+    axes = figure.subplots()
     fine = np.linspace(0, 1, 401)
     for L in DEPTHS:
         ensemble = rl.ensembles.RandomHierarchy(v=V, m=M, s=S, L=L)

@@ -61,9 +61,11 @@ class Masking(_Process):
     def likelihoods(self, seen: Corpus | ArrayLike) -> NDArray[Any]:
         """1 for every word where a token is None or MASK, and otherwise for that token alone."""
         seen = np.ma.asarray(_stacked(seen))
-        masked = np.ma.filled((seen == _core.MASK) | np.equal(seen, np.array(None)), True)
-        known = np.where(masked, 0, seen.data)
-        rows = self._peaked(self._ids(known.tolist() if known.dtype == object else known), 0)
+        ids = seen.data
+        if ids.dtype == object:
+            ids = np.array(np.where(np.equal(ids, np.array(None)), _core.MASK, ids).tolist())
+        masked = np.ma.getmaskarray(seen) | (ids == _core.MASK)
+        rows = self._peaked(self._ids(np.where(masked, 0, ids)), 0)
         rows[masked] = 1
         return rows
 

@@ -1,11 +1,12 @@
 """Soft evidence and completion in the charts, against sums over all sentences."""
 
 import itertools
+from collections import Counter
 
 import numpy as np
 import pytest
 from evidence_reference import assert_drawn_from
-from scipy import special
+from scipy import special, stats
 
 import randlang as rl
 from randlang.noise import LogLikelihoods
@@ -132,14 +133,15 @@ def test_completions_match_enumeration(name, prompt):
 @pytest.mark.parametrize("name", ["bernoulli", "list"])
 def test_completions_have_the_derivations_of_plain_samples_that_begin_alike(name):
     language = OPEN[name]
-    plain = language.sample(200_000, derivations=True)
+    plain = language.sample(60_000, derivations=True)
     starts = plain.offsets[:-1].clip(max=len(plain.tokens) - 2)
     alike = (np.diff(plain.offsets) >= 2) & (plain.tokens[starts] == 0) & (plain.tokens[starts + 1] == 1)
-    trees, counts = np.unique(np.array(plain.brackets(), object)[alike], return_counts=True)
-    drawn = language.complete([0, 1], samples=alike.sum()).brackets()
-    for tree, count in zip(trees[counts > 30], counts[counts > 30], strict=True):
-        assert abs(drawn.count(tree) - count) < 5 * np.sqrt(2 * count)
-    assert (counts > 30).sum() > 5
+    expected = Counter(itertools.compress(plain.brackets(), alike))
+    drawn = Counter(language.complete([0, 1], samples=alike.sum()).brackets())
+    common = [tree for tree, count in (expected + drawn).items() if count >= 20]
+    table = [[counts[tree] for tree in common] for counts in (expected, drawn)]
+    assert len(common) > 5
+    assert stats.chi2_contingency([[*row, alike.sum() - sum(row)] for row in table]).pvalue > 1e-5
 
 
 def test_a_prompt_that_rarely_ends_within_the_limit_is_completed_exactly():

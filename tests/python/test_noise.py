@@ -1,12 +1,15 @@
 """The noise processes, and that their likelihoods are those of their noise."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import stats
 
 import randlang as rl
 from randlang.inference import MASK
-from randlang.noise import Epsilon, GaussianDiffusion, Masking, UniformDiffusion
+from randlang.noise import Epsilon, GaussianDiffusion, LogLikelihoods, Masking, UniformDiffusion
 
 LANGUAGE = rl.ensembles.RandomHierarchy(v=8, m=2, s=2, L=3).draw(seed=1)
 
@@ -47,6 +50,22 @@ def test_weak_gaussian_noise_around_nonsense_is_still_possible():
     found = LANGUAGE.marginals(noise.likelihoods(noise.corrupt([0, 1, 2, 3, 4, 5, 6, 7])))
     assert -np.inf < found.log_evidence < -5000
     np.testing.assert_allclose(found[-1].sum(-1), 1, atol=1e-6)
+
+
+def test_the_example_draws_its_figure(tmp_path):
+    example = runpy.run_path(str(Path(__file__).parents[2] / "examples/denoising_transition.py"))
+    example["main"].__globals__["INSTANCES"] = 2
+    example["main"](str(tmp_path / "figure.png"))
+    assert (tmp_path / "figure.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_logits_may_be_a_tensor_of_any_precision():
+    torch = pytest.importorskip("torch")
+    logits = torch.linspace(-3, 3, 64).reshape(1, 8, 8).bfloat16().requires_grad_()
+    found, expected = (
+        LANGUAGE.marginals(LogLikelihoods(one)) for one in (logits, logits.detach().float().numpy())
+    )
+    np.testing.assert_array_equal(found[0], expected[0])
 
 
 def test_the_class_is_lost_at_the_mean_field_threshold():

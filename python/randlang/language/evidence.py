@@ -1,7 +1,7 @@
 """Inference from uncertain words: marginals, posterior samples, infilling and completion."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -188,7 +188,7 @@ def _read_likelihoods(likelihoods: Any, words: int) -> _Likelihoods:
 
 
 def _length(part: Any) -> int:
-    return len(part) if isinstance(part, Iterable) and hasattr(part, "__len__") else -1
+    return len(part) if isinstance(part, Sized) else -1
 
 
 def _rows(given: Any, words: int, dimensions: tuple[int, ...]) -> NDArray[Any]:
@@ -198,7 +198,9 @@ def _rows(given: Any, words: int, dimensions: tuple[int, ...]) -> NDArray[Any]:
         raise ValueError(
             "put LogLikelihoods around the whole list: LogLikelihoods([one.logs for one in ...])"
         )
-    array = np.asarray(given.detach().cpu() if hasattr(given, "detach") else given)
+    if hasattr(given, "detach"):  # A PyTorch tensor, on any device; NumPy has no bfloat16.
+        given = (given.float() if given.element_size() == 2 else given).detach().cpu()
+    array = np.asarray(given)
     if array.dtype.kind not in "biuf":
         raise ValueError(f"likelihoods must hold real numbers, not {array.dtype}")
     if array.ndim not in dimensions or array.shape[-1] != words:

@@ -113,7 +113,8 @@ class Completer {
       const Choice rule = rules_.draw(open.back(), random);
       rest.emplace_back(open.back(), rule);
       open.pop_back();
-      if (rule.kind == Choice::binary) open.push_back(rule.right), ++length;
+      length += rule.kind == Choice::binary;
+      if (rule.kind == Choice::binary) open.push_back(rule.right);
       if (rule.kind != Choice::word) open.push_back(rule.left);
     }
     Traced tree;
@@ -260,7 +261,8 @@ std::vector<Traced> chart_completions(Scorer::Engine& engine, const Sentences& g
         std::optional<Traced> drawn = completer.draw(random, most);
         require(drawn || capped, "a sentence has more than 2^28 words");
         for (int tries = 1; !drawn && tries < kCompletionTries; ++tries) drawn = completer.draw(random, most);
-        drawn ? void(tree = std::move(*drawn)) : void(too_long[i] = 1);
+        too_long[i] = !drawn;
+        if (drawn) tree = std::move(*drawn);
       }
     });
   });

@@ -67,7 +67,11 @@ class Sweeps {
     for (std::size_t level = 0; level <= tree_.bottom(); ++level) {
       const std::size_t each = tree_.widths[level] * tree_.symbols(level);
       auto* const laws = out && level > 0 ? std::get_if<Buffer<T>>(&out->levels[level - 1].laws) : nullptr;
-      laws ? void(posteriors[level] = laws->data() + first * each) : claim(posteriors[level], count * each);
+      if (laws) {
+        posteriors[level] = laws->data() + first * each;
+      } else {
+        claim(posteriors[level], count * each);
+      }
       if (level == tree_.bottom()) break;
       const std::size_t block = Sweep<T>::block_size(tree_.tiers[level]);
       claim(insides_[level], count * each);

@@ -135,10 +135,10 @@ double last_word_entropy(const FixedTree& tree, ListedMessages& messages, std::s
   return entropy_of(words);
 }
 
-Estimate mean_entropy(std::span<const double> entropies, Symbol words) {
-  const double n = entropies.size(), mean = std::accumulate(entropies.begin(), entropies.end(), 0.0) / n;
+Estimate mean_fall(std::span<const double> falls, Symbol words) {
+  const double n = falls.size(), mean = std::accumulate(falls.begin(), falls.end(), 0.0) / n;
   double squares = 0;
-  for (const double entropy : entropies) squares += (entropy - mean) * (entropy - mean);
+  for (const double fall : falls) squares += (fall - mean) * (fall - mean);
   return {mean, loss_error(std::sqrt(squares / (n * (n - 1))), n, n, words)};
 }
 
@@ -156,9 +156,11 @@ std::vector<Estimate> FixedTree::plateaus(const RuleLanguage& language, const Dr
   }
   if (level == 0) return found;
 
+  // What is sampled is the fall from the last exact plateau, which varies far less than the entropy does.
+  const double last = found.back().value;
   const std::size_t n = draws.samples;
   require_memory((8.0 * level + 8) * n, "the entropies of the sampled contexts");
-  Buffer<double> entropies(level * n);
+  Buffer<double> falls(level * n);
   Buffer<std::int64_t> offsets(n + 1);
   for (std::size_t i = 0; i <= n; ++i) offsets[i] = i * length();
   each_run(*this, offsets, 1 << 14, draws.threads, [&](std::size_t first, std::size_t count, int /*worker*/) {
@@ -167,12 +169,17 @@ std::vector<Estimate> FixedTree::plateaus(const RuleLanguage& language, const Dr
     ListedMessages messages(*this);
     for (std::size_t i = 0; i < count; ++i) {
       messages.rise(corpus.sentence(i));
-      for (std::size_t top = 1; top <= level; ++top) {
-        entropies[(top - 1) * n + first + i] = last_word_entropy(*this, messages, top, priors[top]);
-      }
+      const auto entropy = [&](std::size_t top) {
+        return last_word_entropy(*this, messages, top, priors[top]);
+      };
+      const double before = entropy(level + 1);
+      for (std::size_t top = 1; top <= level; ++top) falls[(top - 1) * n + first + i] = before - entropy(top);
     }
   });
-  for (; level > 0; --level) found.push_back(mean_entropy({&entropies[(level - 1) * n], n}, words()));
+  for (; level > 0; --level) {
+    const Estimate fall = mean_fall({&falls[(level - 1) * n], n}, words());
+    found.push_back({std::clamp(last - fall.value, 0.0, last), fall.error});
+  }
   return found;
 }
 
