@@ -38,7 +38,7 @@ class _Process:
 
     def _peaked(self, ids: NDArray[Any], spread: float) -> NDArray[Any]:
         """1 − spread on each token, and `spread` shared among all the words."""
-        dtype = np.dtype(self.dtype)
+        dtype: np.dtype[Any] = np.dtype(self.dtype)
         if 0 < spread / self.words < np.finfo(dtype).tiny:
             raise ValueError(f"a noise of {spread} is too small for {dtype}")
         _core.require_memory(float(ids.size * self.words * dtype.itemsize), "the array of likelihoods")
