@@ -24,6 +24,12 @@ struct Forecast {
   double* row;  ///< words + 1 entries
 };
 
+/// A vector in a sum.
+struct Term {
+  Slot slot;
+  Wide weight = Wide(1);
+};
+
 /// One step of a derivation.
 struct Choice {
   enum Kind : std::uint8_t { word, unary, binary } kind;
@@ -78,6 +84,12 @@ class Chart {
   virtual void advance(std::span<const Cell> cells) = 0;
   /// Applies one of the Descents to slot `left` of each cell.
   virtual void descend(std::span<const Cell> cells, std::size_t map) = 0;
+  /// Makes the parents of finished left and right children, as `fill` does for spans.
+  virtual void ascend(std::span<const Cell> cells) = 0;
+  /// Writes a sum of other slots to the two of a cell.
+  virtual void mix(const Cell& cell, std::span<const Term> terms) = 0;
+  /// Makes room for this many slots in all, and keeps those that are there.
+  virtual void extend(std::size_t slots) = 0;
   virtual void emit(std::span<const Forecast> forecasts, bool logs) = 0;
 
   // Outside. The outside weight of an entry is the derivative of the sentence's log weight by that entry.

@@ -161,6 +161,12 @@ class DenseInside : public Chart {
   T* at(std::size_t slot) { return values_.data() + slot * width_; }
   const T* at(std::size_t slot) const { return values_.data() + slot * width_; }
 
+  void keep(const Cell& cell, const T* values, T root, double power) {
+    scale_twice(values, root, width_, at(cell.as_left));
+    if (cell.as_right != cell.as_left) scale_twice(values, root, width_, at(cell.as_right));
+    powers_[cell.as_left] = powers_[cell.as_right] = power;
+  }
+
   /// Checks a product that stands for itself times 4^power, rescales it and keeps it.
   void settle(const Cell& cell, T* values, double power, double floor) {
     if (power == -kInfinity) return keep(cell, real_.data(), 0, power);
@@ -287,12 +293,6 @@ class DenseInside : public Chart {
   Buffer<T> pairs_, results_, roots_;
 
  private:
-  void keep(const Cell& cell, const T* values, T root, double power) {
-    scale_twice(values, root, width_, at(cell.as_left));
-    if (cell.as_right != cell.as_left) scale_twice(values, root, width_, at(cell.as_right));
-    powers_[cell.as_left] = powers_[cell.as_right] = power;
-  }
-
   // Half of a balanced tree's branchings join two words, and take only N² steps each.
   void join_words(std::span<const Cell> cells) {
     const Matrix<T>& rules = dense_.rules();

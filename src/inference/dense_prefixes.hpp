@@ -29,6 +29,35 @@ class DensePrefixes : public Base {
     }
   }
 
+  void ascend(std::span<const Cell> cells) override { combine(cells, dense_.rules()); }
+
+  void mix(const Cell& cell, std::span<const Term> terms) override {
+    // A copy loses nothing, so it may hold zeros.
+    if (terms.size() == 1 && terms[0].weight.value() == 1)
+      return this->keep(cell, at(terms[0].slot), 1, powers_[terms[0].slot]);
+    const auto scale = [&](const Term& term) { return term.weight * Wide(1, 2 * powers_[term.slot]); };
+    Wide largest;
+    for (const Term& term : terms) largest = std::max(largest, scale(term));
+    const double power = std::floor(largest.power() / 2) - Range<T>::kTop;
+    const FlushSubnormals flush;
+    T* const sum = results_.data();
+    std::fill_n(sum, width_, T{0});
+    for (const Term& term : terms) {
+      const auto factor = static_cast<T>(scale(term).value(-2 * power));
+      for (std::size_t i = 0; i < width_; i += kLanes<T>)
+        store(sum + i, load(sum + i) + load(at(term.slot) + i) * factor);
+    }
+    settle(cell, sum, power, Range<T>::trusted_floor(terms.size()));
+  }
+
+  void extend(std::size_t slots) override {
+    if (this->values_.size() < slots * width_) {
+      require_memory(1.0 * sizeof(T) * slots * width_, "the chart for min_length and max_length");
+      this->values_.resize(slots * width_);
+    }
+    powers_.resize(std::max(powers_.size(), slots + kLanes<double>));
+  }
+
   void emit(std::span<const Forecast> forecasts, bool logs) override {
     const auto& emission = dense_.emission();
     const std::size_t columns = dense_.word_width, rows = kTile / 4;

@@ -20,13 +20,6 @@ T narrowed(double value) {
   return value < Range<T>::kLeast ? 0 : static_cast<T>(value);
 }
 
-// Each of the factors of a term can lose Range::kLeast, while the others multiply to at most 16 · 2^(2 kTop).
-// `terms` bounds how many such losses, at full weight, go into one result.
-template <class T>
-double trusted_floor(double terms) {
-  return std::ldexp(16 * Range<T>::kLeast, 2 * Range<T>::kTop) * Range<T>::kMargin * terms;
-}
-
 // The power of 4 that leaves `largest` in [2^top, 2^(top + 2)).
 double power_for(Wide largest, int top) { return std::floor((largest.power() - top) / 2); }
 
@@ -81,7 +74,7 @@ Matrix<T> DenseTables<T>::pack_rules(std::size_t layer, bool turned) const {
       }
     }
   }
-  matrix.floor = trusted_floor<T>(std::max(1.0, std::ranges::max(terms)));
+  matrix.floor = Range<T>::trusted_floor(std::max(1.0, std::ranges::max(terms)));
 
   const std::size_t lanes = padded<T>(1), tail = N > lanes && N % lanes <= lanes / 4 ? N % lanes : 0;
   matrix.tail.assign(tail * N * width, 0);
@@ -155,7 +148,7 @@ const std::vector<Matrix<T>>& DenseTables<T>::descents(const Descents& source) c
         descent.apply(std::span(images).subspan(a * width, N));
       }
       const double power = power_for(*std::max_element(images.begin(), images.end()), 2 * Range<T>::kTop);
-      Matrix<T>& matrix = matrices.emplace_back(Matrix<T>{{}, power, trusted_floor<T>(N)});
+      Matrix<T>& matrix = matrices.emplace_back(Matrix<T>{{}, power, Range<T>::trusted_floor(N)});
       for (const Wide image : images) matrix.values.push_back(narrowed<T>(image.value(-2 * power)));
     }
     return matrices;
@@ -167,7 +160,7 @@ const typename DenseTables<T>::Emission& DenseTables<T>::emission() const {
   return emission_.get([&] {
     const std::size_t N = model_.symbols;
     const double top = *std::max_element(leaf_powers.begin(), leaf_powers.begin() + model_.words);
-    Emission table{{Buffer<T>(N * word_width, 0), top - Range<T>::kTop / 2.0, trusted_floor<T>(N)},
+    Emission table{{Buffer<T>(N * word_width, 0), top - Range<T>::kTop / 2.0, Range<T>::trusted_floor(N)},
                    Buffer<double>(word_width, 0),
                    Buffer<T>(word_width, 0)};
     for (Symbol word = 0; word < model_.words; ++word) {

@@ -1,6 +1,7 @@
 #include "inference/left_corners.hpp"
 
 #include <bit>
+#include <utility>
 
 #include "numeric/generations.hpp"
 #include "randlang/numeric/error.hpp"
@@ -84,6 +85,51 @@ std::vector<Wide> ending_probabilities(const Model& model) {
   }
 }
 
+// The steps c → a of a dense grammar, up from a right child.
+std::vector<Descent::Step> steps_from_right(const Model& model) {
+  const std::size_t N = model.symbols;
+  std::vector<Descent::Step> steps;
+  std::vector<double> terms(N);
+  for (Symbol a = 0; a < N; ++a) {
+    poll_interrupt();
+    for (Symbol c = 0; c < N; ++c) {
+      for (std::size_t b = 0; b < N; ++b) terms[b] = model.log_weights[(a * N + b) * N + c];
+      if (const Wide weight = Wide::from_log(log_sum_exp(terms))) steps.push_back({c, a, weight});
+    }
+  }
+  return steps;
+}
+
+// The sizes of a symbol's trees follow the plain law only if all below it can both branch and emit.
+void require_whole_rows(const Model& model, std::span<const Descent::Step> down) {
+  const Bernoulli& law = model.limits.value();
+  const std::vector<Wide> words = word_totals(model);
+  std::vector<bool> branches(model.symbols, law.p_emit == 1 || law.max_length == 1);
+  for (const auto& step : down) branches[step.parent] = true;
+  const auto check = [&](Symbol a, bool as_leaf) {
+    require(
+        branches[a] && (!as_leaf || words[a]),
+        "under min_length or max_length, next-token probabilities and windows need both branching rules and "
+        "words for every symbol in use, and symbol ",
+        a, " has no ", branches[a] ? "words" : "branching rules");
+  };
+  for (const Entry& root : model.root) check(root.symbol, law.min_length == 1);
+  for (const auto& step : down) check(step.child, true);
+}
+
+std::vector<Descent> limited_maps(const Model& model) {
+  const auto left = dense_steps(model, 0, std::vector<double>(model.symbols)), up = steps_from_right(model);
+  auto down = left;
+  for (const auto& step : up) down.push_back({step.child, step.parent, step.weight});
+  require_whole_rows(model, down);
+  std::vector<Descent> maps;
+  for (const auto* steps : {&left, &up, &std::as_const(down)}) {
+    maps.emplace_back(model.symbols, *steps, true);
+    maps.emplace_back(model.symbols, *steps, false);
+  }
+  return maps;
+}
+
 }  // namespace
 
 Descent::Descent(std::size_t symbols, const std::vector<Step>& steps, bool repeat)
@@ -140,6 +186,11 @@ void Descent::apply(std::span<Wide> due) const {
 }
 
 Descents::Descents(const Model& model) : total(model.empty) {
+  if (model.limits) {
+    maps = limited_maps(model);
+    total = Wide::from_log(model.limits->range.log_probability);
+    return;
+  }
   std::vector<Wide> totals(model.symbols, Wide(1));
   if (model.list) {
     const NormalForm& form = model.list->normal_form();

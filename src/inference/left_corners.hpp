@@ -34,7 +34,11 @@ class Descent {
 struct Descents {
   explicit Descents(const Model& model);
 
-  /// One descent of any depth; for balanced trees, a single step down to each height.
+  /// The maps under limits on the length: any number of steps or one, down to left children, up from right
+  /// children, and down to either child.
+  enum : std::uint8_t { kLeftClosure, kLeftStep, kUpClosure, kUpStep, kDownClosure, kDownStep };
+
+  /// One descent of any depth; for balanced trees, a single step down to each height; under limits, as above.
   std::vector<Descent> maps;
   /// The sum of the weights of all sentences.
   Wide total;

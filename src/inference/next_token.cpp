@@ -9,8 +9,9 @@ namespace {
 
 using Member = Plan::Member;
 
-Pass prefix_pass(const Model& model, int threads) {
-  require(!model.limits, "next-token probabilities need a tree law without min_length and max_length");
+Pass prefix_pass(const Model& model, const Backend* backend, int threads) {
+  require(!model.limits || !backend,
+          "a GPU has no next-token probabilities under min_length or max_length: use the processor");
   require(
       model.shape == Shape::balanced || (model.shape == Shape::any && model.length == 0),
       "next-token probabilities have no exact one-pass algorithm on these trees: use Bernoulli or Balanced "
@@ -48,11 +49,11 @@ void write_rows(Scorer::Engine& engine, const Sentences& sentences, const Pass& 
                 const std::function<double*(std::size_t)>& rows_of) {
   const Model& model = engine.model;
   const std::size_t columns = std::size_t{model.words} + 1;
-  const Wide mass = model.global ? Wide(1) : engine.tables.descents().total;
+  const Wide mass = model.global || model.limits ? Wide(1) : engine.tables.descents().total;
   const auto same_entry = [&](double high, double low) {
     return high == low || std::abs(high - low) <= (logs ? kAgreement : kAgreement * low + 1e-300);
   };
-  engine.run(sentences, pass, [&](const Batch& batch) {
+  engine.run(cut_to_limits(model, sentences), pass, [&](const Batch& batch) {
     const Prefixes prefixes(model, batch);
     std::vector<Forecast> forecasts;
     batch.each_trusted([&](const Member& member, std::uint32_t owner) {
@@ -82,7 +83,7 @@ void write_rows(Scorer::Engine& engine, const Sentences& sentences, const Pass& 
 Buffer<double> Scorer::next_token(const Sentences& sentences, bool logs, int threads) const {
   if (engine_->fixed_tree && !backend_) return engine_->fixed_tree->next_token(sentences, logs, threads);
   const Model& model = engine_->model;
-  Pass pass = prefix_pass(model, threads);
+  Pass pass = prefix_pass(model, backend_, threads);
   const std::size_t size = entries(model, sentences, 0, sentences.size());
   require_memory(8.0 * size, "the table of next-token probabilities");
   Buffer<double> rows(size);
@@ -97,7 +98,7 @@ Buffer<double> Scorer::next_token(const Sentences& sentences, bool logs, int thr
 
 DeviceArray Scorer::next_token_on_device(const Sentences& sentences, bool logs, int threads) const {
   const Model& model = engine_->model;
-  Pass pass = prefix_pass(model, threads);
+  Pass pass = prefix_pass(model, backend_, threads);
   DeviceArray table = card().allocate(entries(model, sentences, 0, sentences.size()));
   std::map<std::size_t, Buffer<double>> redone;
   pass.offload = [&](Order order) {
@@ -117,14 +118,14 @@ DeviceArray Scorer::next_token_on_device(const Sentences& sentences, bool logs, 
 Buffer<double> Scorer::token_log_probs(const Sentences& sentences, int threads) const {
   if (engine_->fixed_tree && !backend_) return engine_->fixed_tree->token_log_probs(sentences, threads);
   const Model& model = engine_->model;
-  Pass pass = prefix_pass(model, threads);
+  Pass pass = prefix_pass(model, backend_, threads);
   Buffer<double> logs(first_row(sentences, sentences.size()), -kInfinity);
-  const Wide start = model.global ? engine_->tables.descents().total : Wide(1);
+  const Wide start = model.global || model.limits ? engine_->tables.descents().total : Wide(1);
   if (backend_)
     pass.offload = [&](Order order) {
       return backend_->token_log_probs(sentences, std::move(order), start.log(), logs);
     };
-  engine_->run(sentences, pass, [&](const Batch& batch) {
+  engine_->run(cut_to_limits(model, sentences), pass, [&](const Batch& batch) {
     const Prefixes prefixes(model, batch);
     // The weight of ending after the last word, unless the sentence was cut there.
     const auto ending = [&](const Prefixes& found, std::uint32_t owner) {
@@ -135,12 +136,7 @@ Buffer<double> Scorer::token_log_probs(const Sentences& sentences, int threads) 
     batch.each_trusted([&](const Member& member, std::uint32_t owner) {
       std::vector<Wide> weights = prefixes.weights(owner);
       weights.push_back(ending(prefixes, owner));
-      double* out = &logs[first_row(sentences, member.sentence)];
-      Wide before = start;
-      for (const Wide after : weights) {
-        *out++ = before ? std::min((after / before).log(), 0.0) : -kInfinity;
-        before = after;
-      }
+      write_log_ratios(start, weights, &logs[first_row(sentences, member.sentence)]);
     });
     clear_doubts(model, batch, prefixes, [&](const Prefixes& bounds, Chart& /*upper*/, std::uint32_t owner) {
       return agree(ending(prefixes, owner), ending(bounds, owner));

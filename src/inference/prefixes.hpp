@@ -5,18 +5,31 @@
 
 #include <bit>
 
-#include "inference/engine.hpp"
+#include "inference/limited_prefixes.hpp"
 
 namespace randlang::inference {
+
+/// Writes the log of each weight over the one before it: the probabilities of tokens, from those of prefixes.
+inline void write_log_ratios(Wide before, std::span<const Wide> weights, double* out) {
+  for (const Wide after : weights) {
+    *out++ = before ? std::min((after / before).log(), 0.0) : -kInfinity;
+    before = after;
+  }
+}
 
 /// The due vectors of a batch, in the slots that follow those of its plan.
 class Prefixes {
  public:
   using Member = Plan::Member;
 
-  Prefixes(const Model& model, const Batch& batch) : model_(model), batch_(batch), chart_(batch.chart) {
-    model.shape == Shape::balanced ? walk_trees() : walk_charts();
+  Prefixes(const Model& model, const Batch& batch) : Prefixes(model, batch, Unwritten{}) {
+    model.limits ? walk_limited() : model.shape == Shape::balanced ? walk_trees() : walk_charts();
   }
+
+  /// For a caller that writes the vectors itself.
+  struct Unwritten {};
+  Prefixes(const Model& model, const Batch& batch, Unwritten /*tag*/)
+      : model_(model), batch_(batch), chart_(batch.chart) {}
 
   /// The number of positions of a sentence at which a word can be due.
   std::size_t positions(const Member& member) const {
@@ -32,6 +45,7 @@ class Prefixes {
   /// The weight of the first `count` words as a whole sentence.
   Wide ending(std::uint32_t owner, std::size_t count) const {
     if (count == 0) return model_.empty;
+    if (model_.limits && !has_length(*model_.limits, count)) return {};
     const Member& member = batch_.plan.members()[owner];
     if (count == 1 && model_.shape == Shape::any && !model_.list)
       return model_.lone_word(batch_.plan.leaves(member)[0].left);
@@ -62,6 +76,12 @@ class Prefixes {
 
  private:
   Slot spare() const { return static_cast<Slot>(batch_.plan.slots()); }
+
+  void walk_limited() {
+    LimitedPrefixes walker(model_, batch_, LimitedPrefixes::Kind::prefix);
+    batch_.each_trusted(
+        [&](const Member& member, std::uint32_t owner) { walker.walk(member, owner, due(owner, 0)); });
+  }
 
   void walk_charts() {
     std::vector<Cell> cells;

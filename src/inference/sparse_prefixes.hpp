@@ -26,13 +26,21 @@ class SparsePrefixes : public SparseInside {
     for (const Cell& cell : cells) {
       expand(cell.left);
       tables_.descents().maps[map].apply(dense_);
-      const std::size_t first = entries_.size();
-      for (Symbol a = 0; a < model_.symbols; ++a) {
-        if (dense_[a]) entries_.push_back({a, dense_[a]});
-      }
-      slots_[cell.as_left] = {first, entries_.size() - first};
+      slots_[cell.as_left] = compress();
     }
   }
+
+  void ascend(std::span<const Cell> cells) override { SparseInside::fill(cells); }
+
+  void mix(const Cell& cell, std::span<const Term> terms) override {
+    std::ranges::fill(dense_, Wide());
+    for (const Term& term : terms) {
+      for (const Entry& entry : entries(term.slot)) dense_[entry.symbol] += term.weight * entry.value;
+    }
+    slots_[cell.as_left] = slots_[cell.as_right] = compress();
+  }
+
+  void extend(std::size_t slots) override { slots_.resize(std::max(slots_.size(), slots), {0, 0}); }
 
   void emit(std::span<const Forecast> forecasts, bool logs) override {
     std::vector<Wide> row(model_.words + 1);
@@ -53,6 +61,14 @@ class SparsePrefixes : public SparseInside {
   void expand(Slot slot) {
     std::ranges::fill(dense_, Wide());
     for (const Entry& entry : entries(slot)) dense_[entry.symbol] = entry.value;
+  }
+
+  Run compress() {
+    const std::size_t first = entries_.size();
+    for (Symbol a = 0; a < model_.symbols; ++a) {
+      if (dense_[a]) entries_.push_back({a, dense_[a]});
+    }
+    return {first, entries_.size() - first};
   }
 
   std::vector<Wide> dense_;  // one slot, with its zeros

@@ -22,6 +22,10 @@ struct Range {
   /// A result is trusted if it is this many times the most that underflow can have taken from it.
   static constexpr double kMargin = kSingle ? 0x1p17 : 0x1p34;
   static constexpr double kLeast = std::numeric_limits<T>::min();
+
+  /// Each of the factors of a term can lose kLeast, while the others multiply to at most 16 · 2^(2 kTop).
+  /// `terms` bounds how many such losses, at full weight, go into one result.
+  static double trusted_floor(double terms) { return std::ldexp(16 * kLeast, 2 * kTop) * kMargin * terms; }
 };
 
 /// A dense matrix with padded rows. Its true entries are these times 4^power.

@@ -10,7 +10,7 @@
 #include <cfenv>
 #include <map>
 
-#include "inference/engine.hpp"
+#include "inference/limited_prefixes.hpp"
 #include "randlang/language/as_rule_list.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
@@ -208,7 +208,7 @@ Model model_of(const Language& language) {
   require(
       language.measure() == Measure::local && !std::holds_alternative<FixedLength>(language.trees()),
       "windows have no exact algorithm here: they need the local measure, and Bernoulli or Balanced trees");
-  if (plain_bernoulli(language.trees())) return {language, false};
+  if (std::holds_alternative<Bernoulli>(language.trees())) return {language, false};
   return Model(RuleLanguage(as_rule_list(language, {})), false);
 }
 
@@ -268,11 +268,15 @@ Buffer<double> WindowScorer::log_probs(std::span<const std::int32_t> rows, std::
   if (Meter* meter = Meter::current()) {
     meter->plan(data_->engine.work(fragments.offsets, pass) + data_->scorer.work(sentences.offsets, threads));
   }
-  data_->engine.run(fragments.view(), pass, [&](const Batch& batch) {
-    batch.each_trusted([&](const Plan::Member& member, std::uint32_t /*owner*/) {
-      data_->score_fragment(batch, member, fragments.outs[member.sentence]);
+  if (data_->engine.model.limits) {
+    score_limited_fragments(data_->engine, fragments.view(), fragments.outs, threads);
+  } else {
+    data_->engine.run(fragments.view(), pass, [&](const Batch& batch) {
+      batch.each_trusted([&](const Plan::Member& member, std::uint32_t /*owner*/) {
+        data_->score_fragment(batch, member, fragments.outs[member.sentence]);
+      });
     });
-  });
+  }
   const Buffer<double> whole = data_->scorer.token_log_probs(sentences.view(), threads);
   for (std::size_t i = 0; i < sentences.outs.size(); ++i) {
     std::copy_n(&whole[sentences.offsets[i] + i], sentences.outs[i].size(), sentences.outs[i].begin());

@@ -13,7 +13,7 @@ BOOST_AUTO_TEST_CASE(all_windows_of_a_length_sum_to_one) {
   for (int window = 0; window < kWindows; ++window) {
     for (int k = 0, digits = window; k < kWidth; ++k, digits /= 3) rows.push_back(digits % 3);
   }
-  for (const TreeLaw& trees : {TreeLaw(Bernoulli{}), TreeLaw(Balanced{2})}) {
+  for (const TreeLaw& trees : {TreeLaw(Bernoulli{}), TreeLaw(Bernoulli(0.6, 2, 4)), TreeLaw(Balanced{2})}) {
     const Language language(Grammar::random({3, 0.1, 2, 0.1, 1}), trees);
     const Buffer<double> logs = WindowScorer(language).log_probs(rows, kWidth, 3);
     double total = 0, log = 0;

@@ -22,8 +22,8 @@ from .folder import Folder
 
 def table_of_points(points: Sequence[dict[str, Any]]) -> pa.Table:
     columns = {}
-    for name in points[0]:
-        values = [point[name] for point in points]
+    for name in dict.fromkeys(name for point in points for name in point):
+        values = [point.get(name) for point in points]
         try:
             columns[name] = pa.array(values, pa.uint64() if name == "seed" else None)
         except (pa.ArrowInvalid, pa.ArrowTypeError):
