@@ -19,6 +19,7 @@ void bind_sweep(nb::module_& m);
 void bind_inference(nb::module_& m);
 void bind_bounds(nb::module_& m);
 void bind_evidence(nb::module_& m);
+void bind_entropy(nb::module_& m);
 void bind_theory(nb::module_& m);
 void bind_replica(nb::module_& m);
 void bind_text(nb::module_& m);
@@ -83,6 +84,7 @@ NB_MODULE(_core, m) {
   bind_inference(m);
   bind_bounds(m);
   bind_evidence(m);
+  bind_entropy(m);
   bind_theory(m);
   bind_replica(m);
   bind_text(m);

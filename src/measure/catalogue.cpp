@@ -10,14 +10,14 @@ namespace randlang {
 Observable entropy_observable(), energy_observable(), rules_observable(), words_observable(),
     overlap_observable(), symbols_observable(), information_observable(), blocks_observable(),
     sparsity_observable(), mixing_observable(), stationary_observable(), correlations_observable(),
-    heat_observable(), learning_observable();
+    heat_observable(), learning_observable(), ambiguity_observable();
 
 std::span<const Observable> catalogue() {
   static const std::vector<Observable> rows{
-      entropy_observable(),  energy_observable(),  rules_observable(),       words_observable(),
-      overlap_observable(),  symbols_observable(), information_observable(), blocks_observable(),
-      sparsity_observable(), mixing_observable(),  stationary_observable(),  correlations_observable(),
-      heat_observable(),     learning_observable()};
+      entropy_observable(),  energy_observable(),   rules_observable(),       words_observable(),
+      overlap_observable(),  symbols_observable(),  information_observable(), blocks_observable(),
+      sparsity_observable(), mixing_observable(),   stationary_observable(),  correlations_observable(),
+      heat_observable(),     learning_observable(), ambiguity_observable()};
   return rows;
 }
 

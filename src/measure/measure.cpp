@@ -70,7 +70,7 @@ Measurements measure(const Source& source, const Request& request, const Selecti
   part.derivations =
       selection.branchings || std::ranges::any_of(observables(selection), &Observable::derivations);
   Survey survey({source.symbols(), source.words(), tokens, sentences, language, request.seed, request.threads,
-                 list_of(source.blank(true))},
+                 list_of(source.blank(true)), &source},
                 selection, part.derivations);
 
   if (selection.branchings) {

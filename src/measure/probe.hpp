@@ -47,6 +47,7 @@ struct Outline {
   std::uint64_t seed = 0;
   int threads = 0;
   const RuleList* list = nullptr;  ///< set if the derivations are in its rules, and these are not binary
+  const Source* source = nullptr;  ///< null for a corpus whose language is not known
 };
 
 inline const RuleList* list_of(const Corpus& corpus) { return corpus.binary() ? nullptr : corpus.list.get(); }

@@ -24,6 +24,7 @@ COMMANDS = {
     "reproduce": "redo the papers' figures and test their claims",
     "score": "give the exact probability of each sentence of a file",
     "parse": "give the best parse of each sentence of a file",
+    "entropy": "give the entropy and the ambiguity of a language",
     "fit": "learn a grammar from text",
     "text": "measure books and place them on the phase diagram",
     "treebank": "measure a treebank and estimate its temperatures",

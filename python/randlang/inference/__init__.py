@@ -1,4 +1,4 @@
-"""Learning from text, and the best possible loss. Scores, posteriors and parses are methods of `Language`."""
+"""Learning, entropy and the best possible loss. Scores, posteriors and parses are methods of `Language`."""
 
 from dataclasses import replace
 from functools import partial
@@ -17,18 +17,21 @@ from ..language.results import Counts, Fit, LossCurve, Parses, Posterior, TopTok
 from ..language.sentences import listed, numerals, read_sentences
 from ..language.unproven import warn_of_unproven
 from ..trees import TreeLaw
+from .entropies import Entropy, entropy
 from .windows import loss_floor, window_log_prob_bounds, window_log_probs
 
 __all__ = [
     "MASK",
     "Counts",
     "DeviceArray",
+    "Entropy",
     "Fit",
     "LossCurve",
     "Parses",
     "Posterior",
     "TopTokens",
     "best_loss",
+    "entropy",
     "fit",
     "kl_divergence",
     "loss_floor",
@@ -91,6 +94,8 @@ def fit(
             start = Language._from_source(
                 _core.random_start(read, count("N", N, least=2), words, law, own_seed)
             )
+            if names and run == 0 and start.trees.limited:
+                start.as_rules()  # A list too large for memory is refused before the runs.
             one = start.fit(
                 read, held_out=held_out, progress=partial(_report_run, report, run, runs), **options
             )
