@@ -23,6 +23,7 @@ void bind_entropy(nb::module_& m);
 void bind_theory(nb::module_& m);
 void bind_replica(nb::module_& m);
 void bind_text(nb::module_& m);
+void bind_training(nb::module_& m);
 void bind_parsing(nb::module_& m);
 void bind_fits(nb::module_& m);
 
@@ -88,6 +89,7 @@ NB_MODULE(_core, m) {
   bind_theory(m);
   bind_replica(m);
   bind_text(m);
+  bind_training(m);
   bind_parsing(m);
   bind_fits(m);
 }

@@ -6,6 +6,7 @@ It needs the torch extra, and takes a few minutes on one core.
 """
 
 import argparse
+from collections.abc import Iterator
 from itertools import islice
 
 import torch
@@ -16,6 +17,7 @@ from randlang.plots.style import figure_format, new_figure, save_figure
 from randlang.torch import IGNORE, SentenceDataset
 
 CONTEXT = 16
+BATCH_SIZE = 64
 HELD_OUT = 2000
 
 
@@ -45,28 +47,28 @@ def losses(model: nn.Module, batch: dict) -> Tensor:
     return -(batch["next_token"] * model(batch["inputs"]).log_softmax(-1)).sum(-1)
 
 
-def train(
-    model: nn.Module, language: rl.Language, held_out: dict, steps: int, seed: int
-) -> dict[int, Tensor]:
-    """The held-out losses after a growing number of training tokens. No sentence is drawn twice."""
-    data = SentenceDataset(language, batch_size=64, context=CONTEXT, seed=seed, first=HELD_OUT, threads=1)
+def held_out_batch(language: rl.Language, seed: int) -> dict:
+    return SentenceDataset(language, batch_size=HELD_OUT, context=CONTEXT, seed=seed, next_token=True).batch(
+        0
+    )
+
+
+def train(model: nn.Module, language: rl.Language, steps: int, seed: int, stops: int = 20) -> Iterator[int]:
+    """Trains on the sentences that follow the held-out ones, and stops at ever rarer steps to yield them."""
+    data = SentenceDataset(
+        language, batch_size=BATCH_SIZE, context=CONTEXT, seed=seed, first=HELD_OUT, threads=1
+    )
     optimiser = torch.optim.AdamW(model.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=steps + 1, pct_start=0.05)
-    checkpoints = {round(steps ** (i / 20)) for i in range(21)}
-    history, tokens = {}, 0
+    checkpoints = {round(steps ** (i / stops)) for i in range(stops + 1)}
     for step, batch in enumerate(islice(data.loader(), steps), start=1):
         loss = nn.functional.cross_entropy(model(batch["inputs"]).flatten(0, 1), batch["targets"].flatten())
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
         schedule.step()
-        tokens += int((batch["targets"] != IGNORE).sum())
         if step in checkpoints:
-            history[tokens] = losses(model, held_out)
-            print(
-                f"step {step}: loss {history[tokens][held_out['targets'] != IGNORE].mean():.4f}", flush=True
-            )
-    return history
+            yield step
 
 
 def plot(history: dict[int, Tensor], floor: Tensor, used: Tensor, path: str) -> None:
@@ -86,29 +88,36 @@ def plot(history: dict[int, Tensor], floor: Tensor, used: Tensor, path: str) -> 
         save_figure(figure, path)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--steps", type=int, default=10_000, help="batches of 64 sentences (default: 10000)")
+def start(description: str, steps: int, out: str) -> argparse.Namespace:
+    """Reads the options, and sets PyTorch up with them."""
+    parser = argparse.ArgumentParser(description=description.splitlines()[0])
+    parser.add_argument(
+        "--steps", type=int, default=steps, help=f"batches of {BATCH_SIZE} (default: {steps})"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--out", default="loss.png")
+    parser.add_argument("--out", default=out)
     args = parser.parse_args()
     if args.steps < 1:
         parser.error("--steps must be at least 1")
     figure_format(args.out)
     torch.manual_seed(args.seed)
     torch.set_num_threads(args.threads)
+    return args
 
+
+def main() -> None:
+    args = start(__doc__, 10_000, "loss.png")
     grammar = rl.Grammar.random(N=16, x=0.02, T=32, y=0.02, seed=args.seed)
     language = rl.Language(grammar, trees=rl.Balanced(depth=4), root="uniform")
-    held_out = SentenceDataset(
-        language, batch_size=HELD_OUT, context=CONTEXT, seed=args.seed, next_token=True, threads=args.threads
-    ).batch(0)
+    held_out = held_out_batch(language, args.seed)
     used = held_out["targets"] != IGNORE
     floor = torch.special.entr(held_out["next_token"]).sum(-1)
 
-    model = Transformer(language.vocabulary_size + 1)
-    history = train(model, language, held_out, args.steps, args.seed)
+    model, history = Transformer(language.vocabulary_size + 1), {}
+    for step in train(model, language, args.steps, args.seed):
+        history[step * BATCH_SIZE * CONTEXT] = found = losses(model, held_out)
+        print(f"step {step}: loss {found[used].mean():.4f}", flush=True)
     plot(history, floor, used, args.out)
     print(f"exact floor: {floor[used].mean():.4f} nats per token; the plot is in {args.out}")
 

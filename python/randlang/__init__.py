@@ -28,7 +28,9 @@ __all__ = [
     "Thermodynamics",
     "TreeLaw",
     "__version__",
+    "corpus_overlap",
     "ensembles",
+    "evaluate",
     "gaussian",
     "inference",
     "instruction_set",
@@ -43,31 +45,49 @@ __all__ = [
     "text",
     "theory",
     "write_corpus",
+    "write_nanogpt",
 ]
 
 # These load on first use, so that `import randlang` stays quick.
-_MODULES = ("ensembles", "gaussian", "inference", "measure", "noise", "sweeps", "text", "theory", "torch")
+_MODULES = (
+    "ensembles",
+    "gaussian",
+    "huggingface",
+    "inference",
+    "measure",
+    "noise",
+    "sweeps",
+    "text",
+    "theory",
+    "torch",
+)
 _MEMBERS = {
     "SaddlePoint": "language.saddle_point",
     "Simulation": "experiment.simulation",
     "Thermodynamics": "language.partition",
+    "corpus_overlap": "corpus_files.overlap",
+    "evaluate": "training.evaluation",
     "read_corpus": "corpus_files",
     "read_sweep": "sweeps",
     "reproduce": "report",
     "simulate": "experiment.simulate",
     "sweep": "sweeps",
     "write_corpus": "corpus_files",
+    "write_nanogpt": "corpus_files.nanogpt",
 }
 
 if TYPE_CHECKING:
     from . import ensembles, gaussian, inference, measure, noise, sweeps, text, theory
     from .corpus_files import read_corpus, write_corpus
+    from .corpus_files.nanogpt import write_nanogpt
+    from .corpus_files.overlap import corpus_overlap
     from .experiment.simulate import simulate
     from .experiment.simulation import Simulation
     from .language.partition import Thermodynamics
     from .language.saddle_point import SaddlePoint
     from .report import reproduce
     from .sweeps import read_sweep, sweep
+    from .training.evaluation import evaluate
 else:
 
     def __getattr__(name: str) -> object:

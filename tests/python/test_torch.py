@@ -14,6 +14,8 @@ from randlang.torch import IGNORE, SentenceDataset  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
 
 @pytest.fixture
 def letters(data):
@@ -108,10 +110,19 @@ def test_bad_arguments_are_refused_before_any_worker_starts(letters):
 
 def test_the_example_learns_and_stays_above_the_floor(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["train", "--steps", "6", "--out", str(tmp_path / "loss.png")])
-    runpy.run_path(str(Path(__file__).parents[2] / "examples/train_transformer.py"), run_name="__main__")
+    runpy.run_path(str(EXAMPLES / "train_transformer.py"), run_name="__main__")
     *steps, last = capsys.readouterr().out.splitlines()
     assert float(steps[0].split()[-1]) > float(steps[-1].split()[-1]) > float(last.split()[2]) > 0
     assert (tmp_path / "loss.png").stat().st_size > 10_000
+
+
+def test_the_hierarchy_example_starts_above_its_plateaus(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["train", "--steps", "2", "--out", str(tmp_path / "steps.png")])
+    monkeypatch.syspath_prepend(EXAMPLES)
+    runpy.run_path(str(EXAMPLES / "train_hierarchy.py"), run_name="__main__")
+    first, *_, last = capsys.readouterr().out.splitlines()
+    losses = [float(first.split()[-1]), *map(float, last.split()[2:6])]
+    assert losses == sorted(losses, reverse=True) and (tmp_path / "steps.png").stat().st_size > 10_000
 
 
 def test_kl_divergence_takes_a_models_own_tensors():

@@ -26,6 +26,8 @@ COMMANDS = {
     "parse": "give the best parse of each sentence of a file",
     "entropy": "give the entropy and the ambiguity of a language",
     "fit": "learn a grammar from text",
+    "evaluate": "hold a trained model against the true language",
+    "overlap": "count the sentences that two corpora share",
     "text": "measure books and place them on the phase diagram",
     "treebank": "measure a treebank and estimate its temperatures",
     "context": "fit code length against context length",

@@ -111,5 +111,9 @@ def _grammar(about: About) -> Any:
 def _overlap(one: About, other: About) -> bool:
     same = all(one.get(key) == other.get(key) for key in ("seed", "language_sha256", "stream_version"))
     same = same and ("language_sha256" in one or one["language"] == other["language"])
-    last = min(about["first"] + about["sentences"] for about in (one, other))
+    # Distinct sentence i is draw i or any later one.
+    alike = one.get("distinct") == other.get("distinct")
+    last = min(
+        about["first"] + about["sentences"] for about in (one, other) if alike or "distinct" not in about
+    )
     return same and max(one["first"], other["first"]) < last

@@ -11,8 +11,8 @@ from typing import Any
 
 from .. import _core, formats
 from .._arguments import count, seed_value
-from .._files import StrPath, write_whole
-from .._outputs import check_output
+from .._files import StrPath, holds, write_whole
+from .._outputs import MARK, check_output
 from .._progress import ProgressOption, progress_line
 from .._tables import to_json
 from .._threads import thread_pool
@@ -20,6 +20,10 @@ from ..corpus import Corpus
 from ..formats._description import DESCRIPTION_MARK, FORMAT_VERSION, description_path, language_identity
 from ..language import Language, require_language
 from .neighbours import check_neighbours
+from .vocabularies import nanogpt_meta, tokenizer_files
+
+MOST_NANOGPT_TOKENS = 1 << 16
+_NANOGPT_NAMES = ("train.bin", "val.bin")
 
 
 def write_corpus(
@@ -32,9 +36,13 @@ def write_corpus(
     splits: Mapping[Any, float] | None = None,
     seed: int | None = None,
     first: int = 0,
+    distinct: bool = False,
+    disjoint: bool = False,
     derivations: bool = False,
     end_token: bool = True,
+    allow_uint32: bool = False,
     save_grammar: StrPath | None = None,
+    save_tokenizer: StrPath | None = None,
     threads: int | None = None,
     progress: ProgressOption = None,
 ) -> dict[str, Any]:
@@ -44,7 +52,10 @@ def write_corpus(
     suffix decides. Parquet holds the description, and any other file gets it beside itself, as PATH.json.
     `splits` gives further files and their sizes, as {"val.bin": 1e4}: each takes the next sentences.
     `seed` defaults to 0, unless that would repeat the sentences of a corpus in the same folder.
-    In bin, `end_token` puts the number `language.vocabulary_size` after each sentence.
+    With `distinct` no sentence occurs twice in all the files; `disjoint` lets the main file repeat.
+    In bin, `end_token` puts the number `language.vocabulary_size` after each sentence. nanoGPT would misread
+    32-bit tokens, so train.bin and val.bin get them only with `allow_uint32`.
+    `save_tokenizer` is a folder for the tokenizer that Hugging Face's `AutoTokenizer` loads.
     """
     require_language(language)
     if not isinstance(splits, Mapping | None):
@@ -55,25 +66,38 @@ def write_corpus(
     paths = [path, *(splits or ())]
     if splits and "-" in paths:
         raise ValueError("splits need a file each, and cannot go to standard output")
+    if disjoint and not splits:
+        raise ValueError("disjoint is for the splits: give one, such as --split test.bin=1e4")
     sizes = [count(unit, size) for size in (size, *(splits or {}).values())]
     about = _describe(language, seed_value(0 if seed is None else seed), count("first", first))
     about["derivations"] = bool(derivations)
     about["end_token"] = language.vocabulary_size if end_token else None
-    files = [_File(language, path, format, about) for path in paths]
-    _require_different([name for file in files for name in file.names] + [save_grammar] * bool(save_grammar))
+    unrepeated = about | ({"distinct": True} if distinct or disjoint else {})
+    files = [
+        _File(language, name, format, unrepeated if i or distinct else about) for i, name in enumerate(paths)
+    ]
+    beside = tokenizer_files(language, save_tokenizer) if save_tokenizer else {}
+    for file in files:
+        beside |= _for_nanogpt(language, file, bool(allow_uint32))
+    names = [name for file in files for name in file.names]
+    _require_different([*names, *beside] + [save_grammar] * bool(save_grammar))
     if save_grammar:
         check_output(save_grammar, ".rlg")
     on_disk = [file.path for file in files if file.on_disk]
     certain = 1 if sentences is None and any(sizes) else sum(sizes)
-    check_neighbours(on_disk, about | {"sentences": certain}, seeded=seed is not None)
+    check_neighbours(on_disk, unrepeated | {"sentences": certain}, seeded=seed is not None)
 
     # The files take their names together, once all are complete.
     with progress_line("sampling", progress) as report, ExitStack() as finish:
+        for name, content in beside.items():
+            small = finish.enter_context(write_whole(name))
+            small.write(content)
+            small.flush()
         for i, file in enumerate(files):
             file.about["first"] = about["first"] + about["sentences"]
             request: dict[str, Any] = {name: file.about[name] for name in ("seed", "first", "derivations")}
             request[unit] = sizes[i]
-            parts = language.stream(**request, threads=threads)
+            parts = language.stream(**request, distinct="distinct" in file.about, threads=threads)
             if save_grammar and not i:
                 language.save(save_grammar)
             with file.writer(finish) as write, thread_pool(1) as sampler:
@@ -84,7 +108,7 @@ def write_corpus(
                     write(part)
                     report(sum(sizes[:i]) + min(file.about[unit], sizes[i]), sum(sizes))
             about["sentences"] += file.about["sentences"]
-        check_neighbours(on_disk, about, seeded=seed is not None, warn=True)
+        check_neighbours(on_disk, unrepeated | about, seeded=seed is not None, warn=True)
     return files[0].about
 
 
@@ -132,6 +156,22 @@ class _File:
             self.about["bytes"] = file.tell()
             description.write(f"{to_json(self.about, indent=2)}\n".encode())
             description.flush()
+
+
+def _for_nanogpt(language: Language, file: _File, allow_uint32: bool) -> dict[Path, bytes]:
+    """Refuses what nanoGPT would misread, and keeps a meta.pkl of ours in step with its train.bin."""
+    path = Path(file.path)
+    if path.name not in _NANOGPT_NAMES:
+        return {}
+    if file.about.get("dtype") == "uint32" and not allow_uint32:
+        raise ValueError(
+            f"{path} would have 32-bit tokens, for {language.vocabulary_size:,} words, and nanoGPT reads a "
+            "file of that name as 16-bit: give it another name, or --allow-uint32 for another trainer"
+        )
+    meta = path.with_name("meta.pkl")
+    if path.name != "train.bin" or not meta.is_file() or not holds(meta, MARK):
+        return {}
+    return {meta: nanogpt_meta(language)}
 
 
 def corpus_formats() -> dict[str, formats.Format]:

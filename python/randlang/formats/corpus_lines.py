@@ -81,13 +81,11 @@ def _write(
         raise ValueError("text cannot hold derivations: choose trees, jsonl or parquet")
     about["derivations"] |= style == _core.TextFormat.TREES
     if style != _core.TextFormat.JSON:
-        _require_distinct(
-            language.word_names or (), IN_TREES if style == _core.TextFormat.TREES else IN_LINES
-        )
+        require_distinct(language.word_names or (), IN_TREES if style == _core.TextFormat.TREES else IN_LINES)
     yield lambda part: part._core.write_text(style, *part._names, file.write)
 
 
-def _require_distinct(names: tuple[str, ...], spelling: dict[int, str]) -> None:
+def require_distinct(names: tuple[str, ...], spelling: dict[int, str]) -> None:
     seen: dict[str, str] = {}
     for name in names:
         if (other := seen.setdefault(name.translate(spelling), name)) != name:

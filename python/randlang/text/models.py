@@ -4,7 +4,6 @@ import inspect
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from itertools import takewhile
 from typing import Any
 
@@ -15,6 +14,7 @@ from .. import _core
 from .._arguments import count, thread_count
 from .._extras import needs_extra
 from .._files import StrPath
+from .._pretrained import first_line, loading, positions_of, torch_threads
 from .._progress import Progress, ProgressOption, progress_line
 from .context import DEFAULT_TOKENS, ContextCurve, checked_contexts
 from .files import open_prose, prose_in
@@ -26,27 +26,11 @@ PASSAGE = 135
 _SPANS = (135, 45, 27, 15, 9, 5, 3)
 _BATCH_TOKENS = 2048
 _LONGEST_DEFAULT = 4096
-# What configurations call the number of positions.
-_WINDOWS = ("max_position_embeddings", "max_seq_len", "max_target_positions", "context_length", "seq_length")
 
 
 def span_of(context: int) -> int:
     """How many neighbouring tokens are scored in one pass. Their contexts are centred on `context`."""
     return next((span for span in _SPANS if context > 4 and span // 2 <= 0.27 * context), 1)
-
-
-@contextmanager
-def torch_threads(threads: int) -> Iterator[None]:
-    """0 leaves PyTorch's own setting."""
-    with needs_extra("models"):
-        import torch
-
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads or before)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 class Scorer:
@@ -63,16 +47,10 @@ class Scorer:
             from transformers import AutoModelForCausalLM, AutoTokenizer
 
         self._device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-        try:
+        with loading(model):
             self._tokenizer = AutoTokenizer.from_pretrained(model, trust_remote_code=False)
             self._model = AutoModelForCausalLM.from_pretrained(model, trust_remote_code=False)
             self._model.to(self._device, torch.float32).eval()
-        # The loaders raise errors of many kinds, some of them pages long.
-        except Exception as error:
-            cause = (str(error).strip() or repr(error)).splitlines()[0]
-            if "trust_remote_code" in str(error):
-                cause = "it needs code of its own, which randlang never runs"
-            raise ValueError(f"cannot load the model {model}: {cause}") from error
         if not self._tokenizer.is_fast:
             raise ValueError(f"cannot use the model {model}: its tokenizer does not give character offsets")
         sample = self._tokenizer("a", return_special_tokens_mask=True)
@@ -86,17 +64,8 @@ class Scorer:
         added = sum(takewhile(bool, sample["special_tokens_mask"]))
         self._name, self._prefix = model, sample["input_ids"][:added]
         self._keeps_logits = "logits_to_keep" in inspect.signature(self._model.forward).parameters
-        self.window = self._positions() - len(self._prefix)
+        self.window = positions_of(self._model) - len(self._prefix)
         self._require_causal(model)
-
-    def _positions(self) -> int:
-        for name, table in self._model.named_modules():
-            # RoBERTa and its kin count positions from after the padding token.
-            if name.endswith("position_embeddings") and getattr(table, "padding_idx", None) is not None:
-                return int(table.num_embeddings - table.padding_idx - 1)
-        config = self._model.config.get_text_config()
-        sizes = (getattr(config, name, None) for name in _WINDOWS)
-        return next((size for size in sizes if isinstance(size, int) and size > 0), 1 << 30)
 
     def _require_causal(self, model: str) -> None:
         """Encoders such as BERT also load as causal models, and then see the token that they predict."""
@@ -168,7 +137,7 @@ class Scorer:
                     input_ids=ids, attention_mask=torch.ones_like(ids), use_cache=False, **options
                 )
         except (IndexError, RuntimeError) as error:
-            cause = (str(error).strip() or repr(error)).splitlines()[0]
+            cause = first_line(error)
             raise ValueError(f"the model {self._name} fails on {ids.shape[1]} tokens: {cause}") from error
         return output.logits[:, -last:]
 

@@ -1,0 +1,1 @@
+"""What the datasets are cut from, and a trained model against the truth. None of it imports PyTorch early."""
