@@ -172,7 +172,8 @@ class Corpus:
         if what not in ("rule", "symbol"):
             raise ValueError(f'what must be "rule" or "symbol", not {brief(what)}')
         places = np.zeros(0, int) if position is None else np.asarray(position)
-        if places.dtype.kind not in "iu" or (position is not None and places.shape not in ((), (len(self),))):
+        whole = places.dtype.kind in "iu" and int(places.max(initial=0)) < 2**63
+        if not whole or (position is not None and places.shape not in ((), (len(self),))):
             raise ValueError("position must be a whole number, or one for each sentence")
         core, levels = _core.redraw(
             self._core,

@@ -4,9 +4,11 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <type_traits>
 
 #include "language/pre_order.hpp"
+#include "language/unrolled_stage.hpp"
 #include "numeric/alias.hpp"
 #include "numeric/exponentials.hpp"
 #include "randlang/numeric/parallel.hpp"
@@ -119,6 +121,7 @@ struct Frontier {
   const T* symbols;
   std::span<Stream> streams;     // of each tree
   std::span<std::size_t> sizes;  // of each tree; replaced by those of the next depth
+  bool alike;                    // whether they all have one size
 };
 
 // Writes the symbols below each node to `out`, and with Record its row to `rows`. Returns the end of `out`.
@@ -180,6 +183,12 @@ template <class T>
 T* expand_stage(const Stage& stage, const Frontier<T>& above, T* out, std::uint32_t* rows) {
   const std::size_t bytes = stage.longest * sizeof(T);
   if constexpr (sizeof(T) == 2) {
+    if (const std::size_t nodes = above.sizes[0];
+        above.alike && !rows && UnrolledStage::serves(stage, nodes)) {
+      UnrolledStage::expand(stage, above.streams, nodes, above.symbols, out);
+      std::ranges::fill(above.sizes, nodes * stage.width);
+      return out + above.sizes.size() * above.sizes[0];
+    }
     if (bytes <= 8) return expand_in_bytes<T, 8>(stage, above, out, rows);
   }
   return (bytes <= 16 ? expand_in_bytes<T, 16> : expand_in_bytes<T, 0>)(stage, above, out, rows);
@@ -192,8 +201,9 @@ class LayeredSampler : public Sampler {
       : grammar_(grammar), stages_(stages), rules_(grammar.depth() + 1) {}
 
   void draw(std::uint64_t key, std::uint64_t first, std::size_t count, Corpus& out) override {
-    streams_.clear();
-    for (std::size_t i = 0; i < count; ++i) streams_.emplace_back(derive(key, first + i));
+    if (count == 0) return;
+    streams_.resize(count, Stream(0));
+    for (std::size_t i = 0; i < count; ++i) streams_[i] = Stream(derive(key, first + i));
     sizes_.assign(count, 1);
     above_.assign(count, 0);
     auto* const direct = std::get_if<Buffer<T>>(&out.tokens);
@@ -203,15 +213,15 @@ class LayeredSampler : public Sampler {
       below.clear();
       below.resize(above_.size() * stage.longest + kSpareSymbols);
       rows_.resize(out.list ? above_.size() : 0);
-      const T* end = expand_stage<T>(stage, {above_.data(), streams_, sizes_}, below.data(),
+      const T* end = expand_stage<T>(stage, {above_.data(), streams_, sizes_, grammar_.fixed()}, below.data(),
                                      out.list ? rows_.data() : nullptr);
       below.resize(end - below.data());
       if (out.list) keep_rules(stage);
       if (&below == &below_) above_.swap(below_);
     }
     if (!direct) std::visit([&](auto& tokens) { tokens.assign(above_.begin(), above_.end()); }, out.tokens);
-    for (const std::size_t size : sizes_)
-      out.offsets.push_back(out.offsets.back() + static_cast<std::int64_t>(size));
+    out.offsets.resize(count + 1);
+    std::partial_sum(sizes_.begin(), sizes_.end(), out.offsets.begin() + 1);
     if (out.list) write_derivations(out);
   }
 

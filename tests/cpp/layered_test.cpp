@@ -14,11 +14,12 @@ using namespace randlang;
 
 namespace {
 
-// Between them: joined stages, alias tables, varying trees, long rows, and binary derivations.
+// Between them: joined and unrolled stages, alias tables, varying trees, long rows, and binary derivations.
 std::vector<LayeredGrammar> layered_examples() {
   RuleLayer words;
   for (Symbol a = 0; a < 2; ++a, words.end_head()) words.add_rule({&a, 1});
   return {Hierarchy(3, 2, 2, 3, 2).draw(1),
+          Hierarchy(3, 4, 3, 2, 3).draw(1),
           Hierarchy(2, 3, 9, 2, 2, Hierarchy::Zipf{1, 2}).draw(1),
           VaryingHierarchy(3, 1, 2, 2, 3, 2).draw(1),
           FilteredTree(2, 3, 1, 2).draw(1),
@@ -48,6 +49,7 @@ BOOST_AUTO_TEST_SUITE(layered)
 
 BOOST_AUTO_TEST_CASE(derivations_spell_the_sentences) {
   for (const LayeredGrammar& grammar : layered_examples()) require_walkable(RuleLanguage(grammar), 1000);
+  require_walkable(RuleLanguage(Hierarchy(16, 16, 3, 4, 16).draw(1)), 100);
   require_walkable(RuleLanguage(Lano({1, 3, 70'000}, {2, 3}, {2, 3}, false, true).draw(1)), 100);
 }
 

@@ -84,7 +84,7 @@ class LayeredLanguage(RuleLanguage, core=_core.LayeredGrammar):
     @property
     def class_probabilities(self) -> NDArray[np.float64]:
         """The law of the root."""
-        return np.exp(np.array(self._layered.log_root))
+        return np.asarray(np.exp(self._layered.log_root))
 
     @property
     def derivation_entropy(self) -> float:
