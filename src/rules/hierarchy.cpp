@@ -98,9 +98,9 @@ ClosedForms Hierarchy::closed_forms(std::optional<double> sentences) const {
     if (a > 0 && a < kInfinity) forms["reference_class_exponent"] = -a / (1 + a);
     return forms;
   }
-  if (sentences > 0) {
-    forms["repeat_probability"] = -std::expm1(*sentences * std::log1p(-std::exp(-log_count)));
-    forms["correlation_noise"] = 1 / (v_ * std::sqrt(*sentences));
+  if (const double P = sentences.value_or(0); P > 0) {
+    forms["repeat_probability"] = -std::expm1(P * std::log1p(-std::exp(-log_count)));
+    forms["correlation_noise"] = 1 / (v_ * std::sqrt(P));
   }
   add_laws_by_height(forms);
   add_transition(forms);

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from .. import _core
+from .._arguments import count
 from .._tables import printable
 from ..language import LayeredLanguage
 from . import Format, Source
@@ -35,8 +36,7 @@ def _language(config: Any) -> LayeredLanguage:
             raise ValueError(f'its "{key}" {what}, which is not read')
     if len(nodes) < 2 or list(map(len, nodes)) != list(map(len, numbers)):
         raise ValueError('"all" and "idx" must list the same symbols, at two or more depths')
-    if not all(type(number) is int for row in numbers for number in row):
-        raise ValueError('"idx" must hold whole numbers')
+    numbers = [[count('each entry of "idx"', number) for number in row] for row in numbers]
     layers = [
         [_rows(node, "children", f" in all[{t}][{a}]") for a, node in enumerate(row)]
         for t, row in enumerate(nodes[:-1])
@@ -46,13 +46,11 @@ def _language(config: Any) -> LayeredLanguage:
         numbers = numbers[:-1]
     else:
         # Each terminal stands for a bag of words, whose k-th has the weight k under "NU1".
-        bags, size = _rows(config, "content_map"), config.get("vocab_size")
-        if len(bags) != len(words) or type(size) is not int:
-            raise ValueError(
-                '"multi_vocab" needs a "vocab_size", and a bag in "content_map" for each terminal'
-            )
+        bags, size = _rows(config, "content_map"), count('"vocab_size"', config.get("vocab_size"))
+        if len(bags) != len(words):
+            raise ValueError('"content_map" needs a bag of words for each terminal')
         _core.require_memory(200.0 * size, "its vocabulary")
-        if not all(type(word) is int and 1 <= word <= size for bag in bags for word in bag):
+        if not all(1 <= count('a word of "content_map"', word) <= size for bag in bags for word in bag):
             raise ValueError(f'"content_map" must hold words from 1 to {size}')
         rising = "NU1" in str(config["multi_vocab"])
         weights = [[[1] * len(rules) for rules in layer] for layer in layers]
