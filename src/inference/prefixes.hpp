@@ -31,6 +31,13 @@ class Prefixes {
   Prefixes(const Model& model, const Batch& batch, Unwritten /*tag*/)
       : model_(model), batch_(batch), chart_(batch.chart) {}
 
+  /// For Shape::any: the vectors that would be due without limits on the length.
+  static Prefixes of_plain_law(const Model& model, const Batch& batch) {
+    Prefixes prefixes(model, batch, Unwritten{});
+    prefixes.walk_charts();
+    return prefixes;
+  }
+
   /// The number of positions of a sentence at which a word can be due.
   std::size_t positions(const Member& member) const {
     return model_.length > 0 ? std::min(member.length + 1, model_.length) : member.length + 1;

@@ -229,7 +229,8 @@ void complete_within(Scorer::Engine& engine, const Sentences& prompts, std::span
 std::vector<Traced> chart_completions(Scorer::Engine& engine, const Sentences& given, const Draws& draws) {
   const Model& model = engine.model;
   if (const RuleLanguage* list = model.own_list()) list->sampler();  // It refuses sentences without an end.
-  require(close(engine.tables.descents().total, Wide(1), 1e-6),
+  const Wide total = engine.tables.descents().total;  // Under limits, this refuses such symbols itself.
+  require(model.limits || close(total, Wide(1), 1e-6),
           "this grammar cannot be sampled: a derivation may meet a symbol without rules");
   const bool capped = model.limits && model.limits->max_length != Bernoulli::kNoLimit;
   const std::size_t most = capped ? model.limits->max_length : kMaxLength;
@@ -244,7 +245,7 @@ std::vector<Traced> chart_completions(Scorer::Engine& engine, const Sentences& g
   std::vector<std::uint8_t> too_long(prompts.size());
   const Pass pass{.threads = draws.threads, .every_entry = true, .prefixes = true};
   engine.run(prompts, pass, [&](const Batch& batch) {
-    const Prefixes prefixes(model, batch);
+    const Prefixes prefixes = Prefixes::of_plain_law(model, batch);
     Tracer tracer = spellings.tracer(model, batch);
     batch.each_trusted([&](const Plan::Member& member, std::uint32_t owner) {
       const std::size_t i = member.sentence;
