@@ -63,7 +63,7 @@ def denoising(language, name):
     theirs, ours = times[best]
     detail = f"{ours * 1e6:.0f} µs a sentence against {theirs * 1e6:.0f}, in batches of {BATCHES[best]}"
     harness.report(f"{name}: marginals over NumPy", theirs / ours, at_least=3, detail=detail)
-    harness.report(f"{name}: the same, at our worst batch size", theirs / times[:, 1].max())
+    harness.report(f"{name}: our worst batch size over its best", theirs / times[:, 1].max())
     (drawing,) = seconds_each([lambda batch: language.sample_posterior(batch, threads=1)], likelihoods[:64])
     harness.report(f"{name}: sample_posterior, a sentence", drawing * 1e6, unit="µs")
 

@@ -183,3 +183,13 @@ def test_impossible_evidence_and_bad_values_are_told():
         language.marginals(np.full((1, 2, 3), np.nan))
     with pytest.raises(ValueError, match="cannot be sampled"):
         rl.Language.from_text("S -> S S [0.6] | 'a' [0.4]").complete("a")
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_lone_word_that_only_the_root_allows(dtype):
+    language = rl.Language(rl.Grammar.random(N=3, x=1, seed=1), trees=rl.Bernoulli(p_emit=0.75), root=1)
+    logs = LogLikelihoods(np.array([[0, -3000, -1]], dtype))
+    found = language.marginals(logs)
+    assert found.log_evidence == pytest.approx(np.log(0.75) - 3000)
+    assert found[-1].tolist() == [[0, 1, 0]]
+    assert tuples(language.sample_posterior(logs)) == [(1,)]
