@@ -77,6 +77,22 @@ def test_parts_add_up_to_whole_sentences():
         assert abs(found.value - losses.mean()) < 3.5 * math.hypot(found.error, losses.std() / 500**0.5)
 
 
+def test_clear_words_leave_little_noise():
+    """Two rules share their children, so the head of a part is unknown, but seldom in the whole sentence."""
+    language = rl.Language.from_text("""
+        S -> A A [0.2] | B A [0.8]
+        A -> L R [0.97] | 'a' [0.03]
+        B -> L R [0.03] | 'b' [0.97]
+        L -> 'l'
+        R -> 'r' A [0.99] | 'x' [0.01]
+    """)
+    found = entropy(language, tokens=2e4)
+    # Only the first child is in doubt, when it is L R.
+    ways = np.array([0.2 * 0.97, 0.8 * 0.03])
+    exact = -ways @ np.log(ways / ways.sum()) / (language.mean_length + 1)
+    assert abs(found.ambiguity - exact) < 3 * found.ambiguity_error < 0.006
+
+
 def test_a_list_with_long_unary_and_empty_rules():
     """The words are a^n b, and each of the n letters a has two derivations."""
     language = rl.Language.from_text("""

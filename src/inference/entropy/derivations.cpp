@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <numeric>
 #include <unordered_map>
 
 #include "randlang/boltzmann/boltzmann.hpp"
@@ -19,6 +21,7 @@ namespace {
 // A grammar of more weights is not written out for its entropy.
 constexpr double kMostWeights = 1 << 24;
 constexpr std::int64_t kShort = 32;
+constexpr Symbol kFewSymbols = 96;
 
 double entropy_term(double log_p) { return log_p > -kInfinity ? -std::exp(log_p) * log_p : 0; }
 
@@ -38,20 +41,31 @@ class LayerCosts {
   double take(Symbol head, double& expected, double& doubt) {
     if (!rows_) return 0;
     if (global_) return std::log(rows_->width()) - weights_[next_++];
-    const auto [place, is_new] = summaries_.try_emplace(head);
-    if (is_new) place->second = summary(head);
-    expected += place->second.entropy;
-    doubt += place->second.log_sum_error;
-    return place->second.log_sum - weights_[next_++];
+    const RowSummary& row = summary(head);
+    expected += row.entropy;
+    doubt += row.log_sum_error;
+    return row.log_sum - weights_[next_++];
+  }
+
+  // The log probability that each head gives to a pair of children.
+  Buffer<double> column(Symbol left, Symbol right) {
+    Buffer<Symbol> heads(rows_->heads());
+    std::iota(heads.begin(), heads.end(), 0);
+    Buffer<double> logs(heads.size());
+    rows_->log_weights(heads, Buffer<Symbol>(heads.size(), left), Buffer<Symbol>(heads.size(), right), logs);
+    for (const Symbol head : heads) logs[head] -= logs[head] > -kInfinity ? summary(head).log_sum : 0;
+    return logs;
   }
 
  private:
-  RowSummary summary(Symbol head) const {
+  const RowSummary& summary(Symbol head) {
+    const auto [place, is_new] = summaries_.try_emplace(head);
+    if (!is_new) return place->second;
     poll_interrupt();
-    if (!whole_) return rows_->summary(head);
+    if (!whole_) return place->second = rows_->summary(head);
     Buffer<double> row(rows_->width());
     rows_->write_row(head, row);
-    return summarise(row);
+    return place->second = summarise(row);
   }
 
   const Rows* rows_;
@@ -100,12 +114,12 @@ class GrammarDerivations final : public Derivations {
     std::uint32_t word = 0;
     open_ = {0};
     for (const std::uint8_t branches : std::span(corpus_->shapes).subspan(2 * start - i, 2 * length - 1)) {
-      const double cost = branches ? rules_.take(rule++->head, expected, doubt)
+      const double cost = branches ? rules_.take(rule->head, expected, doubt)
                                    : words_.take(corpus_->hidden[start + word], expected, doubt);
       const std::uint32_t parent = open_.back();
       open_.pop_back();
       if (branches) open_.insert(open_.end(), 2, nodes.size());
-      nodes.push_back({parent, word, !branches, cost});
+      nodes.push_back({parent, word, !branches, cost, branches ? *rule++ : Rule{}});
       word += !branches;
     }
     for (std::size_t node = nodes.size(); --node > 0;) nodes[nodes[node].parent].size += nodes[node].size;
@@ -113,15 +127,24 @@ class GrammarDerivations final : public Derivations {
   }
 
   SentenceScorer sentence_scorer() const override { return SentenceScorer(language_); }
-  // Every law that is not balanced is uniform over the trees of one length, as this one is.
-  SentenceScorer subtree_scorer() const override {
-    return SentenceScorer(Language(language_.grammar(), Bernoulli(), UniformRoot()));
+  SentenceScorer subtree_scorer() const override { return SentenceScorer(subtree_language()); }
+  std::optional<Language> small_subtree_language() const override {
+    return language_.symbols() < kFewSymbols && small() ? std::optional(subtree_language()) : std::nullopt;
   }
   double subtree_frame(std::size_t size) const override {
     return std::log(language_.symbols()) - log_tree_probability(Bernoulli(), size);
   }
+  double head_surprisal(const Rule& rule) override {
+    const auto [place, is_new] = surprisals_.try_emplace({rule.head, rule.left, rule.right});
+    if (!is_new) return place->second;
+    poll_interrupt();
+    const Buffer<double> logs = rules_.column(rule.left, rule.right);
+    return place->second = log_sum_exp(logs) - logs[rule.head];
+  }
 
  private:
+  // Every law that is not balanced is uniform over the trees of one length, as this one is.
+  Language subtree_language() const { return Language(language_.grammar(), Bernoulli(), UniformRoot()); }
   bool global() const { return language_.measure() == Measure::global; }
   bool small() const {
     const double N = language_.symbols();
@@ -156,6 +179,7 @@ class GrammarDerivations final : public Derivations {
   int threads_;
   LayerCosts rules_, words_;
   std::vector<double> roots_;
+  std::map<std::array<Symbol, 3>, double> surprisals_;
   double root_entropy_ = 0, log_partition_ = 0, entropy_ = 0;
   const Corpus* corpus_ = nullptr;
   std::vector<std::uint32_t> open_;  // the parents of the nodes to come
@@ -194,7 +218,8 @@ class ListDerivations final : public Derivations {
     std::uint32_t word = 0;
     for (const std::uint32_t step : corpus_->derivation(i)) {
       const Production& rule = list_.rules()[step];
-      nodes.push_back({open_.empty() ? 0 : open_.back().node, word, 0, -rule.log_weight});
+      nodes.push_back(
+          {open_.empty() ? 0 : open_.back().node, word, 0, -rule.log_weight, {rule.head, step, 0}});
       open_.push_back({static_cast<std::uint32_t>(nodes.size() - 1), rule.body});
       // On to the next symbol, past the words before it.
       while (!open_.empty()) {
@@ -222,6 +247,16 @@ class ListDerivations final : public Derivations {
     return SentenceScorer(RuleLanguage({std::move(names), list_.word_names(), std::move(rules), start}));
   }
   double subtree_frame(std::size_t /*size*/) const override { return std::log(inner_.size()); }
+  double head_surprisal(const Rule& rule) override {
+    if (bodies_.empty()) {
+      for (const Production& one : list_.rules()) {
+        double& sum = bodies_.try_emplace(one.body, -kInfinity).first->second;
+        if (std::ranges::binary_search(inner_, one.head)) sum = log_add(sum, one.log_weight);
+      }
+    }
+    const Production& own = list_.rules()[rule.left];
+    return bodies_.at(own.body) - own.log_weight;
+  }
 
  private:
   struct Open {
@@ -231,7 +266,8 @@ class ListDerivations final : public Derivations {
 
   const RuleLanguage& language_;
   const RuleList& list_;
-  std::vector<Symbol> inner_;  // the symbols that can lie below another
+  std::vector<Symbol> inner_;                   // the symbols that can lie below another
+  std::map<std::vector<Item>, double> bodies_;  // the log of the sum of their rules with each body
   double entropy_ = 0;
   const Corpus* corpus_ = nullptr;
   std::vector<Open> open_;

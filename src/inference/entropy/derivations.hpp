@@ -13,6 +13,7 @@ struct Node {
   std::uint32_t parent;       ///< 0 for the root too
   std::uint32_t first, size;  ///< its words
   double cost;                ///< −log of the rule's weight
+  Rule rule;                  ///< if it branches; in a list, `left` is its number
 };
 
 /// What the entropy needs of a language, whatever its kind.
@@ -35,8 +36,13 @@ class Derivations {
   virtual SentenceScorer sentence_scorer() const = 0;
   /// For the words of any subtree, whose symbol it takes to be unknown.
   virtual SentenceScorer subtree_scorer() const = 0;
+  /// That scorer's language, if it is a Grammar so small that the chart is always the quicker way.
+  virtual std::optional<Language> small_subtree_language() const { return {}; }
   /// Cost::frame for a subtree under that scorer.
   virtual double subtree_frame(std::size_t size) const = 0;
+
+  /// −log P(head | children) under that scorer: what not knowing the symbol costs if the rest is clear.
+  virtual double head_surprisal(const Rule& rule) = 0;
 
   /// Whether all trees are small or cheap enough to parse whole.
   bool bounded = false;

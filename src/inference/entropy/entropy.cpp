@@ -8,8 +8,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "inference/entropy/parts.hpp"
 #include "inference/entropy/regression.hpp"
+#include "inference/entropy/subtrees.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/progress.hpp"
 
@@ -26,66 +26,19 @@ constexpr std::size_t kLeastGroups = 48, kMostGroups = 256;
 constexpr std::size_t kLeastToExtend = 32;
 // A language that is rarely ambiguous may show it in no part at all. The error allows for one such part.
 constexpr double kUnseenNats = 2;
+// The head of a subtree that is no more ambiguous than this is not worth looking up.
+constexpr double kClear = 1e-3;
 
-// Subtrees laid end to end, with bounds on the ambiguity of each.
-class Subtrees {
- public:
-  void add(const Part& part, const Subtree& subtree) {
-    const auto own = std::span(part.words).subspan(subtree.first, subtree.size);
-    words_.insert(words_.end(), own.begin(), own.end());
-    offsets_.push_back(std::ssize(words_));
-    costs_.push_back(subtree.cost);
-  }
-  bool empty() const { return costs_.empty(); }
-  double work(const SentenceScorer& scorer, int threads) const { return scorer.work(offsets_, threads); }
-
-  void score(const SentenceScorer& scorer, int threads) {
-    logs_.lower = logs_.upper = scorer.log_prob(view(words_, offsets_), threads);
-    std::vector<std::int32_t> words;
-    std::vector<std::int64_t> offsets{0};
-    std::vector<std::size_t> unproven;
-    for (std::size_t i = 0; i < costs_.size(); ++i) {
-      if (!std::isnan(logs_.lower[i])) continue;
-      words.insert(words.end(), words_.data() + offsets_[i], words_.data() + offsets_[i + 1]);
-      offsets.push_back(std::ssize(words));
-      unproven.push_back(i);
-    }
-    if (unproven.empty()) return;
-    const Bounds found = scorer.log_prob_bounds(view(words, offsets), threads);
-    for (std::size_t i = 0; i < unproven.size(); ++i) {
-      // The words are at least as likely as the derivation that gave them.
-      const double least = -costs_[unproven[i]];
-      logs_.lower[unproven[i]] = std::max(found.lower[i], least);
-      logs_.upper[unproven[i]] = std::max(found.upper[i], least);
-    }
-  }
-
-  // The middle of the next subtree's bounds, and half their width.
-  Estimate next() {
-    const std::size_t i = next_++;
-    return {(logs_.lower[i] + logs_.upper[i]) / 2 + costs_[i], (logs_.upper[i] - logs_.lower[i]) / 2};
-  }
-
- private:
-  static Sentences view(std::span<const std::int32_t> words, std::span<const std::int64_t> offsets) {
-    return {words, offsets};
-  }
-
-  std::vector<std::int32_t> words_;
-  std::vector<std::int64_t> offsets_{0};
-  std::vector<double> costs_;
-  Bounds logs_;
-  std::size_t next_ = 0;
-};
-
-// A band whose sample is parsed.
+// A band whose sample is parsed, with an entry for each part.
 struct Parsed {
   const Band* band;
-  Regression fit;
-  Column widths;  // by how much the share of each part may be off
+  std::vector<Column> features = std::vector<Column>(kFeatures);
+  Column shares = {}, widths = {};  // the latter say by how much a share may be off
+  Column heads = {};                // the same sum over subtrees as a share, of the surprisals of their heads
+  double mean_head = 0;             // of the parts' own subtrees
 };
 
-std::vector<Parsed> parse(const Parts& parts, const Derivations& derivations, const SentenceScorer& scorer,
+std::vector<Parsed> parse(const Parts& parts, Derivations& derivations, const SentenceScorer& scorer,
                           int threads) {
   Subtrees whole, inner;
   const auto batch_of = [&](const Part& part, std::size_t subtree) -> Subtrees& {
@@ -100,23 +53,29 @@ std::vector<Parsed> parse(const Parts& parts, const Derivations& derivations, co
   if (Meter* meter = Meter::current())
     meter->plan(whole.work(scorer, threads) + inner.work(inner_scorer, threads));
   whole.score(scorer, threads);
-  inner.score(inner_scorer, threads);
+  const std::optional<Language> small = inner.empty() ? std::nullopt : derivations.small_subtree_language();
+  small ? inner.score_in_chart(*small, threads) : inner.score(inner_scorer, threads);
 
   std::vector<Parsed> parsed;
   for (const Band& band : parts.bands) {
     if (band.sample.empty()) continue;
-    std::vector<Column> features(kFeatures);
-    Column shares, widths;
+    Parsed& one = parsed.emplace_back(Parsed{&band});
     for (const Part& part : band.sample) {
-      for (std::size_t j = 0; j < kFeatures; ++j) features[j].push_back(part.features[j]);
-      double &share = shares.emplace_back(), &width = widths.emplace_back();
+      for (std::size_t j = 0; j < kFeatures; ++j) one.features[j].push_back(part.features[j]);
+      for (Column* column : {&one.shares, &one.widths, &one.heads}) column->push_back(0);
       for (std::size_t i = 0; i < part.subtrees.size(); ++i) {
-        const Estimate ambiguity = batch_of(part, i).next();
-        share += i == 0 ? ambiguity.value : -ambiguity.value;
-        width += ambiguity.error;
+        Subtrees& batch = batch_of(part, i);
+        const auto [ambiguity, width, known_head] = batch.next();
+        const bool unclear = &batch == &inner && ambiguity > kClear;
+        const double head = known_head ? *known_head
+                            : unclear  ? derivations.head_surprisal(part.subtrees[i].top)
+                                       : 0;
+        one.shares.back() += i == 0 ? ambiguity : -ambiguity;
+        one.heads.back() += i == 0 ? head : -head;
+        one.widths.back() += width;
+        if (i == 0) one.mean_head += head / band.sample.size();
       }
     }
-    parsed.push_back({&band, Regression(features, shares), std::move(widths)});
   }
   return parsed;
 }
@@ -128,33 +87,52 @@ struct Ambiguity {
   double width = 0;     // the most that unclosed bounds can move it
 };
 
-Ambiguity add_up(const Parts& parts, std::span<const Parsed> parsed) {
+// A part's share, less `discount` times the surprisals of the heads. Those cancel over a tree.
+struct Fitted {
+  Fitted(const Parsed& parsed, double discount)
+      : parsed(parsed), fit(parsed.features, [&] {
+          Column shares = parsed.shares;
+          for (std::size_t i = 0; i < shares.size(); ++i) shares[i] -= discount * parsed.heads[i];
+          return shares;
+        }()) {}
+
+  const Parsed& parsed;
+  Regression fit;
+};
+
+Ambiguity add_up(const Parts& parts, std::span<const Parsed> parsed, double discount, bool fixed_root) {
   Ambiguity sum{Column(parts.groups.size())};
   const Band& last = parts.bands.back();
   const Census tail = last.sample.empty() ? last.all() : Census();
-  std::vector<const Parsed*> extending;
-  for (const Parsed& one : parsed) {
-    if (tail.count > 0 && one.widths.size() >= kLeastToExtend && one.fit.uses(kNodes))
+  std::vector<Fitted> fitted;
+  fitted.reserve(parsed.size());
+  std::vector<const Fitted*> extending;
+  for (const Parsed& band : parsed) {
+    const Fitted& one = fitted.emplace_back(band, discount);
+    if (tail.count > 0 && band.shares.size() >= kLeastToExtend && one.fit.uses(kNodes))
       extending.push_back(&one);
   }
-  for (const Parsed& one : parsed) {
+  for (const Fitted& one : fitted) {
+    const Band& band = *one.parsed.band;
     const bool extends = !extending.empty() && &one == extending.back();
-    Census all = one.band->all();
+    // If the band has no whole sentences, an unknown root is taken to cost what the heads of its subtrees do.
+    const double root = fixed_root || one.fit.uses(kWholeSentence) ? 0 : discount * one.parsed.mean_head;
+    Census all = band.all();
     if (extends) all.add(tail.sums, 0);
     for (std::size_t g = 0; g < sum.groups.size(); ++g) {
-      sum.groups[g] += one.fit.total(one.band->groups[g].sums, one.band->groups[g].count);
-      if (extends) sum.groups[g] += one.fit.total(last.groups[g].sums, 0);
+      sum.groups[g] += one.fit.total(band.groups[g].sums, band.groups[g].count);
+      if (extends) sum.groups[g] += one.fit.total(last.groups[g].sums, 0) + root * last.groups[g].count;
     }
     const Column weights = one.fit.weights(all.sums, all.count);
     sum.variance += one.fit.variance(weights);
     const double stretch = extends ? all.sums[kNodes] / (all.sums[kNodes] - tail.sums[kNodes]) : 1;
     sum.variance += std::pow(kUnseenNats * stretch * all.count / weights.size(), 2);
-    for (std::size_t i = 0; i < weights.size(); ++i) sum.width += std::abs(weights[i]) * one.widths[i];
+    for (std::size_t i = 0; i < weights.size(); ++i) sum.width += std::abs(weights[i]) * one.parsed.widths[i];
   }
   if (extending.size() > 1) {
     // As far as the last two bands disagree about the tail beyond their noise, the last is doubted too.
     double gap = 0, noise = 0;
-    for (const Parsed* one : std::span(extending).last(2)) {
+    for (const Fitted* one : std::span(extending).last(2)) {
       gap = one->fit.total(tail.sums, 0) - gap;
       noise += one->fit.variance(one->fit.weights(tail.sums, 0));
     }
@@ -202,7 +180,10 @@ Entropy entropy(const Source& source, double tokens, std::uint64_t seed, int thr
       source, {.sentences = groups * in_group, .seed = seed, .derivations = true, .threads = threads});
   while (const std::optional<Corpus> corpus = stream.next()) parts.add(*corpus);
 
-  const Ambiguity ambiguity = add_up(parts, parse(parts, *derivations, scorer, threads));
+  // Where the words are clear, the unknown heads of subtrees are all the noise; where not, they add to it.
+  const std::vector<Parsed> parsed = parse(parts, *derivations, scorer, threads);
+  const auto with = [&](double discount) { return add_up(parts, parsed, discount, derivations->fixed_root); };
+  const Ambiguity ambiguity = std::ranges::min({with(0), with(0.5), with(1)}, {}, &Ambiguity::variance);
   const double in_all = groups * in_group * each;
   const double unproven = std::hypot(kPrecision / 2, derivations->doubt / in_all);
   const auto with_parsing_error = [&](const Column& values) -> Estimate {

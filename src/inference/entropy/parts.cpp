@@ -81,12 +81,12 @@ void Parts::cut(const Corpus& corpus, std::size_t sentence, double frame, std::s
         above.features[kLogSize] -= log_size;
         above.features[kUnknownRoots] -= 1;
         if (above.kept)
-          above.kept->subtrees.push_back({node.first - nodes_[above.node].first, node.size, cost});
+          above.kept->subtrees.push_back({node.first - nodes_[above.node].first, node.size, cost, node.rule});
       }
       part_of_[i] = cuts_.size();
       Cut& own = cuts_.emplace_back(Cut{i, features, {}});
       if (const double key = random_.uniform(); key < bands[band_of(node.size)].threshold)
-        own.kept = Part{key, {}, {}, {{0, node.size, cost}}};
+        own.kept = Part{key, {}, {}, {{0, node.size, cost, node.rule}}};
     } else {
       part_of_[i] = part_of_[node.parent];
     }

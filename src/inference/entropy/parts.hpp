@@ -28,6 +28,7 @@ using Features = std::array<double, kFeatures>;
 struct Subtree {
   std::uint32_t first, size;  ///< among the words of its part
   double cost;                ///< −log P of its derivation
+  Rule top;
 };
 
 struct Part {
