@@ -42,7 +42,7 @@ class _Batches(IterableDataset):  # type: ignore[misc]
     ) -> None:
         if (rank is None) != (world_size is None):
             raise ValueError("give both rank and world_size, or neither")
-        self._stream, self.language, self.seed, self.threads = stream, stream.language, stream.seed, threads
+        self._stream, self.threads = stream, threads
         self.batch_size = count("batch_size", batch_size, least=1)
         self._given = (
             None if rank is None else (count("rank", rank), count("world_size", world_size, least=1))
@@ -51,6 +51,14 @@ class _Batches(IterableDataset):  # type: ignore[misc]
         if self._given and self._given[0] >= self._given[1]:
             raise ValueError(f"rank must be below world_size = {world_size}, not {rank}")
         self.language.sample(0, threads=threads)
+
+    @property
+    def language(self) -> Language:
+        return self._stream.language
+
+    @property
+    def seed(self) -> int:
+        return self._stream.seed
 
     def loader(self, **options: Any) -> Any:
         """A DataLoader that passes the batches on as they are. `options` are its own, such as num_workers."""

@@ -58,11 +58,12 @@ def corpus_overlap(
         require_language(language)
     words = _Words(language)
     with progress_line("comparing", progress) as report:
-        flat = [part for corpus in (first, second) for part in words.flatten(corpus, encoding)]
+        one, other = words.flatten(first, encoding), words.flatten(second, encoding)
         words.require_comparable()
-        found = _core.corpus_overlap(*flat, report)
-    values: list[Any] = [getattr(found, field.name) for field in fields(CorpusOverlap)]
-    return CorpusOverlap(*(tuple(value) if isinstance(value, list) else value for value in values))
+        found = _core.corpus_overlap(*one, *other, report)
+    values = [getattr(found, field.name) for field in fields(CorpusOverlap)]
+    counts: list[Any] = [tuple(value) if isinstance(value, list) else value for value in values]
+    return CorpusOverlap(*counts)
 
 
 class _Words(dict[str, int]):

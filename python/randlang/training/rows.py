@@ -27,7 +27,7 @@ def with_ends(values: NDArray[Any], offsets: NDArray[np.int64], end: int) -> NDA
 
 def cut_windows(stream: Tokens, rows: int, width: int) -> Tokens:
     """Neighbours share one token, so that each is a target once."""
-    return stream[width * np.arange(rows)[:, None] + np.arange(width + 1)]
+    return np.take(stream, width * np.arange(rows)[:, None] + np.arange(width + 1))
 
 
 def window_width(context: int, lengths: NDArray[np.int64]) -> int:
