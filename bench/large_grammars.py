@@ -1,13 +1,15 @@
 """Scoring by bounds against batched NumPy, on one thread and in processor time.
 
 python bench/large_grammars.py [PART ...]
+
+The parts `vast` (N = 10⁴, tokens and windows) and `largest` (N = 10⁵) take minutes, and run only by name.
 """
 
 import resource
 import sys
 import time
 import warnings
-from functools import cache
+from functools import cache, lru_cache, partial
 
 from harness import best_times, report  # isort: skip
 
@@ -37,12 +39,12 @@ def timed(method, sentences):
 
 
 @cache
-def numpy_seconds(N):
+def numpy_seconds(N, method="log_prob"):
     """For one sentence, at NumPy's best batch size."""
-    lang, count = language(N, 1000), 2048 // N
+    lang, count = language(N, 1000), 1024 // N
     baseline, sentences = Inside(*rows(lang), np.eye(N)[0], lang.trees.p_emit), own_sentences(lang, count)
-    jobs = [in_batches(baseline.log_prob, sentences, size) for size in (count // 8, count // 2, count)]
-    return min(best_times(*jobs, repeats=2, clock=time.process_time)) / count
+    jobs = [in_batches(getattr(baseline, method), sentences, size) for size in (1, count // 2, count)]
+    return min(best_times(*jobs, repeats=1, clock=time.process_time)) / count
 
 
 def widths(lang, count, length=LENGTH):
@@ -56,6 +58,7 @@ def widths(lang, count, length=LENGTH):
     report(name, 1e3 * seconds / count, unit="ms", detail=detail)
 
 
+@lru_cache(maxsize=1)
 def indexed(N, T, x=0.03):
     lang = language(N, T, x)
     seconds, _ = timed(lang.log_prob_bounds, own_sentences(lang, 1, 1))
@@ -67,14 +70,14 @@ def targets():
     for N, T, count, against, target in (
         (128, 1000, 300, 128, 5),
         (256, 1000, 300, 256, 30),
-        (1000, 50_000, 1000, 64, 1),
-        (10_000, 50_000, 2000, 128, 2),
+        (1000, 50_000, 500, 64, 1),
+        (10_000, 50_000, 1000, 128, 2),
     ):
         lang = indexed(N, T)
         sentences = own_sentences(lang, count)
         timed(lang.log_prob, sentences[:1])
         if N <= 256:
-            lang.parse([[0, 1]])  # writes out the chart's rules, as NumPy's are
+            lang._scorer.log_prob(lang._read([[0, 1]]), 1)  # writes out the chart's rules, as NumPy's are
         seconds, logs = timed(lang.log_prob, sentences)
         detail = f"{1e3 * seconds / count:.2f} ms a sentence, against {1e3 * numpy_seconds(against):.1f} ms"
         name = f"log_prob, N = {N}, T = {T}, over NumPy at N = {against}"
@@ -84,15 +87,65 @@ def targets():
     report("peak memory", peak, at_most=3, unit="GB")
 
 
+def token_rate(lang, count):
+    """Report the time for the tables, and return that for one sentence, with the share that has a number."""
+    name, sentences = f"N = {lang.grammar.N}, T = {lang.grammar.T}", own_sentences(lang, count)
+    report(f"tables for prefixes, {name}", timed(lang.token_log_probs, [])[0], unit="s")
+    seconds, logs = timed(lang.token_log_probs, sentences)
+    detail = f"{np.isfinite(logs).sum()} of {len(logs)} tokens have a number"
+    report(f"token_log_probs, {name}", 1e3 * seconds / count, unit="ms", detail=detail)
+    return seconds / count
+
+
+def floor(lang, windows):
+    corpus = lang.sample(tokens=1e5)
+    stream = np.insert(corpus.tokens.astype(np.int32), corpus.offsets[1:], lang.vocabulary_size)
+    name = f"N = {lang.grammar.N}, {type(lang.trees).__name__}"
+    report(
+        f"tables for windows, {name}",
+        timed(partial(rl.inference.window_log_probs, lang), stream[:1])[0],
+        unit="s",
+    )
+    seconds, found = timed(partial(rl.inference.loss_floor, lang, context=256, windows=windows), stream)
+    detail = f"a window; {found.value:.3f} ± {found.error:.3f} from {windows}"
+    report(f"loss_floor at context 256, {name}", 1e3 * seconds / windows, unit="ms", detail=detail)
+
+
+def tokens():
+    lang = indexed(256, 1000)
+    lang._scorer.token_log_probs(lang._read([[0, 1]]), 2, 1)
+    ours, theirs = token_rate(lang, 100), numpy_seconds(256, "next_token")
+    report(
+        "token_log_probs, N = 256, over NumPy",
+        theirs / ours,
+        at_least=10,
+        detail=f"against {1e3 * theirs:.0f} ms",
+    )
+    lang = indexed(1000, 50_000)
+    token_rate(lang, 100)
+    sentences = own_sentences(lang, 10)
+    for name, method in ("next_token, top 10", partial(lang.next_token, top=10)), ("parse", lang.parse):
+        report(f"{name}, N = 1000", 1e3 * timed(method, sentences)[0] / len(sentences), unit="ms")
+    floor(lang, 20)
+    floor(rl.Language(lang.grammar, trees=rl.Balanced(7)), 20)
+
+
+def vast():
+    lang = indexed(10_000, 50_000)
+    token_rate(lang, 30)
+    floor(lang, 8)
+    floor(rl.Language(lang.grammar, trees=rl.Balanced(7)), 8)
+
+
 def choice():
     """log_prob against the chart alone: at a language's first call, and after it."""
     for N, T, x, count, shuffled in (
-        (32, 1000, 0.03, 200, False),
-        (64, 1000, 0.03, 100, False),
-        (128, 1000, 0.25, 20, False),
-        (128, 1000, 0.08, 20, False),
-        (128, 27, 0.03, 20, False),
-        (128, 1000, 0.03, 20, True),
+        (32, 1000, 0.03, 100, False),
+        (64, 1000, 0.03, 40, False),
+        (128, 1000, 0.25, 10, False),
+        (128, 1000, 0.08, 10, False),
+        (128, 27, 0.03, 10, False),
+        (128, 1000, 0.03, 10, True),
     ):
         sentences = own_sentences(language(N, T, x), count)
         if shuffled:
@@ -110,17 +163,28 @@ def choice():
 
 def elsewhere():
     for x in 0.01, 0.06:
-        widths(indexed(1000, 50_000, x), 100)
+        widths(indexed(1000, 50_000, x), 50)
     lang = indexed(1000, 50_000)
     widths(lang, 30, 128)
-    widths(lang, 5, 512)
+    widths(lang, 3, 512)
+    corpus = lang.sample(tokens=20_000)
+    seconds, logs = timed(lang.log_prob, corpus)
+    detail = (
+        f"{len(corpus)} sentences of up to {np.diff(corpus.offsets).max()} words; {np.isnan(logs).sum()} NaN"
+    )
+    report(
+        "log_prob, a default Bernoulli corpus, N = 1000",
+        1e3 * seconds / len(corpus.tokens),
+        unit="ms",
+        detail="a word; " + detail,
+    )
 
 
 def largest():
-    widths(indexed(100_000, 50_000), 4)
+    widths(indexed(100_000, 50_000), 2)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (targets, choice, elsewhere, largest)}
-    for name in sys.argv[1:] or parts:
+    parts = {part.__name__: part for part in (targets, choice, tokens, elsewhere, vast, largest)}
+    for name in sys.argv[1:] or list(parts)[:-2]:
         parts[name]()

@@ -21,7 +21,8 @@ double root_weight(const Language& language, Symbol symbol) {
   return law ? (*law)[symbol] : 1.0 / language.symbols();
 }
 
-Chart::Chart(const Index& index, const Language& language) : language_(language), cells_(index) {}
+Chart::Chart(const Index& index, const Language& language)
+    : index_(index), language_(language), cells_(index) {}
 
 double Chart::bytes(const Language& language, std::size_t length) {
   const auto n = static_cast<double>(length);
@@ -100,12 +101,19 @@ void Chart::follow(const Pruning& pruning) {
   const Guide& guide = *pruning.guide;
   from_.resize(words_.size() + 1);
   to_.resize(words_.size() + 1);
+  // Beside a floor, a word is free to take its likeliest symbol.
+  const auto word_rarity = [&](std::size_t i) {
+    if (!index_.survey.words) return 0.0;
+    const auto rules = index_.words[words_[i]];
+    return std::min(0.0, guide.words[i] + kUsualJoin -
+                             std::log2(rules.empty() ? index_.survey.words->cut() : rules[0].weight));
+  };
   double before = 0;
   for (std::size_t i = 0; i <= words_.size(); ++i) {
     const double rarity = std::min(0.0, guide.joins[i] + kUsualJoin);
-    to_[i] = before + rarity - pruning.mode.bits;
+    to_[i] = before + std::min(rarity, i < words_.size() ? word_rarity(i) : 0) - pruning.mode.bits;
     before += guide.joins[i];
-    from_[i] = rarity - before;
+    from_[i] = std::min(rarity, i > 0 ? word_rarity(i - 1) : 0) - before;
     if (i < words_.size()) before += guide.words[i];
   }
 }

@@ -55,6 +55,7 @@ class Chart {
   void follow(const Pruning& pruning);
   Guide trace(std::uint32_t top) const;
 
+  const Index& index_;
   const Language& language_;
   Cells cells_;
 

@@ -8,9 +8,9 @@ namespace {
 constexpr double kUsualStepsForWord = 1e4, kUsualStepsForSpan = 1e3, kUsualStepsForSplit = 16;
 
 // A beam finds a derivation, and a pass that it guides then gives both bounds.
-constexpr int kAttempts = 14;
+constexpr int kAttempts = 9;
 constexpr int kFirstBeamBits = 13, kMoreBeamBits = 4, kFirstGuidedBits = 21;
-constexpr int kMostBeamBits = 50, kMostGuidedBits = 58;
+constexpr int kMostBeamBits = 41, kMostGuidedBits = 58;
 // Past this, a beam that finds nothing has met a foreign word, and widens twice as fast.
 constexpr int kNarrowBeamBits = 25;
 // A poor guide makes its pass slow, so that is given up after this many times the usual steps, and after four
@@ -98,10 +98,7 @@ Interval Search::climb(std::span<const Symbol> words, Steps& steps, double limit
     // Once the bounds are within a factor of e, there is no much better guide to find.
     if (interval.width() > 1 && beam_bits <= kMostBeamBits) {
       if (hasty_ && !guide && beam_bits > kNarrowBeamBits) break;
-      const bool had_guide = guide.has_value();
       pass({{false, beam_bits, tree != nullptr}}, limit);
-      // Any floor can stand for the rare rule that narrower beams lost, so all must be as far down.
-      if (guide && !had_guide) guided_bits = std::max(guided_bits, beam_bits - kMoreBeamBits);
       beam_bits += kMoreBeamBits * (guide || beam_bits < kNarrowBeamBits ? 1 : 2);
     }
     if (!guide) continue;
