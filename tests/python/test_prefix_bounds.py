@@ -30,7 +30,7 @@ def closure(steps):
 
 
 class Dense:
-    """The probabilities of the tokens that open a sentence or a window, each found on its own from the right."""
+    """The probability of the tokens that open a sentence or a window, from its own chart of spans."""
 
     def __init__(self, language):
         kind = np.longdouble if language.grammar.N <= 16 else np.float64

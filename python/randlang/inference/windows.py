@@ -97,6 +97,10 @@ def loss_floor(
     step = _core.thread_count(thread_count(threads)) * max(_TOKENS_A_STEP // context, _WINDOWS_A_STEP)
     losses, widths = np.empty(wanted), np.zeros(wanted)
     score = language._sentence_scorer.window_totals
+    # The first window builds the tables, which can take minutes.
+    opening = _tokens(language, [language.vocabulary_size])
+    shown = False if callable(progress) else progress
+    metered("preparing", shown, score, opening, 1, thread_count(threads), language._route)
     with progress_line("scoring", progress) as report:
         for first in range(0, wanted, step):
             part = slice(first, first + step)

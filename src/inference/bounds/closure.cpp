@@ -16,6 +16,24 @@ constexpr double kStepRounding = (kClosureRun + 3) * 0x1p-24, kDropped = 1e-18;
 // A path of k steps has k times the error of one. Those longer than this are bounded by their total weight.
 constexpr int kShortPath = 16;
 constexpr double kStepsForLink = 4;
+// Smaller entries are dropped, so that no product is subnormal.
+constexpr double kLeastEntry = 1e-20;
+// So many rows of a block stay in the cache of one core.
+constexpr Symbol kRowsInTile = 2048;
+constexpr std::size_t kLinksForTiles = 40;  // for each head: fewer are not worth tiles
+
+// The links that reach `least`, in groups by the tile that they lead to, and then by head.
+Marginals::Links tiled(const Marginals::Links& links, Symbol rows_in_tile, float least) {
+  const std::size_t N = links.size();
+  return {N * ((N + rows_in_tile - 1) / rows_in_tile), [&](const auto& add) {
+            for (std::size_t head = 0; head < N; ++head) {
+              for (const Marginals::Link& link : links[head]) {
+                if (link.weight < least) break;
+                add(link.to / rows_in_tile * N + head, link);
+              }
+            }
+          }};
+}
 
 }  // namespace
 
@@ -31,16 +49,15 @@ Closure::Closure(const Marginals& marginals, const Marginals::Links& links, doub
   stride = blocks * kClosureBlock;
   require_room(N);
 
-  std::vector<float> cuts;
+  std::vector<Marginals::Links> levels;  // Each has its own copy, to be read straight through.
   double cut = kFirstCut * marginals.cut, reach = q, steps = 0;
   for (; cut < 1; cut /= kCutSlack * q, reach *= q) {
-    cuts.push_back(static_cast<float>(cut));
     leak += reach * rounded_up(cut);
-    for (Symbol head = 0; head < N; ++head) {
-      const auto all = links[head];
-      const auto heavy = [&](const Marginals::Link& link) { return link.weight >= cut; };
-      steps += kStepsForLink * (kClosureRun + (std::ranges::partition_point(all, heavy) - all.begin()));
-    }
+    poll_interrupt();
+    const bool many = levels.empty() || levels.back().items().size() > kLinksForTiles * N;
+    levels.push_back(tiled(links, many ? kRowsInTile : N, static_cast<float>(cut)));
+    steps += kStepsForLink *
+             static_cast<double>(levels.back().items().size() + kClosureRun * levels.back().size());
   }
   leak += reach;
 
@@ -59,13 +76,20 @@ Closure::Closure(const Marginals& marginals, const Marginals::Links& links, doub
   parallel_for(blocks, threads, [&](std::size_t block, int /*worker*/) {
     Steps taken(meter, N, steps);
     const std::size_t first = block * kClosureBlock, count = std::min<std::size_t>(kClosureBlock, N - first);
-    Buffer<float> columns(std::size_t{N} * kClosureBlock, 0), next(columns.size());
-    for (std::size_t k = cuts.size();; --k) {
+    Buffer<float> columns(std::size_t{N} * kClosureBlock, 0);
+    Buffer<double> sums(columns.size(), 0);
+    for (std::size_t k = levels.size();; --k) {
       for (std::size_t i = 0; i < count; ++i) columns[(first + i) * kClosureBlock + i] += 1;
       if (k == 0) break;
-      RANDLANG_DISPATCH(follow_links_kernel)(links, cuts[k - 1], q, columns.data(), next.data());
-      columns.swap(next);
-      taken.take(steps / cuts.size());
+      const Marginals::Links& level = levels[k - 1];
+      for (std::size_t group = 0; group < level.size(); group += N) {
+        RANDLANG_DISPATCH(follow_links_kernel)(level, group, columns.data(), sums);
+      }
+      for (std::size_t i = 0; i < sums.size(); ++i) {
+        const double value = q * std::exchange(sums[i], 0);
+        columns[i] = static_cast<float>(value < kLeastEntry ? 0 : value);
+      }
+      taken.take(steps / levels.size());
     }
     for (std::size_t a = 0; a < N; ++a) {
       for (std::size_t i = 0; i < count; ++i) {

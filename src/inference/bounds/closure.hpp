@@ -14,9 +14,10 @@ struct ScaledRow {
   float low, high;
 };
 
-/// out[head] = factor · Σ weight · in[to], over the head's links that reach `cut`, for rows of kClosureBlock.
+/// sums[head] += Σ weight · in[to], over the links of group first + head. Rows have kClosureBlock
+/// entries.
 RANDLANG_KERNEL(void, follow_links_kernel,
-                (const Marginals::Links& links, float cut, double factor, const float* in, float* out));
+                (const Marginals::Links& links, std::size_t first, const float* in, std::span<double> sums));
 /// Adds kClosureRun rows to both sums, whose size is a multiple of kClosureBlock.
 RANDLANG_KERNEL(void, add_rows_kernel,
                 (const ScaledRow* rows, std::span<double> lows, std::span<double> highs));

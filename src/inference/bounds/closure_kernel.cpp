@@ -8,8 +8,6 @@ namespace randlang::inference::bounds {
 namespace {
 
 constexpr int kFloatLanes = kLanes<float>, kBlockVectors = kClosureBlock / kFloatLanes;
-// Smaller entries are dropped, so that no product is subnormal.
-constexpr double kLeastEntry = 1e-20;
 
 [[gnu::always_inline]] inline void add_to_doubles(double* sums, Floats terms) {
   std::array<float, kFloatLanes> lanes;
@@ -21,23 +19,19 @@ constexpr double kLeastEntry = 1e-20;
 
 // Nothing is fused, so the bits are the same on every machine.
 template <>
-void follow_links_kernel<kIsa>(const Marginals::Links& links, float cut, double factor, const float* in,
-                               float* out) {
-  for (std::size_t head = 0; head < links.size(); ++head, out += kClosureBlock) {
-    std::array<double, kClosureBlock> sums{};
-    const auto all = links[head];
-    for (std::size_t first = 0; first < all.size() && all[first].weight >= cut; first += kClosureRun) {
+void follow_links_kernel<kIsa>(const Marginals::Links& links, std::size_t first, const float* in,
+                               std::span<double> sums) {
+  for (std::size_t head = 0; head < sums.size() / kClosureBlock; ++head) {
+    const auto all = links[first + head];
+    double* const own = &sums[head * kClosureBlock];
+    for (std::size_t i = 0; i < all.size();) {
       Floats run[kBlockVectors] =
           {};  // NOLINT(modernize-avoid-c-arrays): a template would drop the alignment
-      for (std::size_t i = first; i < std::min(first + kClosureRun, all.size()); ++i) {
+      for (const std::size_t last = std::min(i + kClosureRun, all.size()); i < last; ++i) {
         const float* const row = in + std::size_t{all[i].to} * kClosureBlock;
         for (int v = 0; v < kBlockVectors; ++v) run[v] += all[i].weight * load(row + v * kFloatLanes);
       }
-      for (int v = 0; v < kBlockVectors; ++v) add_to_doubles(&sums[v * kFloatLanes], run[v]);
-    }
-    for (int i = 0; i < kClosureBlock; ++i) {
-      const double value = factor * sums[i];
-      out[i] = static_cast<float>(value < kLeastEntry ? 0 : value);
+      for (int v = 0; v < kBlockVectors; ++v) add_to_doubles(own + v * kFloatLanes, run[v]);
     }
   }
 }
