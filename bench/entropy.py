@@ -20,7 +20,7 @@ SETTINGS = {
 def coverage(name: str, language: rl.Language, seeds: int) -> None:
     truth = rl.inference.entropy(language, 6e5, seed=10**6, progress=False)
     print(f"{name}: entropy {truth.value:.4f} +/- {truth.error:.4f}, ambiguity {truth.ambiguity:.4f}")
-    for tokens, runs in (1e3, 10 * seeds), (1e4, 5 * seeds), (1e5, seeds):
+    for tokens, runs in (1e4, 4 * seeds), (1e5, seeds):
         found = [rl.inference.entropy(language, tokens, seed=seed, progress=False) for seed in range(runs)]
         misses, errors = np.array([(one.value - truth.value, one.error) for one in found]).T
         scores = np.abs(misses) / np.hypot(errors, truth.error)

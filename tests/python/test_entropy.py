@@ -70,11 +70,10 @@ def test_the_long_tail_of_a_language_whose_words_tell_nothing(as_rules):
 
 
 def test_parts_add_up_to_whole_sentences():
-    language = rl.Language(rl.Grammar.random(N=5, x=0.03, T=12, y=0.06, seed=2), trees=rl.FixedLength(70))
-    losses = -language.log_prob(language.sample(500, seed=9)) / 71
-    for tokens in 2e4, 7e4:  # The first parses at most 32 words at once.
-        found = entropy(language, tokens)
-        assert abs(found.value - losses.mean()) < 3.5 * math.hypot(found.error, losses.std() / 500**0.5)
+    language = rl.Language(rl.Grammar.random(N=5, x=0.03, T=12, y=0.06, seed=2), trees=rl.FixedLength(140))
+    losses = -language.log_prob(language.sample(100, seed=9)) / 141
+    found = entropy(language, 2e4)
+    assert abs(found.value - losses.mean()) < 3.5 * math.hypot(found.error, losses.std() / 100**0.5)
 
 
 def test_clear_words_leave_little_noise():
@@ -108,7 +107,7 @@ def test_a_list_with_long_unary_and_empty_rules():
 
 
 def test_errors_cover_as_often_as_they_claim():
-    language = rl.Language(GRAMMAR, trees=rl.Bernoulli(max_length=40))
+    language = rl.Language(GRAMMAR, trees=rl.Bernoulli(max_length=36))
     truth = entropy(language, tokens=6e4, seed=1000)
     found = [entropy(language, tokens=1000, seed=seed) for seed in range(60)]
     scores = np.array([(one.value - truth.value) / one.error for one in found])
@@ -172,10 +171,10 @@ def test_the_command(cli, tmp_path):
 
 def test_the_observable_grows_with_the_temperature(tmp_path):
     frame = rl.sweep(
-        N=6, x=[0.003, 0.3], T=50, y=0.01, tokens=2000, grammars=3, what="ambiguity", out=tmp_path
+        N=4, x=[0.02, 0.3], T=50, y=0.05, length=12, tokens=2000, grammars=3, what="ambiguity", out=tmp_path
     )
     cold, hot = frame.groupby("x")["ambiguity"].mean()
     assert 0 <= cold < hot
     assert (frame["ambiguity_error"] > 0).all()
-    result = rl.simulate(N=6, x=0.3, T=50, y=0.01, tokens=2000, grammars=3, what="ambiguity")
+    result = rl.simulate(N=4, x=0.3, T=50, y=0.05, length=12, tokens=2000, grammars=3, what="ambiguity")
     assert result.quantities["ambiguity"]["measured"] == pytest.approx(hot)

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..ensembles import BUILT_IN, Ensemble, Lognormal, build, resolve
 from ..ensembles.fields import options_of
+from ..language import Language
 from . import options
 
 _OWNERS = {field.name: kind for kind in reversed(BUILT_IN.values()) for field in options_of(kind)}
@@ -41,3 +42,16 @@ def chosen(args: argparse.Namespace) -> Ensemble:
     if args.ensemble is None and typed(args) == options.lognormal_options(args):
         return options.lognormal(args)
     return build(resolve(args.ensemble)[0], typed(args), {})
+
+
+def language(args: argparse.Namespace) -> Language:
+    """That of the file GRAMMAR, or one drawn from the chosen ensemble."""
+    if args.grammar is None:
+        if args.start is not None:
+            raise ValueError("--start is for a grammar file; a random grammar takes --root")
+        return chosen(args).draw((args.seed or 0) if args.grammar_seed is None else args.grammar_seed)
+    if typed(args) or (args.ensemble, args.grammar_seed) != (None, None):
+        raise ValueError(
+            "a grammar file brings its own weights and trees: give it or their options, not both"
+        )
+    return Language.read(args.grammar, start=args.start, encoding=args.encoding)

@@ -9,7 +9,6 @@ from dataclasses import asdict
 from .._tables import to_json
 from ..inference import entropy
 from . import _ensembles, options
-from .sample import _language as chosen_language
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    found = entropy(chosen_language(args), args.tokens, seed=args.seed, threads=args.threads)
+    found = entropy(_ensembles.language(args), args.tokens, seed=args.seed, threads=args.threads)
     if args.json:
         print(to_json(asdict(found)))
         return

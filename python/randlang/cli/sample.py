@@ -11,7 +11,6 @@ from ..corpus_files import corpus_formats, write_corpus
 from ..corpus_files.nanogpt import GRAMMAR_NAME, write_nanogpt
 from ..corpus_files.neighbours import description_of
 from ..formats._description import DESCRIPTION_MARK
-from ..language import Language
 from . import _ensembles, options
 
 DEFAULT_SENTENCES = 10
@@ -118,7 +117,7 @@ def run(args: argparse.Namespace) -> None:
         if name not in (None, "-"):
             require_no_input(name, [args.grammar])
     write_corpus(
-        _language(args),
+        _ensembles.language(args),
         out,
         format=args.format,
         splits=splits,
@@ -140,7 +139,7 @@ def _for_nanogpt(args: argparse.Namespace) -> None:
         raise ValueError("give the size of train.bin, such as --tokens 1e6")
     if args.start is not None:  # Otherwise a saved language is written again as it was.
         require_no_input(Path(args.nanogpt, GRAMMAR_NAME), [args.grammar])
-    write_nanogpt(_language(args), args.nanogpt, val=args.val, **_request(args))
+    write_nanogpt(_ensembles.language(args), args.nanogpt, val=args.val, **_request(args))
     print(
         f"wrote train.bin, val.bin, meta.pkl and {GRAMMAR_NAME} in {printable(args.nanogpt)}", file=sys.stderr
     )
@@ -150,17 +149,3 @@ def _request(args: argparse.Namespace) -> dict[str, Any]:
     sentences = DEFAULT_SENTENCES if args.tokens is None and args.sentences is None else args.sentences
     names = ("tokens", "seed", "first", "distinct", "disjoint", "threads")
     return {"sentences": sentences} | {name: getattr(args, name) for name in names}
-
-
-def _language(args: argparse.Namespace) -> Language:
-    if args.grammar is None:
-        if args.start is not None:
-            raise ValueError("--start is for a grammar file; a random grammar takes --root")
-        return _ensembles.chosen(args).draw(
-            (args.seed or 0) if args.grammar_seed is None else args.grammar_seed
-        )
-    if _ensembles.typed(args) or (args.ensemble, args.grammar_seed) != (None, None):
-        raise ValueError(
-            "a grammar file brings its own weights and trees: give it or their options, not both"
-        )
-    return Language.read(args.grammar, start=args.start, encoding=args.encoding)

@@ -8,10 +8,10 @@
 namespace randlang::inference::entropies {
 namespace {
 
-constexpr std::size_t kFirstBand = 8, kGrowth = 4;
-// A band is parsed if its budget holds this many of its longest parts. It then keeps at least the second.
+constexpr std::size_t kFirstBand = 8, kGrowth = 4, kLeastBands = 3;
+// A further band is parsed if its budget holds this many of its longest parts.
 constexpr double kPartsForBand = 64;
-constexpr std::size_t kLeastParts = 48;
+constexpr std::size_t kLeastParts = 48;  // that a band keeps, whatever its budget
 
 }  // namespace
 
@@ -30,7 +30,8 @@ Parts::Parts(Derivations& derivations, double tokens, std::size_t groups, std::u
     : groups(groups), derivations_(derivations), random_(key) {
   double budget = tokens / 2;
   for (std::size_t longest = kFirstBand;
-       !derivations.bounded && (bands.size() < 2 || budget >= kPartsForBand * longest); longest *= kGrowth) {
+       !derivations.bounded && (bands.size() < kLeastBands || budget >= kPartsForBand * longest);
+       longest *= kGrowth) {
     bands.push_back({longest, budget});
     budget /= 2;
   }
