@@ -101,8 +101,7 @@ std::vector<Descent::Step> steps_from_right(const Model& model) {
 }
 
 // The sizes of a symbol's trees follow the plain law only if all below it can both branch and emit.
-void require_whole_rows(const Model& model, std::span<const Descent::Step> down) {
-  const Bernoulli& law = model.limits.value();
+void require_whole_rows(const Model& model, const Bernoulli& law, std::span<const Descent::Step> down) {
   const std::vector<Wide> words = word_totals(model);
   std::vector<bool> branches(model.symbols, law.p_emit == 1 || law.max_length == 1);
   for (const auto& step : down) branches[step.parent] = true;
@@ -117,11 +116,11 @@ void require_whole_rows(const Model& model, std::span<const Descent::Step> down)
   for (const auto& step : down) check(step.child, true);
 }
 
-std::vector<Descent> limited_maps(const Model& model) {
+std::vector<Descent> limited_maps(const Model& model, const Bernoulli& law) {
   const auto left = dense_steps(model, 0, std::vector<double>(model.symbols)), up = steps_from_right(model);
   auto down = left;
   for (const auto& step : up) down.push_back({step.child, step.parent, step.weight});
-  require_whole_rows(model, down);
+  require_whole_rows(model, law, down);
   std::vector<Descent> maps;
   for (const auto* steps : {&left, &up, &std::as_const(down)}) {
     maps.emplace_back(model.symbols, *steps, true);
@@ -187,7 +186,7 @@ void Descent::apply(std::span<Wide> due) const {
 
 Descents::Descents(const Model& model) : total(model.empty) {
   if (model.limits) {
-    maps = limited_maps(model);
+    maps = limited_maps(model, *model.limits);
     total = Wide::from_log(model.limits->range.log_probability);
     return;
   }

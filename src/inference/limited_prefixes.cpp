@@ -201,7 +201,8 @@ Sentences cut_to_limits(const Model& model, Sentences sentences) {
 void score_limited_fragments(Scorer::Engine& engine, Sentences fragments,
                              std::span<const std::span<double>> outs, int threads) {
   const Model& model = engine.model;
-  const Wide start = engine.tables.descents().total * Wide(mean_length(model.limits.value()) + 1);
+  const Wide start =
+      engine.tables.descents().total * Wide(mean_length(model.limits.value_or(Bernoulli())) + 1);
   const Pass pass{.threads = threads, .every_entry = true, .prefixes = true};
   engine.run(cut_to_limits(model, fragments), pass, [&](Batch batch) {
     batch.bounded = {};  // A fragment in doubt goes on to the next form.
