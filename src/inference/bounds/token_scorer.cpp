@@ -14,7 +14,7 @@ using bounds::PrefixSearch;
 using bounds::Steps;
 
 // What the index cannot see of a row is a larger share of a rare token as N grows.
-constexpr double kLargeTokenPrecision = 0.01, kVastTokenPrecision = 0.1;
+constexpr double kLargeTokenPrecision = 0.01, kVastTokenPrecision = 0.5;
 constexpr Symbol kMostLargeSymbols = 2000;
 constexpr double kWindowPrecision = 10 * kPrecision, kLeastMeanWidth = 0.03;
 // A passage may take the steps of a sentence, but no fewer and no more than so many times its usual ones.

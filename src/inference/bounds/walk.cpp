@@ -10,7 +10,9 @@
 namespace randlang::inference::bounds {
 namespace {
 
-constexpr double kLeastRarity = -30;
+// A beam may have lost the likeliest derivation, and a rarity that is far too low makes the next pass very
+// slow.
+constexpr double kLeastRarity = -30, kLeastBeamRarity = -18, kRarityStep = 6;
 // Where the bounds are further apart than this many bits, thresholds follow the upper one.
 constexpr double kMostBitsApart = 30;
 // A beam does not know how rare a word is before it has made its cell.
@@ -49,7 +51,9 @@ void Walk::run(const Passage& passage, const Cells::Mode& mode, std::span<double
   };
   const auto note_rarity = [&](std::size_t token, Weight weight, double log_top) {
     const double share = log2_of(weight.low, weight.power) - log_top - scales_[token];
-    rarities[token] = std::clamp(share, kLeastRarity, 0.0);
+    const double least =
+        mode.upper ? std::max(kLeastRarity, rarities[token] - 2 * kRarityStep) : kLeastBeamRarity;
+    rarities[token] = std::clamp(weight.low > 0 ? share : rarities[token] - kRarityStep, least, 0.0);
   };
   Cell leaf{};
   for (std::uint32_t j = 0; j < n + (passage.ends || forecaster); ++j) {
