@@ -12,7 +12,7 @@ from .sweep import add_workers
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--out", metavar="DIR", required=True, help="the folder of the report")
     parser.add_argument(
-        "--quick", action="store_true", help="fewer grammars: under a minute, with larger errors"
+        "--quick", action="store_true", help="fewer grammars: about a minute, with larger errors"
     )
     parser.add_argument(
         "--curve", metavar="FILE.csv", help="a model's code length, as `randlang context -o` writes"
@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..report import RULE, reproduce
+    from ..report.verdicts import predicted_text
 
     given = {name: getattr(args, name) for name in ("quick", "curve", "seed", "workers", "scheduler")}
     report = reproduce(args.out, **given)
@@ -32,7 +33,12 @@ def run(args: argparse.Namespace) -> None:
         print(to_json(claims))
     else:
         rows = [
-            [one["claim"], one["predicted"], with_error(one["measured"], one["error"]), one["verdict"]]
+            [
+                one["claim"],
+                predicted_text(one["predicted"]),
+                with_error(one["measured"], one["error"]),
+                one["verdict"],
+            ]
             for one in claims
         ]
         print_table(["claim", "predicted", "measured", "verdict"], rows)

@@ -57,9 +57,10 @@ def figure_format(path: StrPath) -> str:
     return kind
 
 
-def save_figure(figure: Figure, path: StrPath) -> None:
-    kind = figure_format(path)
-    with matplotlib.rc_context(_STYLE), write_output(path, f".{kind}") as file:
+def save_figure(figure: Figure, path: StrPath, *, draft: bool = False) -> None:
+    """A `draft` PDF has Type 3 fonts, which take a third of the time and which journals refuse."""
+    kind, style = figure_format(path), _STYLE | ({"pdf.fonttype": 3} if draft else {})
+    with matplotlib.rc_context(style), write_output(path, f".{kind}") as file:
         figure.savefig(
             file, format=kind, metadata={"Software" if kind == "png" else "Creator": MARK.decode()}
         )

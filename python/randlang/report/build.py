@@ -20,24 +20,32 @@ from . import entropy_figures as entropies
 from . import large_figures as large
 from . import model_figures as model
 from . import trends
+from .ambiguity_figure import ambiguity
 from .claims import claims_table
+from .fit_figure import scaling_fit
+from .global_figure import global_measure
 from .page import TITLE, page
 from .replica_figure import replica
 from .sheet import Exhibit
 from .study import Study
+from .surface_figure import surface
+from .threshold_figure import thresholds
 
 _SCALING = "The scaling limit (arXiv 2606.28105)"
 _SECTIONS: dict[str, dict[str, Callable[[Study], Exhibit]]] = {
     _SCALING: {
         "derivation": model.derivation,
         "phases": model.phase_diagram,
+        "thresholds": thresholds,
         "spectra": counts.spectra,
         "growth": counts.growth,
         "size": counts.size,
         "collapse": counts.collapse,
         "thermodynamics": entropies.thermodynamics,
         "heaps": counts.heaps,
+        "surface": surface,
         "slopes": trends.local_slopes,
+        "global": global_measure,
         "code-length": entropies.code_length,
     },
     "The emergence of order (arXiv 1902.07516)": {
@@ -45,7 +53,13 @@ _SECTIONS: dict[str, dict[str, Callable[[Study], Exhibit]]] = {
         "order": entropies.order,
         "replica": replica,
     },
-    "Past the papers": {"large-n": large.large_n, "sharpening": large.sharpening, "binder": large.binder},
+    "Past the papers": {
+        "large-n": large.large_n,
+        "sharpening": large.sharpening,
+        "scaling-fit": scaling_fit,
+        "binder": large.binder,
+        "ambiguity": ambiguity,
+    },
 }
 _HEADINGS = {"derivation": b"head,left,right", "model": b",nats_per_token"}
 
@@ -82,7 +96,7 @@ def reproduce(
     figures += (
         [(_SCALING, "model", lambda _: entropies.model_code_length(curve))] if curve is not None else []
     )
-    folder, share = output_folder(out), 0.4 if quick else 0.85
+    folder, share = output_folder(out), 0.45 if quick else 0.9
     _check(folder, [name for _, name, _ in figures], inputs)
 
     with progress_line("reproducing", progress) as report:
@@ -96,7 +110,7 @@ def reproduce(
         write_table(claims, folder / "claims.csv")
         sections: dict[str, dict[str, Exhibit]] = {title: {} for title in _SECTIONS}
         for done, (title, name, draw) in enumerate(figures, 1):
-            sections[title][name] = _saved(draw(study), folder / "figures" / name)
+            sections[title][name] = _saved(draw(study), folder / "figures" / name, study.quick)
             report(share + (1 - share) * done / len(figures), 1)
     with write_output(folder / "index.html", ".html") as file:
         file.write(page(study, claims, sections, folder).encode(errors="replace"))
@@ -112,9 +126,9 @@ def _check(folder: Path, figures: list[str], inputs: list[Any]) -> None:
         check_output(folder / name, Path(name).suffix, inputs=inputs, mark=mark)
 
 
-def _saved(exhibit: Exhibit, stem: Path) -> Exhibit:
+def _saved(exhibit: Exhibit, stem: Path, draft: bool) -> Exhibit:
     save_figure(exhibit.figure, stem.with_suffix(".png"))
-    exhibit.figure.set_layout_engine("none")  # The layout is found, and is the slow part.
-    save_figure(exhibit.figure, stem.with_suffix(".pdf"))
+    exhibit.figure.set_layout_engine(None)  # The layout is found, and is the slow part.
+    save_figure(exhibit.figure, stem.with_suffix(".pdf"), draft=draft)
     write_table(exhibit.data, stem.with_suffix(".csv"))
     return exhibit

@@ -9,6 +9,8 @@ import pandas as pd
 from .. import theory
 from .._core import Estimate, crossing, freezing_x, freezing_y, slope
 from . import trends
+from .fit_figure import fit_claims
+from .global_figure import global_claims
 from .study import (
     HEAD_WINDOW,
     LARGE_X,
@@ -20,12 +22,26 @@ from .study import (
     Study,
     pick,
 )
+from .surface_figure import surface_claims
+from .threshold_figure import threshold_claims
 from .trends import along
 from .verdicts import Claim, claim, verdict
 
 
 def claims_table(study: Study) -> pd.DataFrame:
-    groups = (_transition, _rule_counts, _exponents, _entropy, _energy, _spectrum, _heaps)
+    groups = (
+        _transition,
+        fit_claims,
+        threshold_claims,
+        _rule_counts,
+        _exponents,
+        _entropy,
+        _energy,
+        _spectrum,
+        _heaps,
+        surface_claims,
+        global_claims,
+    )
     return pd.DataFrame(row for group in groups for row in group(study))
 
 
@@ -106,10 +122,9 @@ def _energy(study: Study) -> Iterator[Claim]:
         ("energy above x_c", "growth", 40, 0.5, "40", "thermodynamics"),
         ("energy at x_c, large N", "rows", 10**9, freezing_x, "10⁹", "large-n"),
     ):
-        energy, log_N = study.mean(sweep, "energy", N=N, x=x), np.log(N)
-        found = Estimate(2 - energy.value / log_N, energy.error / log_N)
-        predicted = 2 - theory.paper_energy(N=N, x=x) / log_N
-        yield claim(text, predicted, found, f"2 − E_d/log N; N = {size}, x = {x}", figure)
+        yield claim(
+            text, *trends.reduced_energy(study, sweep, N, x), f"2 − E_d/log N; N = {size}, x = {x}", figure
+        )
 
 
 def _spectrum(study: Study) -> Iterator[Claim]:

@@ -39,18 +39,19 @@ def spectra(study: Study) -> Exhibit:
             free.points(one, k, counts / curve["value"].sum(), joined=True)
             curve = study.mean_curve("trees", "rule_spectrum", trees="fixed", x=one.value)
             ours = theory.quenched_counts(N=40, x=one.value, n=n, trees=FixedLength(n + 1)).counts[:10]
-            theirs = theory.spectrum(N=40, x=one.value, n=n).counts[:10]
+            theirs = theory.spectrum(N=40, x=one.value, n=n, printed=True).counts[:10]
             for panel, method, line in ((solved, "semi_annealed", theirs), (quenched, "quenched", ours)):
                 panel.means(one, curve, "at", "value")
-                panel.theory(method, np.arange(1, len(line) + 1), line, one)
+                panel.theory(method, np.arange(1, len(line) + 1), line, one, PRINTED * (panel is solved))
         free.legend("upper right", *temperatures)
-        solved.legend("upper right", SOLVED)
+        solved.legend("upper right", PRINTED)
         quenched.legend("upper right", QUENCHED)
     caption = (
-        f"One tree from each of {study.grammars('trees'):,} grammars with N = 40. (a) Bernoulli trees of 16 "
-        "branchings on average, binned in k. The spectrum depends less and less on x as x falls. (b) Trees "
-        f"of exactly n = {n} branchings against Eq 22, which has no free parameter. It gives the shape and "
-        "the trend with x; the claims table compares p₁. (c) The same points against the quenched theory, "
+        f"One tree from each grammar, with N = 40. (a) {study.grammars('trees', trees='bernoulli'):,} "
+        "Bernoulli trees of 16 branchings on average, binned in k. The spectrum depends less and less on x "
+        f"as x falls. (b) {study.grammars('trees', trees='fixed'):,} trees of exactly n = {n} branchings "
+        "against Eq 22, which has no free parameter. It gives the trend with x, and too few repeated rules "
+        "from x = 0.06 up; the claims table compares p₁. (c) The same points against the quenched theory, "
         "whose Poisson approximation is rough for a single small tree."
     )
     return exhibit(sheet, "Rule spectra of single trees (the paper's Fig. 3)", caption)
@@ -94,7 +95,7 @@ def growth(study: Study) -> Exhibit:
 
 
 def size(study: Study) -> Exhibit:
-    sizes, n, fine = series_of("N", PAPER_N), PAPER_BRANCHINGS, np.geomspace(0.001, 4, 50)
+    sizes, n, fine = series_of("N", PAPER_N), PAPER_BRANCHINGS, np.geomspace(0.001, 4, 25)
     with lettered(3) as sheet:
         raw, reduced, wide = sheet.panels
         raw.frame("x", "$p/N$", "xy", ylim=(0.8, 110))
@@ -114,7 +115,7 @@ def size(study: Study) -> Exhibit:
         wide.frame("N", "$p/N$", "x", ylim=(0, 7))
         temperatures = series_of("x", list(study.means["proportional"]["x"].unique()))
         for one in temperatures:
-            table, Ns = pick(study.means["proportional"], x=one.value), np.geomspace(10, 1e4, 13).round()
+            table, Ns = pick(study.means["proportional"], x=one.value), np.geomspace(10, 1e4, 7).round()
             wide.means(one, table, "N", "distinct_rules", table["N"])
             line = [
                 theory.quenched_growth([USES_PER_SYMBOL * N], N=N, x=one.value).distinct[0] / N for N in Ns
@@ -124,11 +125,12 @@ def size(study: Study) -> Exhibit:
     cold = pick(study.means["short"], N=40, x=0.001)["distinct_rules"].item()
     caption = (
         f"(a) Distinct rules per symbol at n = {n}, over {study.grammars('short')} grammars. Eq 22, solved "
-        "in full with our amendments, approaches the points when hot and lies above them when frozen: by "
+        "in full with our amendments, meets the points when hot, but for N = 10, whose rules run out. It "
+        "lies above them when frozen: by "
         f"a factor of {theory.spectrum(N=40, x=0.001, n=n).distinct / cold:.1f} at N = 40 and x = 0.001. (b) "
-        "The paper's collapse. The √x law describes the middle of the frozen range; at smaller x the curves "
-        "flatten, because every symbol in use needs at least one rule. (c) At a fixed n/N = "
-        f"{USES_PER_SYMBOL}, p/N settles to a constant over three decades of N."
+        "The paper's collapse. The curves have the slope of √x near x = 0.01. They are steeper above, and "
+        "flatter below, where every symbol in use still needs one rule. (c) At a fixed n/N = "
+        f"{USES_PER_SYMBOL}, p/N settles to a constant as N grows, and the more slowly the warmer it is."
     )
     return exhibit(sheet, "The dependence on N (the paper's Fig. 5)", caption)
 
@@ -171,8 +173,8 @@ def collapse(study: Study) -> Exhibit:
         f"{min(at_thousand):.0f} to {max(at_thousand):.0f}, and the closed form as printed is at "
         f"{form.printed_p_over_Na:.0f}. With our amendments, which make it agree with §7, it is "
         f"farther off, at {form.p_over_Na:.0f}. (b) Above the transition, with χ = 2 + 1/4x − √(2/x). The "
-        "printed form, ½ √G log G, has the right size and shape, though the curves do not quite merge at "
-        "N = 40."
+        "printed form, ½ √G log G, has the right size and shape, but at N = 40 the curves stay apart, by "
+        "a factor of two or three."
     )
     return exhibit(sheet, "Scaling collapses (the paper's Fig. 6)", caption)
 

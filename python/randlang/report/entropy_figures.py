@@ -142,7 +142,7 @@ def code_length(study: Study) -> Exhibit:
         "flat. (b) The law that the paper fits to a language model, with Na = 2.2 and 4.79 characters a "
         "token; it starts at K = 59 Na. There K plays the part of the corpus length. A predictor that "
         "already knows the grammar has no rules to learn from a longer text, so (a) is no test of that "
-        "fit; a model's own curve can be added with --curve."
+        "fit. The next figure is one, and a model's own curve can be added with --curve."
     )
     return exhibit(sheet, "Code length against context (the paper's Fig. 8)", caption)
 

@@ -29,6 +29,7 @@ def _averages(N: float) -> pd.DataFrame:
     return pd.DataFrame([theory.row_average(N=N, x=x).as_dict() | {"x": x} for x in _FINE])
 
 
+@cache
 def _head_exponent(N: float, x: float) -> float:
     distinct = theory.quenched_growth(HEAD_WINDOW, N=N, x=x, trees=Balanced(1)).distinct
     return exact_slope(HEAD_WINDOW, distinct)
@@ -60,7 +61,7 @@ def large_n(study: Study) -> Exhibit:
             entropy.theory("quenched", _FINE, exact["hidden_entropy"] / log_N, one)
             energy.theory("quenched", _FINE, exact["mean_log_weight"] * 2 * _FINE / log_N, one)
             participation.theory("quenched", _FINE, exact["participation"], one)
-            exponent.theory("quenched", _FINE, [_head_exponent(one.value, x) for x in _FINE], one)
+            exponent.theory("quenched", LARGE_X, [_head_exponent(one.value, x) for x in LARGE_X], one)
         for one in _SIMULATED:
             table = pick(study.means["rows"], N=one.value)
             entropy.means(one, table, "x", "hidden_entropy", np.log(one.value))
@@ -75,7 +76,8 @@ def large_n(study: Study) -> Exhibit:
     caption = (
         "Points are simulations with a uniform root, and lines are exact averages over the ensemble, with "
         "no fitted parameter. A grammar with N = 10⁹ has 10²⁷ rules; each point there is a mean over "
-        f"{study.grammars('rows')} of them. As N grows, (a) H_d/log N tends to 0 below x = 1/8 and to 1 − "
+        f"{study.grammars('rows', N=1e9)} of them. From N = 1000 up, (a) to (c) use balanced trees. "
+        "As N grows, (a) H_d/log N tends to 0 below x = 1/8 and to 1 − "
         "1/8x above; (b) the scaled energy tends to the lesser of √(8x) and 1; and (c) the chance that two "
         "uses of a symbol take the same rule tends to 1 − √(8x) below and to 0 above. (d) The growth "
         "exponent of the rules of one head, between 10² and 10³ uses (open), and of a whole corpus over "
@@ -101,6 +103,7 @@ def sharpening(study: Study) -> Exhibit:
             if one in _SIMULATED:
                 table = pick(study.means["rows"], N=one.value)
                 cross.means(one, table, "x", "hidden_entropy", root)
+                rise.means(one, table, "x", "specific_heat", 4 * root**2)
                 window.means(one, table, (table["x"] - freezing_x) * root, "participation", 1 / root)
         cross.axes.set_xticks([0.06, 0.09, freezing_x, 0.16, 0.2], ["0.06", "0.09", "1/8", "0.16", "0.2"])
         rise.axes.set_xticks(list(_TICKS)[1:], list(_TICKS.values())[1:])
@@ -112,18 +115,18 @@ def sharpening(study: Study) -> Exhibit:
     caption = (
         "(a) H_d is of order 1 below the transition and of order log N above it, so curves of H_d/√log N "
         "for different N cross near it. So would those of any other power of log N between 0 and 1, and the "
-        "claims show how far the crossing moves with that choice. (b) The slope of "
-        "the entropy, which plays the part of a specific heat, builds up a jump at x = 1/8. (c) Near the "
-        "transition the participation nearly collapses on one curve of (x − 1/8)√log N. The rounding "
-        "therefore shrinks only as 1/√log N: it takes N = 10⁹ to make the transition three times as sharp "
-        "as at N = 10."
+        "claims show how far the crossing moves with that choice. (b) The slope of the entropy builds up a "
+        "jump at x = 1/8. It is a quarter of the specific heat, from which the points are measured. (c) "
+        "Close to the transition the participation nearly collapses on one curve of (x − 1/8)√log N; "
+        "farther out the sizes part. The rounding therefore shrinks only as 1/√log N: it takes N = 10⁹ to "
+        "make the transition three times as sharp as at N = 10."
     )
     return exhibit(sheet, "The transition sharpens at x = 1/8", caption)
 
 
 def binder(study: Study) -> Exhibit:
-    means = study.means["binder"]
-    sizes = [one for one in _SIMULATED if one.value in set(means["N"])]
+    means = study.means["symbols"].query("x <= 1")
+    sizes = series_of("N", sorted(set(means["N"])))
     with lettered(2) as sheet:
         parameter, spread = sheet.panels
         parameter.frame("x", "binder", "x")
@@ -141,7 +144,7 @@ def binder(study: Study) -> Exhibit:
         "rests on rare grammars in which one symbol takes over, so we show the U that each grammar has over "
         "its own symbols (filled). That is another quantity, and we read no x_c from it. (b) The variance "
         "of the frequencies is of order 1/N² when frozen, and falls faster with N above. Frequencies are "
-        "exact up to N = 100 and sampled beyond. The estimate needs several uses of every symbol, which "
-        "rules out N = 10⁹."
+        "exact below N = 1000, and sampled from there. The estimate needs several uses of every symbol, "
+        "which rules out N = 10⁹."
     )
     return exhibit(sheet, "The Binder parameter", caption)

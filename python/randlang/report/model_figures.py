@@ -79,7 +79,7 @@ def phase_diagram(study: Study) -> Exhibit:
 
 
 def _exponent_map(panel: Panel, low: float, top: float) -> None:
-    N, xs, Gs, slopes = 1e9, np.geomspace(low, 4, 50), np.geomspace(1, top, 31), []
+    N, xs, Gs, slopes = 1e9, np.geomspace(low, 4, 30), np.geomspace(1, top, 19), []
     for x in xs:
         n = Gs * N * theory.cutoff(N=N, x=x, asymptotic=True).a
         at = np.outer(n, [0.95, 1.05])

@@ -13,17 +13,17 @@ from .. import _core
 from .._tables import with_error
 from .sheet import Exhibit
 from .study import Study
-from .verdicts import RULE, VERDICTS
+from .verdicts import RULE, VERDICTS, predicted_text
 
 TITLE = "The Random Language Model, reproduced"
 _ABOUT = (
     "The Random Language Model is an ensemble of context-free grammars with N hidden symbols and lognormal "
     "weights, at a temperature x = ε_d log N. This report simulates what two papers on it describe, tests "
     "the numbers of the first, and carries the simulations from N = 40 to N = 10⁹.",
-    "Grammars are sampled from the root down with normalised rules (the local measure), on Bernoulli trees "
-    "of mean length 15 unless a caption says otherwise. The quenched theory is randlang's own average over "
-    "this ensemble. Bars are standard errors over grammars, and are often smaller than the markers. A thin "
-    "vertical line marks x = 1/8.",
+    "Unless a caption says otherwise, grammars are sampled from the root down with normalised rules (the "
+    "local measure), on Bernoulli trees of mean length 15. The quenched theory is randlang's own average "
+    "over this ensemble. Bars are standard errors over grammars, and are often smaller than the markers. A "
+    "thin vertical line marks x = 1/8, or the transition that the caption names.",
     "Each claim is tested as printed, at the setting shown. The page docs/corrections.md of randlang's "
     "manual says which parts of the papers we had, and what we amend.",
 )
@@ -50,7 +50,7 @@ def _download(path: Path, label: str) -> str:
 
 def _claims(claims: pd.DataFrame, numbers: dict[str, int]) -> str:
     def row(one: dict[Any, Any]) -> str:
-        values = f"{one['predicted']:.4g}", with_error(one["measured"], one["error"]) or ""
+        values = predicted_text(one["predicted"]), with_error(one["measured"], one["error"]) or ""
         return (
             f"<tr><td>{_text(one['claim'])}<small>{_text(one['setting'])}</small></td>"
             + "".join(f'<td class="number">{value.replace("-", "−")}</td>' for value in values)

@@ -22,7 +22,7 @@ _OURS = "our derivation"
 
 def replica(study: Study) -> Exhibit:
     sizes = series_of("N", [10, 20])
-    seeds = [replica_seed(study.seed, i) for i in range(40 if study.quick else 100)]
+    seeds = [replica_seed(study.seed, i) for i in range(25 if study.quick else 100)]
     few = seeds[: len(seeds) // 5]
     with lettered(2, 2) as sheet:
         mean, variance, order, frozen = sheet.panels

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from .._core import slope
+from .._core import Estimate, slope
+from ..measure import average_columns
 from ..plots.panel import METHODS, Series, Sheet, new_sheet
 from ..theory import or_none
 
@@ -57,3 +58,14 @@ def exact_slope(x: Any, y: Any, of_logs: bool = True) -> float:
 def curve_of(function: Any, values: Any, name: str, **fixed: Any) -> Any:
     """A prediction at each of the `values` of its argument `name`, with NaN where it does not apply."""
     return np.array([or_none(function, **{name: value}, **fixed) for value in values], float)
+
+
+def mean_of(values: Any) -> Estimate:
+    """The average of a number from each grammar."""
+    mean = average_columns({"value": values})
+    return Estimate(mean["value"], mean["value_error"])
+
+
+def means_and_errors(samples: Any) -> Any:
+    """Two arrays, from a row of values for each point."""
+    return np.transpose([(one.value, one.error) for one in map(mean_of, samples)])

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import theory
 from .._core import Estimate, freezing_x, freezing_y, slope
-from ..plots.panel import ALL, series_of
+from ..plots.panel import ALL, Panel, Series, series_of
 from .sheet import PRINTED, Exhibit, curve_of, exact_slope, exhibit, lettered
 from .study import FROZEN_X, PAPER_BRANCHINGS, Study
 from .verdicts import TOLERANCE, Claim, claim, verdict_along
@@ -39,6 +39,15 @@ class Trend:
         for i in range(len(self.at) - 1):
             yield self.at[i], self.at[i + 1], *self.slopes(slice(i, i + 2))
 
+    def draw(self, panel: Panel, series: Series = ALL, label: str = PRINTED) -> None:
+        """The slopes of the stretches, and the band in which the law holds."""
+        first, last, printed, found = zip(*self.stretches(), strict=True)
+        middles, law = np.sqrt(np.multiply(first, last)), np.array(printed)
+        panel.points(series, middles, [one.value for one in found], [one.error for one in found], joined=True)
+        panel.theory("paper", middles, law, series, label)
+        band = np.outer([1 - TOLERANCE, 1 + TOLERANCE], law)
+        panel.axes.fill_between(middles, *band, color=series.colour, alpha=0.12, linewidth=0)
+
 
 def along(text: str, trend: Trend, setting: str, figure: str = "slopes") -> Claim:
     """The numbers are the slopes over the whole range."""
@@ -46,40 +55,48 @@ def along(text: str, trend: Trend, setting: str, figure: str = "slopes") -> Clai
     return claim(text, *trend.slopes(), setting, figure) | {"verdict": said, "where": where}
 
 
-def reduced_rules(study: Study, N: int, x: float) -> Any:
+def reduced_energy(study: Study, sweep: str, N: float, x: float) -> tuple[float, Estimate]:
+    """The paper's variable, 2 − E_d/log N: as printed, and as measured."""
+    energy, log_N = study.mean(sweep, "energy", N=N, x=x), np.log(N)
+    return 2 - theory.paper_energy(N=N, x=x) / log_N, Estimate(2 - energy.value / log_N, energy.error / log_N)
+
+
+def reduced_rules(study: Study, N: int, x: float, sweep: str = "short") -> Any:
     """p/log log G of each grammar."""
     G = theory.scaled_length(N=N, x=x, n=PAPER_BRANCHINGS, asymptotic=True)
-    return study.values("short", "distinct_rules", N=N, x=x) / np.log(np.log(G))
+    return study.values(sweep, "distinct_rules", N=N, x=x) / np.log(np.log(G))
 
 
-def rules_against_x(study: Study, xs: list[float] = _COLD_X) -> Trend:
-    return Trend("x", xs, [reduced_rules(study, 40, x) for x in xs], np.sqrt(xs))
+def rules_against_x(study: Study, xs: list[float] = _COLD_X, sweep: str = "short") -> Trend:
+    return Trend("x", xs, [reduced_rules(study, 40, x, sweep) for x in xs], np.sqrt(xs))
 
 
-def entropy_against_x(study: Study, xs: list[float] = _COLD_X) -> Trend:
-    samples = [study.values("growth", "hidden_entropy", N=40, x=x) for x in xs]
+def entropy_against_x(
+    study: Study, xs: list[float] = _COLD_X, sweep: str = "growth", column: str = "hidden_entropy"
+) -> Trend:
+    samples = [study.values(sweep, column, N=40, x=x) for x in xs]
     return Trend("x", xs, samples, curve_of(theory.leading_entropy, xs, "x", N=40), of_logs=False)
 
 
-def _half_decades(first: int, last: int) -> Any:
+def half_decades(first: float, last: float) -> Any:
     return (10 ** (np.arange(2 * first, 2 * last + 1) / 2)).round()
 
 
 def critical_growth(study: Study) -> Trend:
-    n = _half_decades(2, 5)
+    n = half_decades(2, 5)
     samples = study.curve_values("long", "rule_growth", n, x=freezing_x)
     return Trend("n", n, samples, n ** theory.scaling_constants().beta_c)
 
 
 def warm_growth(study: Study) -> Trend:
     """From n = 10³, where n/N ≫ N^2χ as the law requires."""
-    n = _half_decades(3, 5)
+    n = half_decades(3, 5)
     law = [theory.transition_regime(N=40, x=_WARM_X, n=one).distinct for one in n]
     return Trend("n", n, study.curve_values("long", "rule_growth", n, x=_WARM_X), law)
 
 
 def heaps_growth(study: Study) -> Trend:
-    words = _half_decades(2, 5)
+    words = half_decades(2, 5)
     return Trend("ℓ", words, study.curve_values("words", "heaps", words, y=freezing_y), np.sqrt(words))
 
 
@@ -98,19 +115,7 @@ def local_slopes(study: Study) -> Exhibit:
             (growth, warm, warm_growth(study)),
             (heaps, ALL, heaps_growth(study)),
         ):
-            first, last, printed, found = zip(*trend.stretches(), strict=True)
-            middles, law = np.sqrt(np.multiply(first, last)), np.array(printed)
-            panel.points(
-                series, middles, [one.value for one in found], [one.error for one in found], joined=True
-            )
-            panel.theory("paper", middles, law, series, PRINTED)
-            panel.axes.fill_between(
-                middles,
-                *np.outer([1 - TOLERANCE, 1 + TOLERANCE], law),
-                color=series.colour,
-                alpha=0.12,
-                linewidth=0,
-            )
+            trend.draw(panel, series)
         rules.legend("upper left", PRINTED)
         growth.legend("upper right", critical, warm)
     caption = (

@@ -1,5 +1,6 @@
 """The one rule by which every claim is judged."""
 
+import math
 from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
@@ -13,7 +14,8 @@ RULE = (
     f"A claim holds if the measured value, give or take {_ERRORS} standard errors, lies wholly within "
     f"{TOLERANCE:.0%} of the predicted one. It differs if that interval lies wholly outside, and is "
     "otherwise undecided. A slope is judged on each stretch of its range: it holds in part if it holds on "
-    "some and differs on others. A verdict that depends on a choice of ours is undecided."
+    "some and differs on others. A verdict that depends on a choice of ours is undecided. A claim that two "
+    "numbers are distinct holds if their ratio differs from 1."
 )
 VERDICTS = ("holds", "in part", "differs", "undecided")
 
@@ -35,6 +37,11 @@ def claim(text: str, predicted: float, found: Estimate, setting: str, figure: st
     return {"claim": text, **numbers, "verdict": said, "setting": setting, "figure": figure, "where": ""}
 
 
+def predicted_text(predicted: float) -> str:
+    """A claim that two numbers are distinct predicts NaN for their ratio."""
+    return "not 1" if math.isnan(predicted) else f"{predicted:.4g}"
+
+
 def verdict_along(
     variable: str, stretches: Iterable[tuple[float, float, float, Estimate]]
 ) -> tuple[str, str]:
@@ -51,4 +58,6 @@ def verdict_along(
         for said in ("holds", "undecided")
         if said in spans
     )
-    return "in part" if spans.keys() >= {"holds", "differs"} else "undecided", where
+    if spans.keys() >= {"holds", "differs"}:
+        return "in part", where
+    return "undecided", where + "; differs elsewhere" * ("differs" in spans)

@@ -173,6 +173,8 @@ def _inside(rows: pd.DataFrame, against: str, within: Any) -> pd.DataFrame:
 def _points(
     rows: pd.DataFrame, means: pd.DataFrame, what: str, axes: list[str], lengths: Any
 ) -> list[_core.CollapsePoint]:
+    if f"{what}_integrated" in rows:  # The average rests on this column where there is one.
+        rows = rows.assign(**{what: rows[f"{what}_integrated"].fillna(rows[what])})
     measured = dict(iter(rows.dropna(subset=what).groupby(axes)))
     values = means.reindex(columns=[what, f"{what}_error"]).to_numpy(float)
     points = []
