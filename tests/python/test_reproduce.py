@@ -9,8 +9,7 @@ import pytest
 import randlang as rl
 from randlang import _core
 from randlang.cli import main
-from randlang.report import study, verdict
-from randlang.report.build import _check
+from randlang.report import build, verdict
 from randlang.report.page import _text
 from randlang.report.verdicts import verdict_along
 
@@ -30,7 +29,8 @@ def report(tmp_path_factory):
     curve = folder / "<b>$model$.csv"
     pd.DataFrame({"context": contexts, "nats_per_token": losses}).to_csv(curve, index=False)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(study, "_grids", lambda quick, grids=study._grids: map(thinned, grids(quick)))
+        grids = [thinned(grid) for grid in build._grids(True)]
+        patch.setattr(build, "_grids", lambda quick: grids)
         assert main(["reproduce", "--quick", "--out", str(folder), "--curve", str(curve)]) == 0
     return folder
 
@@ -131,9 +131,9 @@ def test_the_binder_parameter_has_no_error_bar_when_cold(report):
 
 def test_a_rerun_would_replace_only_the_reports_own_files(report):
     names = [path.stem for path in report.glob("figures/*.png")]
-    _check(report, names, [])
+    build._check(report, names, [])
     with pytest.raises(ValueError, match="is an input"):
-        _check(report, names, [report / "figures" / "model.csv"])
+        build._check(report, names, [report / "figures" / "model.csv"])
 
 
 @pytest.mark.parametrize("name", ["index.html", "claims.csv", "figures/growth.png", "figures/size.csv"])

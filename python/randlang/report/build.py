@@ -18,6 +18,7 @@ from ..text import ContextCurve, read_curve
 from . import count_figures as counts
 from . import entropy_figures as entropies
 from . import large_figures as large
+from . import learner_figures as learner
 from . import model_figures as model
 from . import trends
 from .ambiguity_figure import ambiguity
@@ -27,7 +28,7 @@ from .global_figure import global_measure
 from .page import TITLE, page
 from .replica_figure import replica
 from .sheet import Exhibit
-from .study import Study
+from .study import Grid, Study, main_grids
 from .surface_figure import surface
 from .threshold_figure import thresholds
 
@@ -47,6 +48,7 @@ _SECTIONS: dict[str, dict[str, Callable[[Study], Exhibit]]] = {
         "slopes": trends.local_slopes,
         "global": global_measure,
         "code-length": entropies.code_length,
+        "learning": learner.learning,
     },
     "The emergence of order (arXiv 1902.07516)": {
         "weights": model.weights,
@@ -100,10 +102,8 @@ def reproduce(
     _check(folder, [name for _, name, _ in figures], inputs)
 
     with progress_line("reproducing", progress) as report:
-        where = workers, scheduler
-        study = Study.run(
-            folder / "sweeps", bool(quick), seed_value(seed), lambda done: report(share * done, 1), *where
-        )
+        setting = folder / "sweeps", _grids(bool(quick)), bool(quick), seed_value(seed)
+        study = Study.run(*setting, lambda done: report(share * done, 1), workers, scheduler)
         claims = claims_table(study)
         # An older page would not match the files written next.
         (folder / "index.html").unlink(missing_ok=True)
@@ -115,6 +115,10 @@ def reproduce(
     with write_output(folder / "index.html", ".html") as file:
         file.write(page(study, claims, sections, folder).encode(errors="replace"))
     return Report(folder / "index.html", claims)
+
+
+def _grids(quick: bool) -> list[Grid]:
+    return [*main_grids(quick), *learner.grids(quick)]
 
 
 def _check(folder: Path, figures: list[str], inputs: list[Any]) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from .. import theory
 from .._core import Estimate, crossing, freezing_x, freezing_y, slope
-from . import trends
+from . import learner_figures, trends
 from .fit_figure import fit_claims
 from .global_figure import global_claims
 from .study import (
@@ -36,6 +36,7 @@ def claims_table(study: Study) -> pd.DataFrame:
         _rule_counts,
         _exponents,
         _entropy,
+        learner_figures.claims,
         _energy,
         _spectrum,
         _heaps,

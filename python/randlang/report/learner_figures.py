@@ -17,7 +17,7 @@ from ..plots.labels import setting_label
 from ..plots.panel import ALL, Panel, Series, series_of
 from ..trees import Balanced, Bernoulli, TreeLaw
 from .sheet import PRINTED, Exhibit, curve_of, exhibit, lettered, mean_of, means_and_errors
-from .study import Study, pick
+from .study import Grid, Study, pick
 from .trends import Trend, along
 from .verdicts import TOLERANCE, Claim, claim, verdict_along
 
@@ -58,15 +58,15 @@ _WHOLE = _Corpus("learning", 40, 40, Bernoulli())
 _HEAD = _Corpus("learning-head", 10**9, 1, Balanced(1))
 
 
-def grids(quick: bool) -> Iterator[tuple[str, float, dict[str, Any]]]:
-    for corpus, share, tokens, grammars in (
-        (_WHOLE, 6, 1e5 if quick else 1e6, 10 if quick else 30),
-        (_HEAD, 2, 5e3 if quick else 1e4, 16 if quick else 200),
+def grids(quick: bool) -> Iterator[Grid]:
+    for corpus, cost, tokens, grammars in (
+        (_WHOLE, 2 if quick else 55, 1e5 if quick else 1e6, 10 if quick else 30),
+        (_HEAD, 1 if quick else 20, 5e3 if quick else 1e4, 16 if quick else 200),
     ):
         options = {"N": corpus.N, "x": _X, "trees": corpus.trees, "tokens": tokens, "grammars": grammars}
         yield (
             corpus.sweep,
-            share,
+            cost,
             options | {"what": "learning", "curves": "least_loss_curve,excess_loss_curve"},
         )
 

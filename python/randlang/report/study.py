@@ -35,6 +35,9 @@ PAPER_BRANCHINGS, TREE_BRANCHINGS, USES_PER_SYMBOL = 850, 20, 20
 # Growth exponents are slopes between these corpus lengths: in all, and for each head.
 SLOPE_WINDOW, HEAD_WINDOW = (1000, 10_000), (100, 1000)
 
+Grid = tuple[str, float, dict[str, Any]]
+"""The name of a sweep, its rough cost in seconds of one core, and its options."""
+
 
 def _tree_entropy(language: Language, corpus: Corpus) -> float:
     """H_d, exact on the trees of a corpus. One pass is enough, since the error comes from many grammars."""
@@ -42,8 +45,7 @@ def _tree_entropy(language: Language, corpus: Corpus) -> float:
     return float(totals.hidden_entropy / (2 * (totals.tokens - totals.sentences)))
 
 
-def _grids(quick: bool) -> Iterator[tuple[str, float, dict[str, Any]]]:
-    """The name of each sweep, its rough cost in seconds of one core, and its options."""
+def main_grids(quick: bool) -> Iterator[Grid]:
 
     def size(short: Any, full: Any) -> Any:
         return short if quick else full
@@ -61,7 +63,7 @@ def _grids(quick: bool) -> Iterator[tuple[str, float, dict[str, Any]]]:
         yield "proportional", size(0.5, 4), corpus | {"x": [0.003, 0.01, 0.03, 0.06], "what": "rules"}
     trees = {"N": 40, "x": TREE_X, "what": "rules", "curves": "rule_spectrum"}
     more = {"trees": Bernoulli(mean_length=17), "sentences": 1, "grammars": size(100, 3000)}
-    yield "trees", size(2, 60), trees | more
+    yield "trees", size(1, 30), trees | more
     more = {"trees": FixedLength(TREE_BRANCHINGS + 1), "branchings": TREE_BRANCHINGS, "method": "fast"}
     yield "trees", size(2, 27), trees | more | {"grammars": size(200, 3000)}
     words = {"N": 40, "x": freezing_x, "what": "words", "tokens": size(1e5, 1e6), "grammars": size(8, 20)}
@@ -69,7 +71,7 @@ def _grids(quick: bool) -> Iterator[tuple[str, float, dict[str, Any]]]:
     yield "words", size(1, 25), words | more
     yield "zipf", size(1, 15), words | {"T": 10**9, "y": ZIPF_Y, "curves": "zipf", "tokens": size(3e5, 1e6)}
     order = {"N": PAPER_N, "x": "0.002:4:12", "T": 27, "tokens": size(3e4, 2e5), "grammars": size(8, 60)}
-    yield "order", size(2, 60), order | {"what": "entropy,blocks,overlap", "block_length": 2}
+    yield "order", size(1, 50), order | {"what": "entropy,blocks,overlap", "block_length": 2}
 
     more = {"N": PAPER_N, "x": GLOBAL_X, "branchings": PAPER_BRANCHINGS, "grammars": size(10, 100)}
     more |= {"what": "rules,energy", "observables": {"tree_entropy": _tree_entropy}}
@@ -77,10 +79,10 @@ def _grids(quick: bool) -> Iterator[tuple[str, float, dict[str, Any]]]:
     more = {"N": 40, "x": GROWING_X, "branchings": SLOPE_WINDOW[1], "grammars": size(10, 100)}
     yield "global-growth", size(1, 12), growth | more | {"measure": "global"}
 
-    sentences = {"trees": FixedLength(AMBIGUOUS_LENGTH), "sentences": size(20, 50), "grammars": size(4, 20)}
+    sentences = {"trees": FixedLength(AMBIGUOUS_LENGTH), "sentences": size(20, 50), "grammars": size(10, 30)}
     sentences |= {"x": AMBIGUOUS_X, "T": 1000, "root": "uniform", "what": "ambiguity"}
-    yield "ambiguity", size(2, 20), sentences | {"N": 20, "y": AMBIGUOUS_Y}
-    yield "ambiguity", size(1, 12), sentences | {"N": [10, 40], "y": AMBIGUOUS_Y[0]}
+    yield "ambiguity", size(3, 20), sentences | {"N": 20, "y": AMBIGUOUS_Y}
+    yield "ambiguity", size(2, 12), sentences | {"N": [10, 40], "y": AMBIGUOUS_Y[0]}
 
     large: dict[str, Any] = {"x": LARGE_X, "root": "uniform"}
     rows = large | {"what": "entropy,energy", "branchings": size(2000, 4000), "method": "fast"}
@@ -99,10 +101,10 @@ def _grids(quick: bool) -> Iterator[tuple[str, float, dict[str, Any]]]:
         yield "corpus", 40, corpus | {"N": 1000, "branchings": 1000 * HEAD_WINDOW[1]}
 
     symbols = large | {"x": [*LARGE_X[::2], 0.5, 2, 4], "what": "symbols,information", "method": "exact"}
-    yield "symbols", size(0.6, 8), symbols | {"N": 10, "grammars": size(300, 4000)}
-    yield "symbols", size(1.5, 15), symbols | {"N": 40, "grammars": size(20, 200)}
+    yield "symbols", size(0.2, 3), symbols | {"N": 10, "grammars": size(300, 4000)}
+    yield "symbols", size(0.5, 5), symbols | {"N": 40, "grammars": size(20, 200)}
     if not quick:
-        yield "symbols", 45, symbols | {"N": 100, "grammars": 40}
+        yield "symbols", 15, symbols | {"N": 100, "grammars": 40}
     counted = large | {"x": LARGE_X[:-1:2], "what": "symbols"}
     yield "symbols", size(1, 50), counted | {"N": 1000, "branchings": size(2e5, 1e6), "grammars": size(4, 40)}
     if not quick:
@@ -129,6 +131,7 @@ class Study:
     def run(
         cls,
         folder: Path,
+        grids: list[Grid],
         quick: bool,
         seed: int,
         progress: Callable[[float], object],
@@ -137,8 +140,7 @@ class Study:
     ) -> "Study":
         """Progress goes from 0 to 1."""
         where = {"workers": workers, "scheduler": scheduler}
-        grids = list(_grids(quick))
-        marks = np.cumsum([0] + [share for _, share, _ in grids]) / sum(share for _, share, _ in grids)
+        marks = np.cumsum([0] + [cost for _, cost, _ in grids]) / sum(cost for _, cost, _ in grids)
         parts: dict[str, list[pd.DataFrame]] = {}
         for i, (name, _, options) in enumerate(grids):
 
