@@ -50,6 +50,7 @@ def test_a_slope_is_judged_stretch_by_stretch():
     assert along(1, 0.95) == ("holds", "") and along(2, 0.5) == ("differs", "")
     assert along(0.5, 0.95, 1.05, 2) == ("in part", "holds for x from 2 to 4")
     assert along(0.5, 0.9) == ("undecided", "undecided for x from 2 to 3; differs elsewhere")
+    assert along(0.9, 1.1) == ("undecided", "undecided for x from 1 to 3")
 
 
 def test_claims_agree_with_the_rule_and_with_exact_averages(report):

@@ -144,7 +144,7 @@ def binder(study: Study) -> Exhibit:
         "rests on rare grammars in which one symbol takes over, so we show the U that each grammar has over "
         "its own symbols (filled). That is another quantity, and we read no x_c from it. (b) The variance "
         "of the frequencies is of order 1/N² when frozen, and falls faster with N above. Frequencies are "
-        "exact below N = 1000, and sampled from there. The estimate needs several uses of every symbol, "
-        "which rules out N = 10⁹."
+        "sampled at N = 1000, and exact below. The estimate needs several uses of every symbol, "
+        "which rules out the largest sizes."
     )
     return exhibit(sheet, "The Binder parameter", caption)

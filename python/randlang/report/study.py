@@ -107,8 +107,6 @@ def main_grids(quick: bool) -> Iterator[Grid]:
         yield "symbols", 15, symbols | {"N": 100, "grammars": 40}
     counted = large | {"x": LARGE_X[:-1:2], "what": "symbols"}
     yield "symbols", size(1, 50), counted | {"N": 1000, "branchings": size(2e5, 1e6), "grammars": size(4, 40)}
-    if not quick:
-        yield "symbols", 100, counted | {"N": 10**6, "x": LARGE_X[:13:2], "branchings": 1e7, "grammars": 4}
 
 
 def pick(frame: pd.DataFrame, **values: Any) -> pd.DataFrame:

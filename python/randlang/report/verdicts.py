@@ -51,7 +51,7 @@ def verdict_along(
         run = list(group)
         first, last = (number(float(f"{end:.2g}")) for end in (run[0][0], run[-1][1]))
         spans.setdefault(said, []).append(f"from {first} to {last}")
-    if len(spans) == 1:
+    if len(spans) == 1 and "undecided" not in spans:
         return next(iter(spans)), ""
     where = "; ".join(
         f"{said} for {variable} {' and '.join(spans[said])}"
