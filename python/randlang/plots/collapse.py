@@ -4,6 +4,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from .._core import Estimate
 from .._tables import with_error
 from .labels import symbol
 from .panel import ALL, Panel, Series, new_sheet, series_of
@@ -26,7 +27,7 @@ def collapse_figure(fit: Any, title: str) -> Figure:
     return sheet.figure
 
 
-def _written(found: Any) -> str:
+def _written(found: Estimate) -> str:
     if found.error > 0:
         return str(with_error(found.value, found.error)).replace("-", "−")
     return f"{found.value:.3g}".replace("-", "−") + " (held)" * (found.error == 0)

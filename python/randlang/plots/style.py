@@ -59,7 +59,8 @@ def figure_format(path: StrPath) -> str:
 
 def save_figure(figure: Figure, path: StrPath, *, draft: bool = False) -> None:
     """A `draft` PDF has Type 3 fonts, which take a third of the time and which journals refuse."""
-    kind, style = figure_format(path), _STYLE | ({"pdf.fonttype": 3} if draft else {})
+    kind = figure_format(path)
+    style: dict[Any, Any] = _STYLE | ({"pdf.fonttype": 3} if draft else {})
     with matplotlib.rc_context(style), write_output(path, f".{kind}") as file:
         figure.savefig(
             file, format=kind, metadata={"Software" if kind == "png" else "Creator": MARK.decode()}

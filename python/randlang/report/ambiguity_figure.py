@@ -23,7 +23,7 @@ def ambiguity(study: Study) -> Exhibit:
         levels, logs = np.log(_LEVELS), np.log(values.clip(lower=_LEVELS[0]))
         shown = both.axes.contourf(AMBIGUOUS_X, AMBIGUOUS_Y, logs, levels[1:], cmap="cividis", extend="min")
         bar = sheet.figure.colorbar(shown, ax=both.axes)
-        bar.set_ticks(levels[1:], labels=[f"{level:g}" for level in _LEVELS[1:]])
+        bar.set_ticks(list(levels[1:]), labels=[f"{level:g}" for level in _LEVELS[1:]])
         hidden.frame("x", _LABEL, "xy")
         sizes = series_of("N", PAPER_N)
         for one in sizes:

@@ -53,8 +53,8 @@ def global_measure(study: Study) -> Exhibit:
                 (entropy, "growth", "hidden_entropy", 1),
                 (rules, "short", "distinct_rules", N),
             ):
-                local = pick(study.means[sweep], N=N).query("x <= 1")
-                panel.line(one, _LOCAL, local["x"], local[column] / unit)
+                rows = pick(study.means[sweep], N=N).query("x <= 1")
+                panel.line(one, _LOCAL, rows["x"], rows[column] / unit)
         energy.theory(
             "paper", fine, 2 - curve_of(theory.paper_energy, fine, "x", N=40) / np.log(40), ALL, PRINTED
         )

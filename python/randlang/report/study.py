@@ -51,7 +51,7 @@ def main_grids(quick: bool) -> Iterator[Grid]:
         return short if quick else full
 
     paper: dict[str, Any] = {"N": PAPER_N, "x": FROZEN_X + WARM_X, "method": "fast"}
-    growth = {"what": "rules", "curves": "rule_growth"}
+    growth: dict[str, Any] = {"what": "rules", "curves": "rule_growth"}
     more = {"what": "entropy,energy", "branchings": size(1e4, 1e5), "grammars": size(60, 400)}
     yield "growth", size(2, 120), paper | growth | more
     more = {"N": 40, "x": [freezing_x, 0.25], "branchings": 1e5, "grammars": size(30, 400)}
@@ -137,7 +137,7 @@ class Study:
         scheduler: Any,
     ) -> "Study":
         """Progress goes from 0 to 1."""
-        where = {"workers": workers, "scheduler": scheduler}
+        usual: dict[str, Any] = {"method": "sampled", "workers": workers, "scheduler": scheduler}
         marks = np.cumsum([0] + [cost for _, cost, _ in grids]) / sum(cost for _, cost, _ in grids)
         parts: dict[str, list[pd.DataFrame]] = {}
         for i, (name, _, options) in enumerate(grids):
@@ -145,9 +145,7 @@ class Study:
             def report(done: float, total: float, i: int = i) -> None:
                 progress(marks[i] + (marks[i + 1] - marks[i]) * done / total)
 
-            frame = sweep(
-                **{"method": "sampled"} | options, **where, seed=seed, out=folder / name, progress=report
-            )
+            frame = sweep(**usual | options, seed=seed, out=folder / name, progress=report)
             if frame.attrs["failed"]:
                 raise ValueError(
                     f"the report needs every task, and some failed: see {folder / name}/failures.csv"

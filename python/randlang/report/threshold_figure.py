@@ -73,8 +73,8 @@ def _shortfalls(one: _Sum, N: int, seed: int, quick: bool) -> Any:
 
 def _half_way(one: _Sum, shortfalls: Any) -> Estimate:
     """At its threshold a sum tends to half its mean, since half of the mean comes from terms never drawn."""
-    near = np.asarray(shortfalls)[_NEAR]
-    return crossing(one.printed * _STEPS[_NEAR], near, np.full_like(near, np.log(2)))
+    near = shortfalls[_NEAR]
+    return crossing(one.printed * _STEPS[_NEAR], near, np.full_like(near, np.log(2)).tolist())
 
 
 def threshold_claims(study: Study) -> Iterator[Claim]:

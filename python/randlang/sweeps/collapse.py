@@ -130,8 +130,8 @@ def fit_collapse(
         scaled_value_error=error / fit.units,
     )
     curve = pd.DataFrame({"scaled_at": fit.curve_at, "scaled_value": fit.curve})
-    found = (getattr(fit, name) for name in (*PARAMETERS, "quality", "p_value", "collapses"))
-    return Collapse(what, against, size, *found, points=points, curve=curve)
+    found = fit.critical, fit.nu, fit.power, fit.quality, fit.p_value, fit.collapses
+    return Collapse(what, against, size, *found, points, curve)
 
 
 def _axes(rows: pd.DataFrame, against: str | None, size: str | None) -> tuple[str, str, str]:
