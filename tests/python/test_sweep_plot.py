@@ -56,8 +56,9 @@ def test_a_lone_point_has_its_prediction(folder):
     assert np.interp(0.1, *line.get_data()) == pytest.approx(expected, rel=1e-3)
 
 
-def test_every_curve_can_be_drawn(folder):
-    figure = plot(folder, list(CURVES), where={"N": 6, "x": 0.01}, theory=METHODS)
+def test_every_curve_can_be_drawn(tmp_path):
+    rl.sweep(N=6, x=0.01, T=[9, 12], y=0.1, tokens=3000, grammars=4, what=[], curves=CURVES, out=tmp_path)
+    figure = plot(tmp_path, list(CURVES), theory=METHODS)
     assert len(figure.axes) == len(CURVES) and all(len(axes.containers) >= 2 for axes in figure.axes)
 
 

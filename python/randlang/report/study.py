@@ -89,8 +89,8 @@ def main_grids(quick: bool) -> Iterator[Grid]:
     yield "rows", size(0.2, 2), rows | {"N": 10, "grammars": size(60, 400)}
     yield "rows", size(2, 22), rows | {"N": 100, "grammars": size(8, 100)}
     # Each branching meets a new row. Short trees keep one sentence from outweighing the others.
-    rows = large | {"what": "entropy,energy,heat", "trees": Balanced(3), "branchings": size(280, 2000)}
-    yield "rows", size(7, 230), rows | {"N": LARGE_N[2:], "grammars": size(8, 40)}
+    more = {"what": "entropy,energy,heat", "trees": Balanced(3), "branchings": size(280, 2000)}
+    yield "rows", size(7, 230), large | more | {"N": LARGE_N[2:], "grammars": size(8, 40)}
     head = growth | {"x": LARGE_X, "trees": Balanced(1), "branchings": HEAD_WINDOW[1]}
     yield "head", size(0.1, 1), head | {"N": 10, "method": "fast", "grammars": size(100, 1000)}
     yield "head", size(2, 33), head | {"N": 100, "method": "fast", "grammars": size(10, 150)}
