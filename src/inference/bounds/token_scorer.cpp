@@ -17,8 +17,8 @@ using bounds::Steps;
 constexpr double kLargeTokenPrecision = 0.01, kVastTokenPrecision = 0.5;
 constexpr Symbol kMostLargeSymbols = 2000;
 constexpr double kWindowPrecision = 10 * kPrecision, kLeastMeanWidth = 0.03;
-// A passage may take the steps of a sentence, but no fewer and no more than so many times its usual ones.
-constexpr double kLeastUsualLimit = 4, kMostUsualLimit = 60;
+// A passage may take the steps of so many sentences, within these multiples of its usual ones.
+constexpr double kSentenceLimits = 3, kLeastUsualLimit = 4, kMostUsualLimit = 60;
 // Whole rows are made for about this many entries at a time, where only the top ones are kept.
 constexpr std::size_t kEntriesAtOnce = std::size_t{1} << 24;
 
@@ -85,7 +85,8 @@ void walk_each(const SentenceScorer::Ways& ways, std::span<const Piece> pieces, 
     Steps steps(meter, language.symbols(), usual);
     visit(order[task], *searches[worker],
           Passage{piece.words, piece.ends, piece.opens_window ? background : nullptr}, steps,
-          std::clamp(ways.step_limit(piece.words.size()), kLeastUsualLimit * usual, kMostUsualLimit * usual));
+          std::clamp(kSentenceLimits * ways.step_limit(piece.words.size()), kLeastUsualLimit * usual,
+                     kMostUsualLimit * usual));
   });
 }
 
