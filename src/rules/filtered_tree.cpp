@@ -94,14 +94,15 @@ LayeredGrammar FilteredTree::draw(std::uint64_t seed) const {
   return {root, std::move(layers), q};
 }
 
-// The mean over one row of rules. That a symbol's row also sways how often it occurs is left out.
+// Over the dealings of the pairs, a symbol is uniform at the depths 0 and 1 whatever the logits, so there the
+// mean over one row of rules is exact. Deeper, a row can be used twice on a path, and sways how often it is.
 ClosedForms FilteredTree::closed_forms() const {
   const double length = std::exp2(L_), log_q = std::log(q_);
   ClosedForms forms{{"mean_length", length}};
   if (k_ > 0) return forms;
   forms.insert({{"ambiguity", 0.0}, {"log_sentence_count", length * log_q}});
   if (const double count = std::pow(q_, length); count < kInfinity) forms["sentence_count"] = count;
-  if (sigma_ != 0 && (sigma_ < 0.01 || sigma_ > 100)) return forms;
+  if (sigma_ != 0 && (L_ > 2 || sigma_ < 0.01 || sigma_ > 100)) return forms;
   const theory::RowAverage row =
       sigma_ == 0 ? theory::RowAverage{.participation = 1.0 / q_, .entropy = log_q}
                   : theory::row_average(theory::Row::surface(q_, log_q / (2 * sigma_ * sigma_)));
