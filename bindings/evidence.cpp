@@ -74,6 +74,10 @@ void bind_evidence(nb::module_& m) {
     return to_numpy(
         without_gil([&] { return inference::blur_tokens(as_span(tokens), signal, words, seed); }));
   });
+  m.def("blurred_log_likelihoods", [](const Input<double>& seen, double signal, Symbol words) {
+    return to_numpy(
+        without_gil([&] { return inference::blurred_log_likelihoods(as_span(seen), signal, words); }));
+  });
 }
 
 }  // namespace randlang::python

@@ -59,7 +59,7 @@ class Reader {
     const bool whole = token.is_none() || (PyIndex_Check(token.ptr()) && nb::try_cast(token, id));
     if (!whole || id >= words_ || (id < 0 && !(masks_ && id == inference::kMasked))) {
       refuse("sentence ", sentence_, " holds ", nb::repr(token).c_str(), ", but words go from 0 to ",
-             std::int64_t{words_} - 1);
+             std::int64_t{words_} - 1, whole ? "" : ", as integers");
     }
     return static_cast<std::int32_t>(id);
   }

@@ -67,8 +67,18 @@ def temperature(size: float, **given: float | None) -> float:
     return _core.temperature(float(eps), float(size))
 
 
+def detached(values: Any) -> Any:
+    """A PyTorch tensor, or a list of them, as NumPy reads it, whatever its device, precision and gradient."""
+    if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+        return list(map(detached, values))
+    if not hasattr(values, "detach"):
+        return values
+    tensor = values.detach().cpu()  # NumPy has no bfloat16.
+    return (tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor).numpy()
+
+
 def reals(name: str, values: ArrayLike) -> NDArray[np.float64]:
-    array = np.asarray(values)
+    array = np.asarray(detached(values))
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
     _core.require_memory(8.0 * array.size, name)
@@ -77,7 +87,7 @@ def reals(name: str, values: ArrayLike) -> NDArray[np.float64]:
 
 def symbols(name: str, values: ArrayLike, bound: int) -> NDArray[np.uint32]:
     """Whole numbers in [0, bound), in the shape given."""
-    array = np.asarray(values)
+    array = np.asarray(detached(values))
     _core.require_memory(4.0 * array.size, name)
     whole = array.dtype.kind in "iu" or (array.dtype.kind == "f" and np.all(array == np.floor(array)))
     if array.size and not whole:

@@ -150,7 +150,7 @@ class Corpus:
     def ancestors(self, depths: int | None = None) -> Ancestors:
         """Each token's ancestors and their boundaries, for any grammar: all, or at the first `depths`."""
         above, ordinals, ends = _core.ancestors(
-            self._core, None if depths is None else count("depths", depths, least=1, bits=31)
+            self._derived(), None if depths is None else count("depths", depths, least=1, bits=31)
         )
         return Ancestors(above, ordinals, ends.view(np.bool_))
 
@@ -176,7 +176,7 @@ class Corpus:
         if not whole or (position is not None and places.shape not in ((), (len(self),))):
             raise ValueError("position must be a whole number, or one for each sentence")
         core, levels = _core.redraw(
-            self._core,
+            self._derived(),
             count("depth", depth),
             places.astype(np.int64).ravel(),
             what == "symbol",
@@ -266,6 +266,9 @@ class _Altered(Corpus):
 
     def levels(self) -> list[NDArray[np.int32]]:
         return [level.copy() for level in self._levels]
+
+    def _derived(self) -> _core.Corpus:
+        raise ValueError("a redrawn symbol may break the rule above it, so this corpus has only levels()")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Altered, (Corpus(self._core, *self._names), self._levels)

@@ -3,7 +3,7 @@
 #include <boost/test/unit_test.hpp>
 #include <cmath>
 
-#include "randlang/rules/layered.hpp"
+#include "randlang/rules/hierarchy.hpp"
 
 namespace randlang::inference {
 namespace {
@@ -66,6 +66,11 @@ BOOST_AUTO_TEST_CASE(soft_evidence_on_a_fixed_tree) {
   BOOST_TEST(std::abs(std::accumulate(rows.begin(), rows.end(), 0.0) - 200 * 25) < 1e-8);
   BOOST_TEST(std::ranges::min(valid_nodes(scorer, corpus, 3)) == 1);
   BOOST_TEST(plateaus(scorer, {.samples = 100, .threads = 3}).size() == 4U);
+}
+
+BOOST_AUTO_TEST_CASE(sampled_sentences_of_varying_trees_are_valid_at_every_depth) {
+  const RuleLanguage language(VaryingHierarchy(4, 2, 3, 5, 4, 4).draw(1));
+  BOOST_TEST(std::ranges::min(valid_nodes(Scorer(language), sample(language, {.sentences = 30}), 3)) == 1);
 }
 
 BOOST_AUTO_TEST_CASE(soft_evidence_in_the_charts) {

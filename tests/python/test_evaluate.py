@@ -89,6 +89,8 @@ def test_labels_are_never_shifted_twice_in_silence():
         ({"logits": logits, "labels": windows}, "packed"),
         ({"logits": logits[:, 1:], "targets": windows[:, 1:], "packed": True}, "need their inputs"),
         ({"logits": logits * np.nan, "labels": rows}, "NaN"),
+        ({"logits": np.exp(logits), "labels": rows}, "are probabilities"),
+        ({"logits": logits[:2], "labels": [rows[0], rows[1, :-1]]}, "differ in length"),
         ({"logits": logits[..., :3], "labels": rows}, "the words and the end"),
     ]:
         with pytest.raises(ValueError, match=cause):
@@ -132,6 +134,24 @@ def test_samples_are_judged_level_by_level(cli, tmp_path):
     assert found["grammatical"] == found["levels"][0] and 0 < found["levels"][1]["error"] < 0.01
 
 
+def test_a_corpus_and_the_bare_words_of_a_fixed_tree_are_finished_sentences():
+    prefix = rl.Corpus.from_arrays([0, 0, 1], [0, 1, 3], word_names=CHAIN.word_names)  # "a" cannot end
+    found = rl.evaluate(CHAIN, samples=prefix).samples
+    assert (found.cut_off, found.grammatical.value) == (0, 0.5)
+    model = rl.ensembles.RandomHierarchy(v=8, m=2, s=2, L=3)
+    language = model.draw(seed=1)
+    words = language.sample(10).tokens.reshape(10, 8)
+    found = rl.evaluate(language, samples=words).samples
+    assert found.loss.value == pytest.approx(model.predict("entropy_per_token"))
+    assert rl.corpus_overlap(found.corpus, words).shared_sentences == (10, 10)
+
+
+def test_samples_of_varying_trees_have_levels():
+    language = rl.ensembles.Lano(sizes=(1, 3, 9, 9), m_min=2, m_max=2).draw(seed=1)
+    rows = [[9, *words, *words, 9] for words in language.sample(5)]
+    assert [level.value for level in rl.evaluate(language, samples=rows).samples.levels] == [0, 1, 1]
+
+
 def test_the_command_reads_arrays_and_writes_its_results(cli, tmp_path):
     rows, grammar, arrays = sentence_rows(50), tmp_path / "g.pcfg", tmp_path / "run.npz"
     CHAIN.write(grammar)
@@ -155,5 +175,7 @@ def test_a_model_is_run_without_dropout_on_fresh_sentences():
         assert found.count[0] == 300 and np.allclose(found.kl.values, 0, atol=1e-5) and model.training
         assert (found.samples.sentences, found.samples.grammatical.value) == (200, 1)
         assert abs(found.samples.loss.value - found.floor.value) < 4 * found.samples.loss.error
+    with pytest.raises(ValueError, match="from 0 to 3, the end token"):
+        rl.evaluate(CHAIN, torch.nn.Embedding(3, 4))
     with pytest.raises(ValueError, match="nanoGPT"):
         rl.evaluate(CHAIN, lambda tokens: (model(tokens)[:, -1:], None))

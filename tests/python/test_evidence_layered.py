@@ -271,3 +271,30 @@ def test_plateaus_over_instances_have_their_known_means():
     ensemble = rl.ensembles.RandomHierarchy(v=32, m=8, s=2, L=4)
     found = [[plateau.value for plateau in ensemble.draw(seed).plateaus()[1:]] for seed in range(20)]
     np.testing.assert_allclose(np.mean(found, 0), [2.079, 0.968, 0.409, 0.239], atol=0.035)
+
+
+def test_valid_pieces_of_varying_trees_match_their_listed_yields():
+    language = rl.ensembles.VaryingHierarchy(5, m2=1, m3=2, L=3).draw(seed=2)
+    yields, pieces = [{(word,)} for word in range(5)], []
+    for layer in language.layers[:0:-1]:
+        yields = [
+            {sum(parts, ()) for body in rules for parts in itertools.product(*(yields[a] for a in body))}
+            for rules in layer
+        ]
+        pieces.insert(0, set().union(*yields))
+
+    def covered(words, allowed):
+        best = [0]
+        for end in range(1, len(words) + 1):
+            fits = (best[i] + end - i for i in range(end) if tuple(words[i:end]) in allowed)
+            best.append(max([best[-1], *fits]))
+        return best[-1] / max(len(words), 1)
+
+    good = [words.tolist() for words in language.sample(20)]
+    noisy = [words.tolist() for words in rl.noise.UniformDiffusion(5, 0.8).corrupt(good)]
+    stream = list(itertools.chain(*noisy))
+    sentences = [*good[:3], *noisy, stream[:64], stream[:150], [MASK, *good[0][1:]], []]
+    found = language.valid_nodes(sentences, threads=2)
+    np.testing.assert_array_equal(found[:, 1:], [[covered(one, p) for p in pieces] for one in sentences])
+    np.testing.assert_array_equal(found[:-2, 0], np.isfinite(language.log_prob(sentences[:-2])))
+    assert not found[-2:, 0].any() and found[:3].all() and 0 < found[3:, 1].mean() < found[3:, 2].mean() < 1

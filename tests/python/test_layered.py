@@ -234,7 +234,8 @@ def test_filtered_entropy():
     flat = FilteredTree(3, 2, sigma=0)
     assert np.allclose(list(enumerated(flat.draw()).values()), 3.0**-4, rtol=1e-14)
     assert flat.predict("entropy_per_word") == pytest.approx(math.log(3))
-    ensemble = FilteredTree(6, 1, sigma=2)
+    assert FilteredTree(4, 10, sigma=3).predict("sentence_entropy") is None  # one row's mean is 4% too high
+    ensemble = FilteredTree(6, 2, sigma=2)
     entropies = [ensemble.draw(seed).derivation_entropy for seed in range(400)]
     assert abs(np.mean(entropies) - ensemble.predict("sentence_entropy")) < 4 * np.std(entropies) / 20
     assert FilteredTree(sigma=1e4, k=3).draw().derivation_count == FilteredTree(k=3).draw().derivation_count
@@ -341,3 +342,16 @@ def test_simulations_meet_their_predictions(ensemble):
     result = rl.simulate(ensemble, tokens=3e5, grammars=4)
     for name in "hidden_entropy", "participation":
         assert result[name]["measured"] == pytest.approx(result[name]["quenched"], rel=0.01)
+
+
+def test_layers_may_be_a_dict_by_depth():
+    layers = RandomHierarchy(4, 2, 2, 3).draw(seed=1).layers
+    assert rl.LayeredLanguage.from_layers({t: np.array(layers[t]) for t in (2, 0, 1)}).layers == layers
+
+
+def test_json_lines_hold_the_ids_as_numbers(tmp_path):
+    language = RandomHierarchy(12, 2, 2, 2).draw(seed=1)
+    rl.write_corpus(language, tmp_path / "a.jsonl", sentences=5, derivations=True)
+    rows = [json.loads(line)["tokens"] for line in (tmp_path / "a.jsonl").read_text().splitlines()]
+    assert rows == [words.tolist() for words in language.sample(5)]
+    assert np.isfinite(language.log_prob(rl.read_corpus(tmp_path / "a.jsonl"))).all()

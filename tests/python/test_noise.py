@@ -66,6 +66,8 @@ def test_logits_may_be_a_tensor_of_any_precision():
         LANGUAGE.marginals(LogLikelihoods(one)) for one in (logits, logits.detach().float().numpy())
     )
     np.testing.assert_array_equal(found[0], expected[0])
+    np.testing.assert_array_equal(LANGUAGE.marginals(LogLikelihoods(list(logits)))[0], expected[0])
+    assert GaussianDiffusion(8, 0.5).likelihoods(logits).logs.shape == (1, 8, 8)
 
 
 def test_the_class_is_lost_at_the_mean_field_threshold():
@@ -88,8 +90,26 @@ def test_the_class_is_lost_at_the_mean_field_threshold():
         (lambda: Masking(4, dtype=int), "float32 or float64"),
         (lambda: Epsilon(4, 1e-60, dtype="float32").likelihoods([0]), "too small for float32"),
         (lambda: GaussianDiffusion(4, 0.5).likelihoods([0, 1]), "last axis of 4"),
+        (lambda: GaussianDiffusion(2, 0.5).likelihoods([0, np.nan]), "must be finite"),
     ],
 )
 def test_bad_arguments(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("noise", [Masking(6, 0.5), UniformDiffusion(6, 0.5), GaussianDiffusion(6, 0.5)])
+def test_sentences_of_many_lengths_each_get_their_own_noise(noise):
+    language = rl.Language(rl.Grammar.random(N=3, x=0.1, T=6), trees=rl.Bernoulli(mean_length=3))
+    corpus = language.sample(20)
+    flat = noise.corrupt(corpus.tokens, seed=3)
+    for given in corpus, [words.tolist() for words in corpus]:
+        seen = noise.corrupt(given, seed=3)
+        np.testing.assert_array_equal(np.concatenate(seen), flat)
+    found = language.marginals(noise.likelihoods(seen))[-1]
+    for i in 0, 19:
+        np.testing.assert_allclose(found[i], language.marginals(noise.likelihoods(seen[i]))[-1], atol=1e-9)
+    assert [rows.tolist() for rows in Masking(2).likelihoods([[None], [1, MASK]])] == [
+        [[1, 1]],
+        [[0, 1], [1, 1]],
+    ]

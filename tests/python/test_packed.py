@@ -92,3 +92,34 @@ def test_the_likeliest_tokens_are_those_of_the_law():
     batch = SentenceDataset(LANGUAGE, batch_size=8, context=5, next_token=True, top=3).batch(0)
     assert torch.allclose(batch["top_probabilities"], batch["next_token"].topk(3).values, atol=1e-6)
     assert torch.allclose(batch["top_probabilities"], batch["next_token"].gather(2, batch["top_tokens"]))
+
+
+@pytest.mark.parametrize(
+    "ensemble",
+    [
+        rl.ensembles.RandomHierarchy(v=4, m=2, s=3, L=2, n=3, zipf_a=1),
+        rl.ensembles.VaryingHierarchy(4, m2=1, m3=3, L=2),
+        rl.ensembles.FilteredTree(3, 3, k=2),
+        rl.ensembles.Lano(sizes=(1, 3, 4)),
+    ],
+    ids=lambda ensemble: type(ensemble).__name__,
+)
+def test_both_datasets_serve_each_layered_ensemble(ensemble):
+    language = ensemble.draw(seed=1)
+    corpus, end = language.sample(8, seed=2, derivations=True), language.vocabulary_size
+    tokens, options = stream(corpus, corpus.tokens, end), {"seed": 2, "labels": True, "log_probs": True}
+
+    rows = SentenceDataset(language, batch_size=8, **options).batch(0)
+    is_target = rows["targets"] != IGNORE
+    assert np.array_equal(rows["targets"][is_target], tokens)
+    assert np.allclose(rows["log_probs"].sum(1), language.log_prob(corpus), atol=1e-4)
+    for found, level in zip(rows["levels"], corpus.levels(), strict=True):
+        assert np.array_equal(found, np.where(level < 0, IGNORE, level))
+
+    packed = PackedDataset(language, batch_size=2, context=13, ancestors=2, **options).batch(0)
+    assert np.array_equal(joined([packed]), tokens[:26])
+    assert np.array_equal(
+        joined([packed], "ancestors"), stream(corpus, corpus.ancestors(2).symbols, IGNORE)[:26]
+    )
+    # The first window opens at a sentence's start, so it knows as much as the rows do.
+    assert np.allclose(packed["log_probs"][0], rows["log_probs"][is_target][:13], atol=1e-4)

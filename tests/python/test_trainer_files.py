@@ -89,3 +89,11 @@ def test_overlap_matches_words_by_name(tmp_path):
     assert rl.corpus_overlap([[0], [0], [1, 1]], other.sample(40), language=one).shared_sentences[0] == 2
     with pytest.raises(ValueError, match="give their language"):
         rl.corpus_overlap([[0]], other.sample(40))
+
+
+def test_overlap_takes_ids_only_where_they_are_the_words(tmp_path):
+    corpus = rl.ensembles.RandomHierarchy(8, 2, 2, 2).draw().sample(5)
+    assert rl.corpus_overlap(corpus.tokens.reshape(5, 4), corpus).shared_sentences == (5, 5)
+    (tmp_path / "typed.txt").write_text("owls hoot\n")
+    with pytest.raises(ValueError, match="give their language"):
+        rl.corpus_overlap([[0, 1]], tmp_path / "typed.txt")

@@ -52,10 +52,11 @@ Corpus infill(const Scorer& scorer, const Sentences& sentences, const Draws& dra
 /// Sentences of any length that begin with the prompts, which may have masks.
 Corpus complete(const Scorer& scorer, const Sentences& prompts, const Draws& draws);
 
-// These two need a layered grammar with a fixed tree.
+// These two need a layered grammar, and `plateaus` a fixed tree.
 
 /// (sentences, L): the share of the nodes at each depth whose words some symbol of that depth derives.
-/// A mask or a missing word makes the nodes above it invalid, and a word too many the root.
+/// A mask or a missing word makes the nodes above it invalid, and a word too many the root. Where trees
+/// vary, a depth below the root has the greatest share of the words that lie in such pieces, without overlap.
 Buffer<double> valid_nodes(const Scorer& scorer, const Sentences& sentences, int threads = 0);
 
 /// For each height from 0 to L, the entropy of the last word, given the other words under its ancestor of

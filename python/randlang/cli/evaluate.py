@@ -101,7 +101,10 @@ def _load(path: str, wanted: str, *, several: bool) -> Any:
     try:
         loaded = np.load(path, mmap_mode="r")
         if isinstance(loaded, np.ndarray) != several:
-            return dict(loaded) if several else loaded
+            arrays = dict(loaded) if several else {"": loaded}
+            # What torch.save writes is a zip archive too, and NumPy gives its members as bytes.
+            if all(isinstance(one, np.ndarray) for one in arrays.values()):
+                return arrays if several else loaded
     except (ValueError, EOFError, zipfile.BadZipFile):
         pass
     raise ValueError(f"{path} is not {wanted} of numbers, or is cut short: save arrays with NumPy")
@@ -130,7 +133,7 @@ def _print_losses(found: Evaluation, count: Any) -> None:
 def _print_samples(samples: Samples) -> None:
     named = [
         ("grammatical" + " so far" * bool(samples.cut_off), samples.grammatical),
-        *((f"valid nodes at depth {depth}", share) for depth, share in enumerate(samples.levels or ())),
+        *((f"valid at depth {depth}", share) for depth, share in enumerate(samples.levels or ())),
         ("true loss of the grammatical ones", samples.loss),
     ]
     rows = [[name, with_error(estimate.value, estimate.error, 3)] for name, estimate in named]

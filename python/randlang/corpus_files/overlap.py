@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import count
 from .._progress import ProgressOption, progress_line
-from ..corpus import Corpus
+from ..corpus import Corpus, numbered_alike
 from ..formats._description import word_names
 from ..formats.corpus_bin import read_tokens
 from ..formats.derivations import IN_TREES
@@ -82,13 +82,13 @@ class _Words(dict[str, int]):
     def flatten(self, corpus: Any, encoding: str | None) -> Flat:
         if isinstance(corpus, Corpus):
             self._bare_ids |= not corpus._knows_words
-            self._named |= bool(corpus.word_names)
+            self._named |= not numbered_alike(corpus.word_names or (), ())
             names = corpus.word_names or (() if corpus._knows_words else self._names)
             return self._renumbered(corpus.tokens, names), corpus.offsets
         if not isinstance(corpus, str | os.PathLike):
             return self._from_lists(map(self._name, one) for one in listed(corpus))
         with open_corpus(corpus, self._language, encoding) as source:
-            self._named |= bool(word_names(source.description))
+            self._named |= not numbered_alike(word_names(source.description) or (), ())
             if source.format.name != "bin":
                 lines = sentences_in(source, self._language)
                 # A blank line of typed text is no sentence.
@@ -98,12 +98,11 @@ class _Words(dict[str, int]):
         return self._renumbered(tokens[tokens != end], own), np.append(0, ends - np.arange(len(ends)))
 
     def require_comparable(self) -> None:
-        if self._bare_ids and self._named and not self._language:
+        if self._bare_ids and not self._language and (self._named or not all(map(str.isdecimal, self))):
             raise ValueError("one corpus has ids and the other named words: give their language")
 
     def _name(self, word: Any) -> str:
         if isinstance(word, str):
-            self._named |= not word.isdecimal()
             return word
         self._bare_ids = True
         return _name_of(count("a word's id", word), self._names)

@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from .. import _core
+from ..corpus import numbered_alike
 from . import Format, Source
 from .derivations import IN_LINES, IN_TREES, read_json_trees
 
@@ -82,7 +83,12 @@ def _write(
     about["derivations"] |= style == _core.TextFormat.TREES
     if style != _core.TextFormat.JSON:
         require_distinct(language.word_names or (), IN_TREES if style == _core.TextFormat.TREES else IN_LINES)
-    yield lambda part: part._core.write_text(style, *part._names, file.write)
+    # Like a random grammar's, the words of a layered ensemble are numbers in JSON, and not strings.
+    layered = getattr(language._source, "layered", None)
+    numbers = layered and style == _core.TextFormat.JSON and numbered_alike(language.word_names or (), ())
+    yield lambda part: part._core.write_text(
+        style, part._names[0], () if numbers else part._names[1], file.write
+    )
 
 
 def require_distinct(names: tuple[str, ...], spelling: dict[int, str]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._arguments import count, reals, seed_value, thread_count
+from .._arguments import count, detached, reals, seed_value, thread_count
 from .._device import DeviceArray, device_name
 from .._progress import Progress, ProgressOption, progress_line
 from ..corpus import Corpus, numbered_alike
@@ -156,7 +156,7 @@ def kl_divergence(
     truth = language._next_rows(read, True, None, device, threads, progress)[1]
     warn_of_unproven(truth[:, 0], "next-token laws", "their precision", "token_log_prob_bounds")
     expected = shaped_like(sentences, read, truth)
-    logits = list(map(_plain, logits)) if isinstance(logits, list | tuple) else _plain(logits)
+    logits = detached(logits)
     if isinstance(expected, list):
         shapes = list(map(np.shape, logits)) if np.iterable(logits) else None
         if shapes != [one.shape for one in expected]:
@@ -166,8 +166,3 @@ def kl_divergence(
         raise ValueError(f"logits must have shape {expected.shape}, not {tuple(np.shape(logits))}")
     rows = _core.kl_divergence(truth, reals("logits", logits), truth.shape[1], thread_count(threads))
     return shaped_like(sentences, read, rows)
-
-
-def _plain(values: Any) -> Any:
-    """A PyTorch tensor as an array, whatever its device, precision and gradient."""
-    return values.detach().cpu().double().numpy() if hasattr(values, "detach") else values

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _core
-from .._arguments import count, seed_value, thread_count
+from .._arguments import count, detached, seed_value, thread_count
 from .._progress import ProgressOption, metered
 from ..corpus import Corpus
 from .inference import Inference, as_batch
@@ -24,7 +24,7 @@ class LogLikelihoods:
         self.logs: Any = logs
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.asarray(np.exp(self.logs), dtype)
+        return np.asarray(np.exp(detached(self.logs)), dtype)
 
 
 class Marginals(list[Any]):
@@ -132,7 +132,8 @@ class Evidence(Inference):
         """(sentences, L): the share of the nodes at each depth whose words some symbol there derives.
 
         Column 0 is the root: 1 for a sentence of the language. A missing word, None or MASK is invalid.
-        It needs a layered grammar with a fixed tree.
+        It needs a layered grammar. Where trees vary, the other columns hold the greatest share of the words
+        that lie in such pieces, without overlap.
         """
         read = self._read(as_batch(sentences), masks=True)
         shares = metered("parsing", progress, _core.valid_nodes, self._scorer, read, thread_count(threads))
@@ -198,9 +199,7 @@ def _rows(given: Any, words: int, dimensions: tuple[int, ...]) -> NDArray[Any]:
         raise ValueError(
             "put LogLikelihoods around the whole list: LogLikelihoods([one.logs for one in ...])"
         )
-    if hasattr(given, "detach"):  # A PyTorch tensor, on any device; NumPy has no bfloat16.
-        given = (given.float() if given.element_size() == 2 else given).detach().cpu()
-    array = np.asarray(given)
+    array = np.asarray(detached(given))
     if array.dtype.kind not in "biuf":
         raise ValueError(f"likelihoods must hold real numbers, not {array.dtype}")
     if array.ndim not in dimensions or array.shape[-1] != words:

@@ -1,6 +1,6 @@
 """The language of a layered grammar, such as an instance of the Random Hierarchy Model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self, cast
 
 import numpy as np
@@ -33,7 +33,8 @@ class LayeredLanguage(RuleLanguage, core=_core.LayeredGrammar):
     ) -> Self:
         """`layers[t][a]` lists the bodies of symbol a at depth t: nested lists, or an array (L, v, m, s).
 
-        `weights` has a number for each body, and `root` for each symbol of depth 0. The default is 1.
+        A dict with the keys 0, 1, ... counts as a list. `weights` has a number for each body, and `root` for
+        each symbol of depth 0. The default is 1.
         """
         try:
             nested = _paired(layers, weights)
@@ -107,9 +108,15 @@ class LayeredLanguage(RuleLanguage, core=_core.LayeredGrammar):
         return f"<Layered language with alphabets of {', '.join(map(str, self.alphabet_sizes))} symbols>"
 
 
+def _listed(items: Any) -> Any:
+    if isinstance(items, Mapping) and items.keys() == set(range(len(items))):
+        return [items[i] for i in range(len(items))]
+    return items.tolist() if hasattr(items, "tolist") else items
+
+
 def _paired(layers: Any, weights: Any, level: int = 0) -> Any:
     """The nested lists, with (children, weight) in place of each body."""
-    layers, weights = (one.tolist() if hasattr(one, "tolist") else one for one in (layers, weights))
+    layers, weights = _listed(layers), _listed(weights)
     if level == 3:
         children = [count("a child", child, bits=30) for child in layers]
         return children, 1.0 if weights is None else real("a weight", weights)

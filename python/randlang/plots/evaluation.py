@@ -42,7 +42,7 @@ def plot_evaluation(found: "Evaluation") -> Figure:
 def _draw_samples(panel: Panel, samples: "Samples") -> None:
     shares = samples.levels or [samples.grammatical]
     places = np.arange(len(shares))
-    axes = ("depth (0 is the root)", "share of valid nodes") if samples.levels else ("", "grammatical share")
+    axes = ("depth (0 is the root)", "valid share") if samples.levels else ("", "grammatical share")
     panel.frame(
         *axes,
         title=f"{samples.sentences:,} samples",

@@ -5,21 +5,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._arguments import detached
 from .rows import IGNORE
 
 Rows = NDArray[np.int64]
 
 
-def to_numpy(values: Any) -> NDArray[Any]:
-    """Also of a PyTorch tensor, whatever its device, precision and gradient."""
-    if hasattr(values, "detach"):
-        values = values.detach().cpu()
-        values = values.double() if values.is_floating_point() else values
-    return np.asarray(values)
+def rectangular(name: str, values: Any) -> NDArray[Any]:
+    try:
+        return np.asarray(detached(values))
+    except ValueError:
+        raise ValueError(f"the rows of the {name} differ in length: pad them on the right") from None
 
 
 def integers(name: str, values: Any, dimensions: int) -> NDArray[np.int64]:
-    array = to_numpy(values)
+    array = rectangular(name, values)
     if array.ndim != dimensions or (array.size and array.dtype.kind not in "iu"):
         raise ValueError(f"{name} must be rows of integer tokens, not {array.dtype} of shape {array.shape}")
     return array.astype(np.int64)

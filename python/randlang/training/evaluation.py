@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from .._arguments import count, seed_value, thread_count
 from .._core import Estimate
 from .._files import StrPath
 from .._pretrained import torch_threads
 from .._progress import ProgressOption, progress_line
 from ..language import Language, require_language
-from .alignment import Rows, rows_of
+from .alignment import Rows, rectangular, rows_of
 from .losses import ByPosition, compare
 from .rows import IGNORE, CorpusRows
 from .samples import Samples, check_samples
@@ -94,7 +95,7 @@ def evaluate(
     `samples` (200) sentences are drawn from it.
 
     Or give its `logits`, with either `targets`, which follow the inputs, or `labels`, which are unshifted as
-    in Hugging Face; and the raw output of `generate` as `samples`.
+    in Hugging Face; and the raw output of `generate`, or a `Corpus`, as `samples`.
 
     A row is one sentence from its start. If `packed` it is a window of a stream, and targets need `inputs`.
     """
@@ -169,14 +170,16 @@ def _held_out(
     if corpus is None:
         corpus = language.sample(rows, seed=seed, first=_HELD_OUT_FIRST, threads=threads)
     source = CorpusRows(language, corpus, context, packed)
-    table = np.stack([source[i] for i in range(min(rows, len(source)))])
+    rows = min(rows, len(source))
+    _core.require_memory(64.0 * rows * context, f"a table of {rows} rows of {context} targets")
+    table = np.stack([source[i] for i in range(rows)])
     return table[:, (table != IGNORE).any(axis=0)]
 
 
 def _logits_for(logits: Any, table: Rows, end: int, *, unshifted: bool) -> Any:
     """The function that gives the logits of a slice of the rows. A file's stay on disk until then."""
     logits = getattr(logits, "logits", logits)
-    logits = logits if hasattr(logits, "shape") else np.asarray(logits)
+    logits = logits if hasattr(logits, "shape") else rectangular("logits", logits)
     shape, width = tuple(logits.shape), table.shape[1] - 1
     if len(shape) != 3 or shape[:2] != (len(table), width + unshifted) or shape[2] <= end:
         raise ValueError(

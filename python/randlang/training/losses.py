@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import reals, thread_count
@@ -13,7 +14,7 @@ from .._progress import ProgressOption, progress_line
 from ..language import Language
 from ..language.results import Reals
 from ..language.sentences import Ids
-from .alignment import Rows, to_numpy
+from .alignment import Rows
 from .rows import IGNORE
 from .truth import is_large, true_losses
 
@@ -21,6 +22,7 @@ from .truth import is_large, true_losses
 MOST_WORDS_FOR_LAWS = 4096
 _LOGITS_AT_ONCE, _TOKENS_AT_ONCE = 1 << 22, 1 << 13
 _CLEAR = 5  # standard errors
+_ROUNDED_SUM = 2**-7  # bfloat16 keeps 8 bits
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,8 @@ def compare(
     with progress_line("evaluating", progress) as report:
         for first in range(0, len(rows), step):
             part = slice(first, first + step)
-            logits = reals("logits", to_numpy(logits_of(part)))
+            logits = reals("logits", logits_of(part))
+            _refuse_probabilities(logits, targets[part] != IGNORE)
             losses = _core.model_losses(logits, logits.shape[2], targets[part], width, thread_count(threads))
             own[part], previous[part], following[part] = (one.reshape(-1, width) for one in losses)
             if with_laws:
@@ -83,6 +86,15 @@ def compare(
     if excess.value < -_CLEAR * excess.error:
         _warn("the loss is below the floor: the model has seen these sentences, or it sees its targets")
     return found | {"count": (targets != IGNORE).sum(axis=0)}
+
+
+def _refuse_probabilities(logits: Reals, is_target: NDArray[np.bool_]) -> None:
+    """Read as logits, they would give a plausible loss, and a wrong one."""
+    if not is_target.any() or logits[np.unravel_index(is_target.argmax(), is_target.shape)].min() < 0:
+        return
+    rows = logits[is_target]
+    if rows.min() >= 0 and np.allclose(rows.sum(axis=1), 1, rtol=0, atol=_ROUNDED_SUM):
+        raise ValueError("these logits are probabilities: leave out the softmax, or give their logarithms")
 
 
 def _against_laws(

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from .._extras import needs_extra
 from .._pretrained import first_line, loading, positions_of
 from .._progress import Progress
@@ -58,6 +59,7 @@ class Model:
 
     def generate(self, number: int, context: int, seed: int, report: Progress) -> list[NDArray[np.int64]]:
         """Rows of the start token and up to `context` more, from the model's own law, with nothing cut."""
+        _core.require_memory(8.0 * number * (context + 32), f"a table of {number} samples")
         random, rows = torch.Generator().manual_seed(seed), list[NDArray[np.int64]]()
         step = max(1, min(256, _LOGITS_AT_ONCE // (context * (self._end + 1))))
         for first in range(0, number, step):
@@ -84,13 +86,13 @@ class Model:
     def _call(self, tokens: Any, **options: Any) -> tuple[Any, dict[str, Any]]:
         """The logits, and a Hugging Face model's cache."""
         tokens = tokens.to(self._device).contiguous()
-        if not self._pretrained:
-            output = self._model(tokens)
-        else:
-            try:
-                output = self._model(input_ids=tokens, **options)
-            except (IndexError, RuntimeError) as error:
-                raise ValueError(f"the model fails on this language's tokens: {first_line(error)}") from error
+        try:
+            output = self._model(input_ids=tokens, **options) if self._pretrained else self._model(tokens)
+        except (IndexError, RuntimeError) as error:
+            raise ValueError(
+                f"the model fails on rows of {tokens.shape[1]} tokens from 0 to {self._end}, the end token: "
+                f"{first_line(error)}"
+            ) from error
         logits = getattr(output, "logits", output)
         logits = torch.as_tensor(logits[0] if isinstance(logits, tuple) else logits)
         if logits.ndim != 3 or logits.shape[:2] != tokens.shape or logits.shape[2] <= self._end:

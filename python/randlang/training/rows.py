@@ -43,7 +43,9 @@ def window_width(context: int, lengths: NDArray[np.int64]) -> int:
 def require_own(language: Language, corpus: Any) -> Corpus:
     """A corpus whose tokens are the language's ids."""
     if not isinstance(corpus, Corpus) or not len(corpus):
-        raise ValueError("corpus must be a Corpus with at least one sentence, such as language.sample(1000)")
+        raise ValueError(
+            "corpus must be a Corpus with at least one sentence, from language.sample or Corpus.from_arrays"
+        )
     alike = not corpus._knows_words or numbered_alike(corpus.word_names or (), language.word_names or ())
     if not alike or corpus._core.words != language.vocabulary_size:
         raise ValueError("the corpus does not have this language's words, in this language's order")

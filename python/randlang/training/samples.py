@@ -10,11 +10,11 @@ from .. import _core
 from .._core import Estimate
 from .._progress import ProgressOption
 from ..corpus import Corpus
-from ..language import Language
+from ..language import Language, LayeredLanguage
 from ..language.sentences import Ids
 from .alignment import Rows, integers
 from .losses import means_of
-from .rows import IGNORE
+from .rows import IGNORE, require_own
 from .truth import true_losses
 
 Words = NDArray[np.int64]
@@ -30,7 +30,7 @@ class Samples:
     grammatical: Estimate
     """The share that are sentences of the language or, if cut off, can begin one."""
     levels: list[Estimate] | None
-    """On a fixed layered tree, the share of valid nodes at each depth, the root first."""
+    """For a layered language, the mean of `valid_nodes` at each depth, the root first."""
     loss: Estimate
     """The true loss of the grammatical ones, in nats a token. A faithful sampler's is the floor."""
     corpus: Corpus
@@ -40,12 +40,9 @@ class Samples:
 def check_samples(
     language: Language, generated: Any, threads: int | None, progress: ProgressOption
 ) -> Samples:
-    """`generated` is rows of tokens, as `generate` returns them."""
+    """`generated` is a `Corpus`, or rows of tokens as `generate` returns them."""
     end = language.vocabulary_size
-    generated = getattr(generated, "sequences", generated)
-    if isinstance(generated, str | bytes) or not np.iterable(generated):
-        raise ValueError("samples must be rows of integer tokens")
-    rows = [_split(integers("samples", row, 1), end) for row in generated]
+    rows = _sentences_by_row(language, generated)
     if not any(rows):
         raise ValueError("the samples hold no sentence")
     sentences = [words for row in rows for words, _ in row]
@@ -65,7 +62,7 @@ def check_samples(
         )
 
     levels = None
-    if getattr(language, "fixed_tree", False):
+    if isinstance(language, LayeredLanguage):
         whole = np.flatnonzero(finished | [len(words) >= language.widths[-1] for words in sentences])
         if len(whole):
             nodes = language.valid_nodes(Ids([sentences[i] for i in whole]), threads=threads)
@@ -79,6 +76,23 @@ def check_samples(
     )
     mean = Estimate(loss.value, loss.error)
     return Samples(len(sentences), int((~finished).sum()), share(grammatical), levels, mean, corpus)
+
+
+def _sentences_by_row(language: Language, generated: Any) -> list[list[tuple[Words, bool]]]:
+    if isinstance(generated, Corpus):
+        return [[(words.astype(np.int64), True)] for words in require_own(language, generated)]
+    generated = getattr(generated, "sequences", generated)
+    given = list(generated) if np.iterable(generated) and not isinstance(generated, str | bytes) else [None]
+    if any(isinstance(row, str) or not np.iterable(row) for row in given):
+        raise ValueError("samples must be a Corpus, or rows of integer tokens such as generate returns")
+    end = language.vocabulary_size
+    length = language.widths[-1] if getattr(language, "fixed_tree", False) else None
+    rows = (integers("samples", row, 1) for row in given)
+    # A diffusion model gives the words of a fixed tree alone, with neither start nor end.
+    return [
+        [(row, True)] if len(row) == length and 0 <= row.min() <= row.max() < end else _split(row, end)
+        for row in rows
+    ]
 
 
 def _split(row: Words, end: int) -> list[tuple[Words, bool]]:

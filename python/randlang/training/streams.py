@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import count, seed_value
 from ..corpus import Corpus
-from ..language import Language, require_language
+from ..language import Language, LayeredLanguage, require_language
 from .rows import IGNORE, Tokens, cut_windows, require_own, window_width, with_ends
 
 Arrays = dict[str, NDArray[Any]]
@@ -121,7 +121,7 @@ class SentenceStream:
         draw = Draw(first + np.arange(len(corpus)), corpus.offsets, corpus.tokens)
         if self._labels:
             draw.of_tokens["hidden"], draw.of_sentences["root"] = corpus.hidden, corpus.roots
-            if getattr(self.language._source, "layered", None):
+            if isinstance(self.language, LayeredLanguage):
                 draw.levels.extend(np.where(level < 0, IGNORE, level) for level in corpus.levels())
         if self._ancestors:
             found = corpus.ancestors(self._ancestors)

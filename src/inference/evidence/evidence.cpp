@@ -2,6 +2,7 @@
 
 #include "inference/evidence/charted.hpp"
 #include "inference/evidence/fixed_tree.hpp"
+#include "inference/evidence/valid_pieces.hpp"
 #include "randlang/numeric/error.hpp"
 
 namespace randlang::inference {
@@ -39,12 +40,6 @@ Corpus fill_in(Scorer::Engine& engine, const Sentences& sentences, const Draws& 
                         engine.fixed_tree ? engine.fixed_tree->sample({sentences, engine.model.words}, draws)
                                           : chart_infill(engine, sentences, draws),
                         draws, what);
-}
-
-const FixedTree& fixed_tree_for(const Scorer& scorer, const char* what) {
-  const auto& tree = scorer.engine().fixed_tree;
-  require(tree != nullptr, what, " needs a layered grammar whose sentences all have one tree");
-  return *tree;
 }
 
 }  // namespace
@@ -86,13 +81,18 @@ Corpus complete(const Scorer& scorer, const Sentences& prompts, const Draws& dra
 }
 
 Buffer<double> valid_nodes(const Scorer& scorer, const Sentences& sentences, int threads) {
-  return fixed_tree_for(scorer, "valid_nodes").valid_nodes(sentences, threads);
+  const Scorer::Engine& engine = scorer.engine();
+  if (engine.fixed_tree) return engine.fixed_tree->valid_nodes(sentences, threads);
+  const RuleLanguage* const list = engine.model.own_list();
+  require(list != nullptr && list->layered() != nullptr, "valid_nodes needs a layered grammar");
+  return valid_pieces(*list->layered(), sentences, threads);
 }
 
 std::vector<Estimate> plateaus(const Scorer& scorer, const Draws& draws) {
   require(draws.samples >= 2, "an error needs at least 2 sentences");
-  const FixedTree& tree = fixed_tree_for(scorer, "plateaus");
-  return tree.plateaus(*scorer.engine().model.own_list(), draws);
+  const Scorer::Engine& engine = scorer.engine();
+  require(engine.fixed_tree != nullptr, "plateaus needs a layered grammar whose sentences all have one tree");
+  return engine.fixed_tree->plateaus(*engine.model.own_list(), draws);
 }
 
 }  // namespace randlang::inference

@@ -1,9 +1,12 @@
 #include "randlang/inference/noise.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include "randlang/inference/sentences.hpp"
+#include "randlang/numeric/error.hpp"
+#include "randlang/numeric/log_sum.hpp"
 #include "randlang/numeric/parallel.hpp"
 #include "randlang/numeric/random.hpp"
 #include "randlang/numeric/special.hpp"
@@ -41,6 +44,21 @@ Buffer<double> blur_tokens(std::span<const Symbol> tokens, double signal, Symbol
     }
   }
   return noisy;
+}
+
+Buffer<double> blurred_log_likelihoods(std::span<const double> seen, double signal, Symbol words) {
+  require(std::ranges::all_of(seen, [](double x) { return std::isfinite(x); }), "seen must be finite");
+  Buffer<double> logs(seen.begin(), seen.end());
+  const double slope = std::sqrt(signal) / (1 - signal);
+  for (std::size_t i = 0; i < logs.size() / words; ++i) {
+    if (i % 1024 == 0) poll_interrupt();
+    const std::span row(&logs[i * words], words);
+    const double top = std::ranges::max(row);
+    for (double& x : row) x = (x - top) * slope;
+    const double total = log_sum_exp(row);
+    for (double& x : row) x -= total;
+  }
+  return logs;
 }
 
 }  // namespace randlang::inference
