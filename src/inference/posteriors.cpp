@@ -31,12 +31,13 @@ bool fill_mask(const Model& model, const Chart& chart, const Cell& leaf, double*
 }  // namespace
 
 Counts Scorer::expected_counts(const Sentences& sentences, int threads) const {
+  require(!sentences.masks, "expected counts need sentences without masks");
+  if (engine_->fixed_tree && !backend_) return engine_->fixed_tree->expected_counts(sentences, threads);
   const Model& model = engine_->model;
   Counts counts{Buffer<double>(model.log_weights.size(), 0),
                 {},
                 Buffer<double>(model.list ? 0 : model.symbols, 0),
                 initial_logs(model, sentences)};
-  require(!sentences.masks, "expected counts need sentences without masks");
   const auto empties = std::ranges::count_if(counts.log_prob, [](double log) { return log > -kInfinity; });
   Pass pass{.mode = {.outside = true, .counts = true}, .threads = threads};
   if (backend_)
@@ -74,6 +75,7 @@ Counts Scorer::expected_counts(const Sentences& sentences, int threads) const {
 
 Posterior Scorer::posterior(const Sentences& sentence) const {
   require(sentence.size() == 1, "a posterior is for one sentence, not ", sentence.size());
+  if (engine_->fixed_tree) return engine_->fixed_tree->posterior(sentence);
   const Model& model = engine_->model;
   Posterior posterior{initial_logs(model, sentence)[0], Buffer<double>(symbols(), 0), {}, {}};
   engine_->run(sentence, {.mode = {.outside = true}, .first = Form::dense_double}, [&](const Batch& batch) {

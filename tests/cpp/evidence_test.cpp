@@ -47,6 +47,8 @@ void check_evidence(const Scorer& scorer, const Corpus& corpus) {
   const Corpus drawn = sample_posterior(scorer, likelihoods, {.threads = 3});
   BOOST_TEST((drawn.offsets == corpus.offsets));
   for (const double log : scorer.log_prob(drawn, 3)) BOOST_TEST(std::isfinite(log));
+  const Counts counts = scorer.expected_counts(drawn, 3);
+  BOOST_TEST((counts.rules == scorer.expected_counts(drawn, 1).rules));
   Sentences prompts(corpus);
   prompts.limit = 3;
   const Corpus completed = complete(scorer, prompts, {.samples = 2, .threads = 3});

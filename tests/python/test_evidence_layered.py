@@ -216,6 +216,23 @@ def test_scores_match_the_chart_of_the_same_rules(language):
     assert [one.tolist() for one in parses.trees][:4] == good
     gaps = [[None, *one[1:-2], None, None] for one in good] + [[None], [*mutants[0][:-1], None]]
     np.testing.assert_allclose(language.fill_masks(gaps), plain.fill_masks(gaps), atol=1e-9)
+    counts, expected = language.expected_counts(sentences), plain.expected_counts(sentences)
+    np.testing.assert_allclose(counts.rules, expected.rules, atol=1e-4)
+    np.testing.assert_allclose(counts.log_prob, expected.log_prob, atol=1e-4)
+    for sentence in [*gaps, *sentences[3:]]:
+        found, expected = language.posterior(sentence), plain.posterior(sentence)
+        assert np.array_equal(found.spans, expected.spans)
+        for name in "probabilities", "root", "log_prob":
+            np.testing.assert_allclose(getattr(found, name), getattr(expected, name), atol=1e-9)
+
+
+def test_counts_on_a_fixed_tree_are_those_of_its_only_derivations_on_any_threads():
+    language = rl.ensembles.RandomHierarchy(v=5, m=3, s=2, L=9).draw(seed=1)
+    corpus = language.sample(40)
+    alone, shared = (language.expected_counts(corpus, threads=threads).rules for threads in (1, 3))
+    assert np.array_equal(alone, shared)
+    steps = np.concatenate(language.parse(corpus).derivations)
+    np.testing.assert_allclose(alone, np.bincount(steps, minlength=len(alone)))
 
 
 def test_sampled_parses_match_enumeration():

@@ -1,5 +1,6 @@
 #include "inference/evidence/charted.hpp"
 
+#include "inference/evidence/dense_lexicon.hpp"
 #include "inference/outside.hpp"
 #include "inference/sums.hpp"
 #include "randlang/numeric/parallel.hpp"
@@ -11,7 +12,7 @@ namespace {
 class SoftSentences {
  public:
   SoftSentences(const Model& model, const Observed& observed)
-      : model_(model), observed_(observed), shifts_(observed.size(), 0) {
+      : model_(model), observed_(observed), lexicon_(model), shifts_(observed.size(), 0) {
     observed.check(0, observed.size());
     for (std::size_t i = 0; i < observed.size(); ++i) masks_.add_masks(observed.length(i));
   }
@@ -27,40 +28,47 @@ class SoftSentences {
 
   // What the leaves of an observation leave out of its log weight.
   double shift(std::size_t i) const { return shifts_[i]; }
+  const DenseLexicon& lexicon() const { return lexicon_; }
 
  private:
   // The heaviest head of each leaf weighs 1, so that likelihoods on any scale stay in range.
   void fill(const Plan& plan, Chart& chart) {
     Sums sums;
-    std::vector<Entry> entries;
+    std::vector<Entry> words, heads;
     for (const Plan::Member& member : plan.members()) {
       shifts_[member.sentence] = 0;
       for (const Cell& leaf : plan.leaves(member)) {
         poll_interrupt();
-        sums.reset(model_.symbols);
-        observed_.read(member.sentence, leaf.start, entries);
-        for (const auto& [word, likelihood] : entries) {
-          for (const Headed& rule : model_.lexicon[word])
-            sums.add(rule.head, rule.weight * likelihood, Semiring::sum);
-        }
+        observed_.read(member.sentence, leaf.start, words);
+        if (!lexicon_.heads(words, heads)) wide_heads(words, sums, heads);
         Wide heaviest;
-        for (const Symbol head : sums.keys()) heaviest = std::max(heaviest, sums[head]);
-        entries.clear();
-        for (const Symbol head : sums.keys()) entries.push_back({head, sums[head] / heaviest});
+        for (const Entry& head : heads) heaviest = std::max(heaviest, head.value);
+        for (Entry& head : heads) head.value = head.value / heaviest;
         shifts_[member.sentence] += heaviest.log();
-        chart.fill_soft(leaf, entries);
+        chart.fill_soft(leaf, heads);
       }
     }
   }
 
+  void wide_heads(std::span<const Entry> words, Sums& sums, std::vector<Entry>& heads) const {
+    sums.reset(model_.symbols);
+    for (const auto& [word, likelihood] : words) {
+      for (const Headed& rule : model_.lexicon[word])
+        sums.add(rule.head, rule.weight * likelihood, Semiring::sum);
+    }
+    heads.clear();
+    for (const Symbol head : sums.keys()) heads.push_back({head, sums[head]});
+  }
+
   const Model& model_;
   const Observed& observed_;
+  DenseLexicon lexicon_;
   OwnSentences masks_;
   Buffer<double> shifts_;
 };
 
 void write_words(const Model& model, const Batch& batch, const Plan::Member& member, const Observed& observed,
-                 Marginals::Level& out) {
+                 const DenseLexicon& lexicon, Marginals::Level& out) {
   std::vector<Entry> heads, words;
   std::vector<Wide> outside(model.symbols);
   for (const Cell& leaf : batch.plan.leaves(member)) {
@@ -68,8 +76,11 @@ void write_words(const Model& model, const Batch& batch, const Plan::Member& mem
     batch.chart.read_outside(leaf, heads);
     for (const Entry& head : heads) outside[head.symbol] = head.value;
     observed.read(member.sentence, leaf.start, words);
+    if (!lexicon.emit(heads, words)) {
+      for (Entry& word : words) word.value = word.value * model.emission(outside, word.symbol);
+    }
     Wide sum;
-    for (Entry& word : words) sum += word.value = word.value * model.emission(outside, word.symbol);
+    for (const Entry& word : words) sum += word.value;
     for (const Entry& word : words) {
       set_marginal(out, observed.offsets[member.sentence] + leaf.start, word.symbol,
                    (word.value / sum).value());
@@ -185,7 +196,7 @@ Marginals chart_marginals(Scorer::Engine& engine, const Observed& observed, bool
       if (!batch.totals[owner]) return;
       const std::size_t i = member.sentence;
       found.log_evidence[i] = batch.totals[owner].log() + soft.shift(i) + log_rest;
-      write_words(model, batch, member, observed, found.levels.back());
+      write_words(model, batch, member, observed, soft.lexicon(), found.levels.back());
       Buffer<double> root(symbols, 0);
       add_root_law(model, batch, owner, root);
       for (Symbol a = 0; a < symbols; ++a) set_marginal(found.levels[0], i, a, root[a]);

@@ -62,6 +62,10 @@ class FixedTree {
                             int threads) const;
   Buffer<double> valid_nodes(const Sentences& sentences, int threads) const;
 
+  // Likewise. See fixed_counts.cpp.
+  Counts expected_counts(const Sentences& sentences, int threads) const;
+  Posterior posterior(const Sentences& sentence) const;
+
   // From observations of the tree's length. See fixed_posteriors.cpp.
   Marginals marginals(const Observed& observed, int threads) const;
   /// The trees of an impossible observation are never started.

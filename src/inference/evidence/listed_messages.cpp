@@ -99,7 +99,7 @@ void ListedMessages::advance(std::size_t level, std::size_t node, std::size_t k,
   }
 }
 
-void ListedMessages::fall() {
+void ListedMessages::fall(Sums* uses) {
   posteriors_.assign(entries_.size(), {});
   const auto share = [&](const Entry& entry) -> Wide& { return posteriors_[&entry - entries_.data()]; };
   for (const Entry& start : inside(0, 0)) share(start) = Wide(1);
@@ -113,6 +113,7 @@ void ListedMessages::fall() {
       each_rule(level, node, tier.arity, [&](const Headed& rule, const Symbol* body, Wide term) {
         if (!heads_[rule.head]) return;
         term = term * heads_[rule.head];
+        if (uses) uses->add(tier.first_rule + rule.number, term, Semiring::sum);
         for (std::size_t k = 0; k < tier.arity; ++k)
           share(*places_[k * tier.child_symbols + body[k]]) += term;
       });

@@ -32,8 +32,9 @@ class ListedMessages {
   /// Due weights are in proportion to the posterior given all words to the left.
   void advance(std::size_t level, std::size_t node, std::size_t k, Sums& due, Sums& child);
 
-  /// Finds the posterior of each entry. Needs a whole tree.
-  void fall();
+  /// Finds the posterior of each entry. Needs a whole tree. Adds that of each rule to `uses`, by its number
+  /// in the list.
+  void fall(Sums* uses = nullptr);
   double posterior(const Entry& entry) const { return posteriors_[&entry - entries_.data()].value(); }
 
  private:
