@@ -1,7 +1,6 @@
 #include "weights/random_rows.hpp"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <boost/math/quadrature/gauss.hpp>
 #include <cmath>
@@ -140,13 +139,15 @@ void RandomRows::write_row(Symbol head, std::span<double> out) const {
       out[i] = law_.sigma * normals_->by_column[head * width() + i];
     return;
   }
-  constexpr std::size_t kChunk = 2048;
+  // A long chunk pays for the table of its permutation.
+  const std::size_t chunk =
+      std::min<std::size_t>(out.size(), std::clamp<std::size_t>(32 * law_.side, 1 << 11, 1 << 15));
   const Buffer<Edge> row_edges = edges(head, 1);
-  std::array<double, kChunk> values;
-  std::array<std::uint64_t, kChunk> columns;
-  for (std::size_t done = 0; done < out.size(); done += kChunk) {
+  Buffer<double> values(chunk);
+  Buffer<std::uint64_t> columns(chunk);
+  for (std::size_t done = 0; done < out.size(); done += chunk) {
     if (done > 0) poll_interrupt();
-    const std::size_t count = std::min(kChunk, out.size() - done);
+    const std::size_t count = std::min(chunk, out.size() - done);
     ranked(head, row_edges.data(), done + 1, {values.data(), count}, columns.data());
     for (std::size_t i = 0; i < count; ++i) out[place(columns[i])] = values[i];
   }

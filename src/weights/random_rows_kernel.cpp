@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <vector>
 
 #include "weights/random_rows.hpp"
 #include "weights/row_math.hpp"
@@ -12,6 +13,43 @@ void write_log_weights(const RowLaw& law, const Batch<double>& tails, std::size_
   alignas(64) double z[kBatch];
   normal_scores(tails.at, count, z);
   for (std::size_t i = 0; i < count; ++i) out[i] = law.sigma * z[i];
+}
+
+// The columns of Permutation<true> for consecutive ranks of one row. A round has only `side` different
+// shifts, so a long run looks them up.
+void write_many_columns(const RowLaw& law, Words row, std::uint64_t first, std::span<std::uint64_t> columns) {
+  const auto side = static_cast<std::uint32_t>(law.side);
+  std::vector<std::uint64_t> shifts(std::size_t{side} * law.rounds + kStep);
+  for (std::uint64_t round = 0; round < static_cast<std::uint64_t>(law.rounds); ++round) {
+    for (std::size_t i = 0; i < side; i += kStep)
+      store(&shifts[round * side + i], round_shift(row, round, lane_numbers<Words>() + i, side));
+  }
+  std::uint32_t high[kBatch], low[kBatch];
+  const auto shuffle = [&](std::size_t begin, std::size_t end) {
+    for (int round = 0; round < law.rounds; ++round) {
+      std::uint32_t* const target = round % 2 ? high : low;
+      const std::uint32_t* const source = round % 2 ? low : high;
+      const std::uint64_t* const table = &shifts[std::size_t{side} * round];
+      std::uint32_t found[kBatch];
+      for (std::size_t i = begin; i < end; ++i) found[i] = table[source[i]];
+      for (std::size_t i = begin; i < end; ++i)
+        target[i] = std::min(target[i] + found[i], target[i] + found[i] - side);
+    }
+  };
+  auto quotient = static_cast<std::uint32_t>(first / side), rest = static_cast<std::uint32_t>(first % side);
+  for (std::size_t done = 0; done < columns.size(); done += kBatch) {
+    const std::size_t count = std::min(kBatch, columns.size() - done);
+    for (std::size_t i = 0; i < count; ++i) {
+      high[i] = quotient;
+      low[i] = rest;
+      if (++rest == side) rest = 0, ++quotient;
+    }
+    shuffle(0, count);
+    for (std::size_t i = 0; i < count; ++i) {
+      while (high[i] * law.side + low[i] >= law.width) shuffle(i, i + 1);
+      columns[done + i] = high[i] * (law.pairs ? std::uint64_t{1} << 32 : law.side) + low[i];
+    }
+  }
 }
 
 }  // namespace
@@ -37,6 +75,10 @@ template <>
 void ranked_kernel<kIsa>(const RowLaw& law, Symbol head, const Edge* edges, std::uint64_t first_rank,
                          std::span<double> log_weights, std::uint64_t* columns) {
   const Words row = derive(splat(law.key), head);
+  if (columns && log_weights.size() >= 8 * law.side) {
+    write_many_columns(law, row, first_rank - 1, {columns, log_weights.size()});
+    columns = nullptr;
+  }
   Batch<double> tails;
   Batch<std::uint64_t> rows, values;
   Permutation<true> permutation;

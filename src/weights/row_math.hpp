@@ -135,6 +135,12 @@ inline EdgePair edges_around(const RowLaw& law, Words row, Words block) {
   return {nearest - over, rest + (side & -over)};
 }
 
+/// What a round of the network below adds to one half of a cell, given the other.
+[[gnu::always_inline]] inline Words round_shift(Words row, std::uint64_t round, Words source,
+                                                std::uint64_t side) {
+  return scale_bits(derive(row, source + ((round + 1) << 32)), side);
+}
+
 /// A Feistel network on side × side cells, run forwards or backwards on the first `count` (high, low).
 template <bool Forwards>
 inline void shuffle_cells(const RowLaw& law, const std::uint64_t* rows, std::uint64_t* high,
@@ -145,8 +151,7 @@ inline void shuffle_cells(const RowLaw& law, const std::uint64_t* rows, std::uin
     std::uint64_t* const target = round % 2 ? high : low;
     const std::uint64_t* const source = round % 2 ? low : high;
     for (std::size_t i = 0; i < count; i += kStep) {
-      const Words bits = derive(load(rows + i), load(source + i) + ((round + 1) << 32));
-      const Words shift = scale_bits(bits, side[0]);
+      const Words shift = round_shift(load(rows + i), round, load(source + i), side[0]);
       const Words less = load(target + i) + (Forwards ? shift - side : -shift);
       store(target + i, less + (side & -(less >> 63)));
     }
