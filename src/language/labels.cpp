@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "language/pre_order.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
 #include "randlang/rules/layered.hpp"
@@ -74,13 +75,22 @@ std::vector<Level> layered_levels(const Corpus& corpus, const LayeredGrammar& gr
       of_rule.resize(grammar.first_rule(t) + grammar.layers()[t].firsts[a + 1],
                      {t, static_cast<std::int32_t>(a)});
   }
+  const auto places = grammar.fixed() && corpus.token_count() > 0 ? pre_order_places(grammar) : Places();
   std::vector<std::int32_t*> next(L + 1);
   for (std::size_t t = 0; t <= L; ++t) next[t] = all[t].symbols.data();
   for (std::size_t i = 0; i < corpus.sentences(); ++i) {
     if (i % 1024 == 0) poll_interrupt();
-    // Pre-order meets the nodes of each depth from left to right.
-    for (const std::uint32_t step : corpus.derivation(i)) {
-      if (step < of_rule.size()) *next[of_rule[step].depth]++ = of_rule[step].symbol;
+    if (const std::span steps = corpus.derivation(i); !places.empty() && !steps.empty()) {
+      for (std::size_t t = 0; t < L; ++t) {
+        next[t] = std::ranges::transform(places[t], next[t], [&](std::uint32_t place) {
+                    return of_rule[steps[place]].symbol;
+                  }).out;
+      }
+    } else {
+      // Pre-order meets the nodes of each depth from left to right.
+      for (const std::uint32_t step : steps) {
+        if (step < of_rule.size()) *next[of_rule[step].depth]++ = of_rule[step].symbol;
+      }
     }
     std::visit(
         [&](const auto& tokens) {

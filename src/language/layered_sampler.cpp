@@ -239,22 +239,48 @@ class LayeredSampler : public Sampler {
     }
   }
 
-  void write_derivations(Corpus& out) {
-    const std::size_t last = grammar_.depth() - 1;
+  void write_any_steps(Corpus& out) {
     PreOrder order(grammar_);
-    std::size_t steps = 0;
-    for (const auto& rules : rules_) steps += rules.size();
-    for (std::size_t t = 0; t <= last; ++t) order.read_from(t, rules_[t + 1].data());
-    out.steps.resize(steps);
+    for (std::size_t t = 0; t < grammar_.depth(); ++t) order.read_from(t, rules_[t + 1].data());
     for (const Symbol root : rules_[0])
       out.step_offsets.push_back(order.write(root, out.steps.data() + out.step_offsets.back()) -
                                  out.steps.data());
+  }
+
+  void write_fixed_steps(Corpus& out) {
+    if (places_.empty()) places_ = pre_order_places(grammar_);
+    const std::size_t trees = rules_[0].size(), each = out.steps.size() / trees;
+    for (std::size_t i = 0; i < trees; ++i) {
+      std::uint32_t* const steps = &out.steps[i * each];
+      steps[0] = grammar_.first_rule(grammar_.depth()) + rules_[0][i];
+      for (std::size_t t = 0; t < places_.size(); ++t) {
+        const std::uint32_t first = grammar_.first_rule(t), *rule = &rules_[t + 1][i * places_[t].size()];
+        for (const std::uint32_t place : places_[t]) steps[place] = first + *rule++;
+      }
+      out.step_offsets.push_back(static_cast<std::int64_t>((i + 1) * each));
+    }
+  }
+
+  void write_derivations(Corpus& out) {
+    const std::size_t last = grammar_.depth() - 1;
+    std::size_t steps = 0;
+    for (const auto& rules : rules_) steps += rules.size();
+    out.steps.resize(steps);
+    grammar_.fixed() ? write_fixed_steps(out) : write_any_steps(out);
     const std::vector<Production>& list = out.list->rules();
     out.hidden.resize(out.token_count());
     Symbol* hidden = out.hidden.data();
+    const Production* const lowest = &list[grammar_.first_rule(last)];
     for (const std::uint32_t number : rules_.back()) {
-      const Production& rule = list[grammar_.first_rule(last) + number];
-      hidden = std::fill_n(hidden, rule.body.size(), rule.head);
+      const Symbol head = lowest[number].head;
+      const std::size_t words = lowest[number].body.size();
+      // The usual bodies are too short for a loop to pay.
+      if (words <= 3) {
+        hidden[0] = hidden[words / 2] = hidden[words - 1] = head;
+      } else {
+        std::fill_n(hidden, words, head);
+      }
+      hidden += words;
     }
     if (!out.binary()) return;
     for (const std::uint32_t step : out.steps) {
@@ -272,6 +298,7 @@ class LayeredSampler : public Sampler {
   Buffer<T> above_, below_;
   Buffer<std::uint32_t> rows_;
   std::vector<Buffer<std::uint32_t>> rules_;  // by level
+  Places places_;
 };
 
 }  // namespace

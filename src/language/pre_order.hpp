@@ -48,4 +48,22 @@ class PreOrder {
   std::uint32_t start_;
 };
 
+using Places = std::vector<std::vector<std::uint32_t>>;
+
+/// For a fixed tree: where the nodes of each depth lie among the steps of a sentence, from left to right.
+inline Places pre_order_places(const LayeredGrammar& grammar) {
+  std::uint32_t subtree = 0;  // the steps from a node down
+  for (std::size_t t = 0; t < grammar.depth(); ++t) subtree += grammar.width(t);
+  Places places(grammar.depth());
+  places[0] = {1};
+  for (std::size_t t = 0; t + 1 < grammar.depth(); ++t) {
+    subtree = (subtree - 1) / grammar.arity(t);
+    places[t + 1].reserve(grammar.width(t + 1));
+    for (const std::uint32_t parent : places[t]) {
+      for (std::uint32_t k = 0; k < grammar.arity(t); ++k) places[t + 1].push_back(parent + 1 + k * subtree);
+    }
+  }
+  return places;
+}
+
 }  // namespace randlang

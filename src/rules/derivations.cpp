@@ -32,6 +32,8 @@ class Expander {
       : data_(data), tree_(tree), random_(random) {}
 
   Derivation run() {
+    tasks_.reserve(32);
+    out_.reserve(4 * tree_.size() + 8);
     const Symbol root = data_.grammar.start;
     require(!tree_.empty() || data_.endings.empty[root] > 0, "this grammar has no empty sentence");
     push(tree_.empty() ? Job::empty : Job::node, root);

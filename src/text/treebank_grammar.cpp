@@ -3,9 +3,11 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <unordered_map>
 
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
+#include "randlang/numeric/random.hpp"
 #include "randlang/rules/for_parsing.hpp"
 #include "randlang/text/treebank_parsing.hpp"
 #include "text/treebank_categories.hpp"
@@ -28,6 +30,15 @@ constexpr Symbol kRare = kNone;
 using Law = std::map<Symbol, double>;  // or counts
 using Context = std::array<Symbol, 4>;
 
+struct ContextHash {
+  std::size_t operator()(const Context& context) const noexcept {
+    return derive(mix(std::uint64_t{context[0]} << 32 | context[1]),
+                  std::uint64_t{context[2]} << 32 | context[3]);
+  }
+};
+template <class Value>
+using ByContext = std::unordered_map<Context, Value, ContextHash>;
+
 double total(const Law& law) {
   double sum = 0;
   for (const auto& [outcome, weight] : law) sum += weight;
@@ -49,14 +60,14 @@ Law backed_off(const Law& counts, const Law& wider) {
 
 class Counts {
  public:
-  void add(Context context, Symbol outcome) { rows_[context][outcome] += 1; }
+  void add(Context context, Symbol outcome, double count) { rows_[context][outcome] += count; }
   const Law& operator[](Context context) const {
     const auto row = rows_.find(context);
     return row == rows_.end() ? empty_ : row->second;
   }
 
  private:
-  std::map<Context, Law> rows_;
+  ByContext<Law> rows_;
   Law empty_;
 };
 
@@ -86,6 +97,9 @@ class Inducer {
       std::uint32_t due;
     };
     std::vector<Open> open;
+    // Each node is looked up once here. Its counts in all the wider contexts are added up afterwards.
+    ByContext<std::array<double, 2>> steps;
+    ByContext<double> leaves;
     const auto& nodes = bank_.nodes();
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       const Symbol child = categories_.of_node[i];
@@ -95,24 +109,38 @@ class Inducer {
         roots_[child] += 1;
       } else {
         auto& [phrase, parent, before, due] = open.back();
-        const Symbol is_last = --due == 0 ? 1 : 0, rest = categories_[phrase].rest;
-        for (const Symbol given : {parent, kAny}) {
-          children_.add({before == kNone ? phrase : rest, given, before}, child);
-          ends_.add({rest, given, before, child}, is_last);
-        }
-        children_.add({rest, kAny, kAny}, child);
-        if (before != kNone) ends_.add({rest, kAny, kAny, child}, is_last);
+        steps[{phrase, parent, before, child}][--due == 0 ? 1 : 0] += 1;
         before = categories_[child].plain;
         if (due == 0) open.pop_back();
       }
       if (categories_[child].is_tag) {
         const Symbol word = nodes[nodes[i].is_word() ? i : ++i].name;
-        words_.add({child, above}, word);
-        tags_of_[word][child] += 1;
+        leaves[{child, above, word}] += 1;
       } else {
         open.push_back({child, above, kNone, nodes[i].children});
       }
     }
+    for (const auto& [step, counts] : steps) {
+      for (const Symbol is_last : {0, 1}) {
+        if (counts[is_last] > 0) count_step(step, is_last, counts[is_last]);
+      }
+    }
+    for (const auto& [leaf, count] : leaves) {
+      const auto [tag, parent, word, unused] = leaf;
+      words_.add({tag, parent}, word, count);
+      tags_of_[word][tag] += count;
+    }
+  }
+
+  void count_step(Context step, Symbol is_last, double count) {
+    const auto [phrase, parent, before, child] = step;
+    const Symbol rest = categories_[phrase].rest;
+    for (const Symbol given : {parent, kAny}) {
+      children_.add({before == kNone ? phrase : rest, given, before}, child, count);
+      ends_.add({rest, given, before, child}, is_last, count);
+    }
+    children_.add({rest, kAny, kAny}, child, count);
+    if (before != kNone) ends_.add({rest, kAny, kAny, child}, is_last, count);
   }
 
   // Shares out the uses of each word and class among the tags. The rarest words count for their class too.
@@ -241,7 +269,7 @@ class Inducer {
   std::map<Symbol, Law> lexicon_, rare_;  // by tag
 
   RuleListBuilder builder_;
-  std::map<Context, Item> symbols_;
+  ByContext<Item> symbols_;
   std::vector<Context> due_;
 };
 

@@ -134,6 +134,17 @@ def test_information_has_no_false_tail():
         assert abs(np.mean(misses)) < 3 * np.std(misses) / np.sqrt(len(misses)) < 0.01, d
 
 
+def test_information_is_the_same_from_a_table_of_pairs_and_from_hashing():
+    """Some pairs come more often than a cell of the table can count."""
+    corpus = rl.Language(rl.Grammar.random(4, x=0.03, T=3, y=0.03)).sample(tokens=8e5)
+    tabled, hashed = (
+        rl.measure.counted(corpus._renumbered(corpus.tokens.astype(np.uint32), words), what="information")
+        for words in (3, 5000)
+    )
+    assert tabled["word_information"].shape == (2, 5)
+    assert np.array_equal(tabled["word_information"], hashed["word_information"])
+
+
 def test_information_that_a_word_has_from_its_place_is_kept():
     """Sentences alternate 0 1 0 1, so two neighbours share log 2, less what three pairs of four leave out."""
     corpus = rl.Corpus.from_arrays(np.tile([0, 1], 40_000), np.arange(0, 80_001, 4), vocabulary_size=2)

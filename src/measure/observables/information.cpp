@@ -1,5 +1,9 @@
 // Mutual information: of a parent and its child, of siblings, and of two words against their distance.
 
+#include <functional>
+#include <map>
+#include <utility>
+
 #include "measure/layer_probe.hpp"
 #include "measure/observable.hpp"
 
@@ -17,19 +21,66 @@ void report_family(Measurements& out, const Entropy& entropy) {
   put(out, "sibling_information", CountedEntropy{children - siblings.value, siblings.bias});
 }
 
+// Counts pairs of words. A table of all pairs, where that is small, takes half the time of a Tally.
+class PairCounts {
+ public:
+  PairCounts(Symbol words, double expected) : words_(words) {
+    if (1.0 * words * words <= std::clamp(64 * expected, 0x1p10, 0x1p22)) {
+      table_.resize(std::size_t{words} * words, 0);
+    } else {
+      tally_ = Tally({words, words, 1}, expected);
+    }
+  }
+
+  // The words must be in range.
+  void add(std::span<const Symbol> earlier, std::span<const Symbol> later) {
+    if (table_.empty()) return tally_.add_pairs(earlier, later);
+    std::uint16_t* const table = table_.data();
+    const std::size_t words = words_;
+    for (std::size_t i = 0; i < earlier.size(); ++i) {
+      const std::size_t cell = earlier[i] * words + later[i];
+      if (++table[cell] == 0) [[unlikely]]
+        carries_[cell] += 1 << 16;
+    }
+  }
+
+  Curve spectrum() const {
+    if (table_.empty()) return randlang::spectrum(tally_.counts());
+    Buffer<std::uint64_t> counts;
+    const auto list = [&](std::size_t first, std::size_t end) {
+      std::copy_if(table_.begin() + first, table_.begin() + end, std::back_inserter(counts), std::identity());
+    };
+    std::size_t next = 0;
+    for (const auto& [cell, carried] : carries_) {
+      list(std::exchange(next, cell + 1), cell);
+      counts.push_back(carried + table_[cell]);
+    }
+    list(next, table_.size());
+    return randlang::spectrum(counts);
+  }
+
+ private:
+  Symbol words_;
+  Buffer<std::uint16_t> table_;
+  std::map<std::size_t, std::uint64_t> carries_;  // what has passed a cell's 16 bits
+  Tally tally_;
+};
+
 // Distant pairs come from a few long sentences, whose phrases repeat, so their counts clump and their entropy
 // comes out too low. The same words, paired at random in whole runs, clump alike and carry no information.
 // The difference of the two entropies is free of that bias.
 class DistanceProbe : public Probe {
  public:
-  DistanceProbe(const Outline& outline, int steps) {
+  DistanceProbe(const Outline& outline, int steps) : words_(outline.words) {
     for (int step = 0; step < steps; ++step) {
-      pairs_.emplace_back(Rule{outline.words, outline.words, 1}, outline.tokens);
-      unrelated_.emplace_back(Rule{outline.words, outline.words, 1}, outline.tokens);
+      pairs_.emplace_back(outline.words, outline.tokens);
+      unrelated_.emplace_back(outline.words, outline.tokens);
     }
   }
 
   void add(const Slice& slice) override {
+    require(slice.words.empty() || std::ranges::max(slice.words) < words_,
+            "a symbol of the corpus is out of range");
     Buffer<Symbol> earlier(slice.words.size()), later(slice.words.size());
     for (std::size_t step = 0; step < pairs_.size(); ++step) {
       const std::size_t distance = std::size_t{1} << step;
@@ -40,19 +91,19 @@ class DistanceProbe : public Probe {
           later[count] = slice.words[i + distance];
         }
       });
-      pairs_[step].add_pairs({earlier.data(), count}, {later.data(), count});
+      pairs_[step].add({earlier.data(), count}, {later.data(), count});
       shuffle_runs({later.data(), count}, Stream(derive(seed_key(slice.first), step)));
-      unrelated_[step].add_pairs({earlier.data(), count}, {later.data(), count});
+      unrelated_[step].add({earlier.data(), count}, {later.data(), count});
     }
   }
 
   void report(Measurements& out) const {
     Curve& curve = out.curves["word_information"];
     for (std::size_t step = 0; step < pairs_.size(); ++step) {
-      const CountedEntropy joint = counted_entropy(spectrum(pairs_[step].counts()));
+      const CountedEntropy joint = counted_entropy(pairs_[step].spectrum());
       if (std::isnan(joint.value)) continue;
       const std::size_t distance = std::size_t{1} << step;
-      curve.add(distance, entropy(spectrum(unrelated_[step].counts()), 1) - joint.value);
+      curve.add(distance, entropy(unrelated_[step].spectrum(), 1) - joint.value);
       // The two biases differ only as far as the two laws do.
       out.numbers[message("word_information_", distance, "_bias")] =
           joint.bias * std::min(1.0, std::abs(curve.y.back()));
@@ -70,7 +121,8 @@ class DistanceProbe : public Probe {
     }
   }
 
-  std::vector<Tally> pairs_, unrelated_;  // at the distances 1, 2, 4, ...
+  Symbol words_;
+  std::vector<PairCounts> pairs_, unrelated_;  // at the distances 1, 2, 4, ...
 };
 
 Report sampled_information(Survey& survey) {
