@@ -207,7 +207,10 @@ def test_a_name_cannot_steer_the_terminal(cli):
         assert result.status == 2 and "\x1b" not in result.err and r"\x1b[2Jgone" in result.err
 
 
-def test_importing_randlang_loads_no_format():
-    code = "import sys, randlang; print(*sys.modules)"
+@pytest.mark.parametrize(
+    ("use", "spared"), [("randlang.Language", "chardet"), ("import randlang.cli", "numpy")]
+)
+def test_importing_randlang_loads_no_format(use, spared):
+    code = f"import sys, randlang; {use}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"chardet", "pyarrow", "randlang.formats"} & set(loaded)
+    assert not {spared, "pyarrow", "randlang.formats"} & set(loaded)

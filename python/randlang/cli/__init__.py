@@ -12,7 +12,6 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from .._files import STOP_SIGNALS
-from .._tables import printable
 
 COMMANDS = {
     "simulate": "sample random grammars, measure them and compare with theory",
@@ -85,9 +84,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(cause: str) -> int:
-    print(f"randlang: error: {printable(cause)}", file=sys.stderr)
+    _say("error", cause)
     return 2
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"randlang: warning: {printable(str(message))}", file=sys.stderr)
+    _say("warning", str(message))
+
+
+def _say(kind: str, text: str) -> None:
+    from .._tables import printable
+
+    print(f"randlang: {kind}: {printable(text)}", file=sys.stderr)

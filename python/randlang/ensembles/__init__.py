@@ -1,6 +1,5 @@
 """Laws over languages, for `simulate` and `sweep`. Any dataclass with `draw(seed)` serves as one."""
 
-import difflib
 import inspect
 import os
 from collections.abc import Mapping
@@ -10,7 +9,6 @@ from pathlib import PurePath
 from typing import Any
 
 from .._arguments import brief
-from .._fingerprint import fingerprint, writes_files
 from ..theory.table import METHODS
 from .base import SIZES, Ensemble
 from .fields import options_of
@@ -91,6 +89,8 @@ def require_options(kind: type[Ensemble], given: Mapping[str, Any], others: Any 
     """Refuses a name that is no field. A misspelling may be of one of the `others`."""
     known = [one.name for one in options_of(kind)]
     for name in (name for name in given if name not in known):
+        import difflib
+
         close = difflib.get_close_matches(name.swapcase() if len(name) == 1 else name, [*known, *others], 1)
         hint = f"did you mean {close[0]}?" if close else f"{kind.__name__} takes {', '.join(known)}"
         owners = [key for key, other in BUILT_IN.items() if name in [one.name for one in options_of(other)]]
@@ -110,7 +110,11 @@ def identity(kind: type[Ensemble], code: str | None) -> dict[str, str]:
 def columns_of(ensemble: Ensemble) -> dict[str, Any]:
     """Its fields as numbers and text. Anything else, such as an array or an input file, goes by its hash."""
     columns = ensemble._columns()
-    for name, value in () if type(ensemble) in BUILT_IN.values() else list(columns.items()):
+    if type(ensemble) in BUILT_IN.values():
+        return columns
+    from .._fingerprint import fingerprint, writes_files
+
+    for name, value in list(columns.items()):
         if isinstance(value, str | PurePath):
             text = columns[name] = str(value)
             if not os.path.isfile(value) or writes_files(type(ensemble)):

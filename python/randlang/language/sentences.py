@@ -102,6 +102,8 @@ def is_one_sentence(value: Any, *, words_too: bool) -> bool:
     if isinstance(value, Corpus) or (getattr(value, "ndim", 1) != 1 or not hasattr(value, "__getitem__")):
         return False
     first = next(iter(value), ...)
+    if type(first) is list:  # The usual batch is spared the slow tests below.
+        return False
     if first is ...:
         return words_too
     if isinstance(first, str):
@@ -117,9 +119,10 @@ def read_sentences(
         return _core.Sentences.from_corpus(sentences._core, given_trees)
     if given_trees:
         raise ValueError("given_trees needs a corpus with derivations")
-    if not isinstance(sentences, Iterable) or getattr(sentences, "ndim", 1) not in (1, 2):
+    dimensions = getattr(sentences, "ndim", 1)
+    if not isinstance(sentences, (list, Iterable)) or dimensions not in (1, 2):
         raise ValueError(_NOT_SENTENCES)
-    if getattr(sentences, "ndim", 1) == 2 and not hasattr(sentences, "filled"):  # a masked array lists None
+    if dimensions == 2 and not hasattr(sentences, "filled"):  # a masked array lists None
         sentences = np.asarray(sentences)
         if sentences.dtype.kind in "iu" and sentences.dtype != np.uint64:
             dtype = sentences.dtype if sentences.dtype in (np.uint16, np.int32) else np.dtype(np.int64)

@@ -14,7 +14,7 @@ _NO_CHART = "the dense chart would take too much memory"
 
 def warn_of_unproven(values: Reals, things: str, precision: str, call: str) -> Reals:
     """`call` names the one that gives the bounds."""
-    if count := np.isnan(values).sum():
+    if count := np.count_nonzero(np.isnan(values)):
         warnings.warn(
             f"{count} of {values.size} {things} get NaN: their bounds are more than {precision} apart, and "
             f"{_NO_CHART}; {call} gives the bounds",

@@ -1,7 +1,7 @@
 """Which formula predicts which quantity of the lognormal ensemble. There is no other such table."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -17,6 +17,9 @@ METHODS = ("quenched", "frozen_limit", "semi_annealed", "paper")
 
 Formulas = dict[str, dict[str, Callable[[], Any]]]
 
+# The panels of a plot ask for the same rows, each through tables of its own.
+_row_average = lru_cache(maxsize=4096)(rows.row_average)
+
 
 class UsedLayer:
     """The hidden rules or the word rules, after n uses. Each theory is solved once."""
@@ -27,7 +30,7 @@ class UsedLayer:
 
     @cached_property
     def average(self) -> _core.RowAverage:
-        return rows.row_average(**self.keywords)
+        return _row_average(**self.keywords)
 
     @cached_property
     def solved(self) -> _core.SemiAnnealedSpectrum:
