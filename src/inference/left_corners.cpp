@@ -27,11 +27,11 @@ std::vector<Descent::Step> dense_steps(const Model& model, std::size_t layer,
   return steps;
 }
 
-// Any number of steps, 0 included, as single steps. The steps from a symbol weigh under 1/2 in all, so
-// every entry keeps its relative precision.
+// Any number of steps, 0 included, as single steps. The steps from a symbol, or those to it, weigh less than
+// 1 in all by at least 2 p_emit − 1, so every entry keeps its relative precision.
 std::vector<Descent::Step> repeated(std::size_t N, std::span<const Descent::Step> steps) {
   std::vector<Wide> paths(N * N);
-  for (const auto& step : steps) paths[step.parent * N + step.child] = step.weight;
+  for (const auto& step : steps) paths[step.parent * N + step.child] += step.weight;
   const Generations<Wide> generations(std::move(paths), N, 0);
   std::vector<Descent::Step> all;
   for (Symbol b = 0; b < N; ++b) {
@@ -123,7 +123,7 @@ std::vector<Descent> limited_maps(const Model& model, const Bernoulli& law) {
   require_whole_rows(model, law, down);
   std::vector<Descent> maps;
   for (const auto* steps : {&left, &up, &std::as_const(down)}) {
-    maps.emplace_back(model.symbols, *steps, true);
+    maps.emplace_back(model.symbols, repeated(model.symbols, *steps), false);
     maps.emplace_back(model.symbols, *steps, false);
   }
   return maps;
