@@ -178,3 +178,10 @@ def test_the_observable_grows_with_the_temperature(tmp_path):
     assert (frame["ambiguity_error"] > 0).all()
     result = rl.simulate(N=4, x=0.3, T=50, y=0.05, length=12, tokens=2000, grammars=3, what="ambiguity")
     assert result.quantities["ambiguity"]["measured"] == pytest.approx(hot)
+
+
+def test_a_hierarchy_whose_rules_share_no_body_has_exactly_no_ambiguity():
+    ensemble = rl.ensembles.RandomHierarchy(8, 2, 2, 3)
+    found = entropy(ensemble.draw(1), tokens=500)
+    assert (found.ambiguity, found.ambiguity_error, found.error) == (0, 0, 0)
+    assert found.value == pytest.approx(np.log(8 * 2**7) / 9)

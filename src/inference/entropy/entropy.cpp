@@ -7,9 +7,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "inference/entropy/regression.hpp"
 #include "inference/entropy/subtrees.hpp"
+#include "randlang/language/rule_language.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/progress.hpp"
 
@@ -163,10 +165,27 @@ Estimate per_token(const Column& values, const Parts& parts, double tokens_in_gr
           std::sqrt(fit.variance(fit.weights(means, 1))) / tokens_in_group};
 }
 
+// Whether the words give the derivation level by level: the tree is fixed, and no two rules share a body.
+bool has_one_parse(const LayeredGrammar& grammar) {
+  return grammar.fixed() && std::ranges::all_of(grammar.layers(), [](const RuleLayer& layer) {
+           std::set<std::vector<Symbol>> bodies;
+           for (std::uint32_t rule = 0; rule < layer.rules(); ++rule) {
+             const auto body = layer.body(rule);
+             if (!bodies.emplace(body.begin(), body.end()).second) return false;
+           }
+           return true;
+         });
+}
+
 }  // namespace
 
 Entropy entropy(const Source& source, double tokens, std::uint64_t seed, int threads) {
   require(tokens >= 1 && tokens <= 1e12, "tokens must be from 1 to 1e12, not ", tokens);
+  const auto* list = dynamic_cast<const RuleLanguage*>(&source);
+  if (list && list->layered() && has_one_parse(*list->layered())) {
+    const Estimate exact{list->layered()->derivation_entropy() / (source.mean_length() + 1), 0};
+    return {exact, {0, 0}, exact};
+  }
   require_memory(100 * tokens, message("parsing ", tokens, " tokens"));
   const std::unique_ptr<Derivations> derivations = Derivations::of(source, threads);
   const SentenceScorer scorer = derivations->sentence_scorer();
