@@ -265,3 +265,12 @@ def test_limits_are_axes_of_a_sweep_beside_its_plain_points(tmp_path):
 def test_an_empty_or_misplaced_range_is_refused(options, cause):
     with pytest.raises(ValueError, match=cause):
         Lognormal(N=4, x=0.1, **options)
+
+
+def test_the_command_fits_under_limits(cli, tmp_path):
+    (tmp_path / "s.txt").write_text("0 1\n1 2 0\n2 2 1 0\n")
+    limits = "--mean-length", 3, "--min-length", 2, "--max-length", 4
+    cli("fit", tmp_path / "s.txt", "-N", 2, "-T", 3, *limits, "--iterations", 2, "-o", tmp_path / "g.rlg")
+    assert rl.Language.read(tmp_path / "g.rlg").trees == rl.Bernoulli(
+        mean_length=3, min_length=2, max_length=4
+    )

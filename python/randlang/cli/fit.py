@@ -18,7 +18,6 @@ from .._tables import to_json
 from ..corpus_files import Line, sentences_of
 from ..grammar import BINARY_SUFFIX
 from ..language import Language
-from ..trees import Balanced
 from . import options, sentences
 
 
@@ -49,15 +48,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "-T", type=options.count, help="the words are numbers below T (default: they are names)"
     )
-    group.add_argument("--depth", type=options.count, metavar="D", help="balanced trees (default: Bernoulli)")
+    options.add_tree_laws(parser.add_argument_group("its trees (default: Bernoulli, of FILE's mean length)"))
     options.add_seed(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     if (args.grammar is None) == (args.N is None):
         raise ValueError("give either a GRAMMAR to start from, or -N, the number of hidden symbols")
-    if args.grammar is not None and (args.T, args.depth) != (None, None):
-        raise ValueError("-T and --depth go with -N; a GRAMMAR brings its own words and trees")
+    if args.grammar is not None and (args.T, options.tree_law(args)) != (None, None):
+        raise ValueError("-T and the options for trees go with -N; a GRAMMAR brings its own words and trees")
     if args.grammar is None and args.start is not None:
         raise ValueError("--start goes with a GRAMMAR")
     if args.grammar is not None and args.restarts != 1:
@@ -113,7 +112,7 @@ def _from_grammar(
 
 def _from_scratch(args: argparse.Namespace, settings: dict[str, Any]) -> inference.Fit[Language]:
     lines = (line.words for line in _lines(args, None) if line.words)
-    trees = None if args.depth is None else Balanced(args.depth)
+    trees = options.tree_law(args)
     settings = settings | {"restarts": args.restarts, "held_out": _held_out(args, None)}
     return inference.fit(lines, N=args.N, T=args.T, trees=trees, seed=args.seed, **settings)
 

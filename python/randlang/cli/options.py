@@ -8,9 +8,11 @@ from typing import Any
 from ..ensembles import Lognormal
 from ..ensembles.fields import Option, options_of
 from ..language import Language
+from ..trees import TreeLaw
 
 _FIELDS = options_of(Lognormal)
 LOGNORMAL = tuple(field.name for field in _FIELDS)
+_TREE_LAWS = _FIELDS[LOGNORMAL.index("trees") + 1 : LOGNORMAL.index("root")]
 
 
 def count(text: str) -> int:
@@ -44,6 +46,17 @@ def add_ensemble(parser: argparse.ArgumentParser) -> None:
 
 def add_trees(parser: argparse.ArgumentParser) -> None:
     add_fields(parser.add_argument_group("trees"), _FIELDS[LOGNORMAL.index("trees") :])
+
+
+def add_tree_laws(group: Any) -> None:
+    """The options of `add_trees` that choose the shapes."""
+    add_fields(group, _TREE_LAWS)
+
+
+def tree_law(args: argparse.Namespace) -> TreeLaw | None:
+    """The law of the options of `add_tree_laws`, if any was typed."""
+    typed = {field.name: value for field in _TREE_LAWS if (value := getattr(args, field.name)) is not None}
+    return Lognormal(2, x=1, **typed).trees if typed else None
 
 
 def add_seed(parser: argparse.ArgumentParser) -> None:
