@@ -1,7 +1,7 @@
 """Tokens, next-token laws, windows and parses from the index, against dense sums in double or better."""
 
 import json
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +12,8 @@ import randlang as rl
 from randlang import _core
 
 TREES = rl.Bernoulli(mean_length=5), rl.Balanced(3)
+BRANCHING = rl.Bernoulli(mean_length=3, min_length=2)
+every_law = pytest.mark.parametrize("trees", [*TREES, BRANCHING], ids=["bernoulli", "balanced", "branching"])
 
 
 def by_bounds(language):
@@ -75,11 +77,15 @@ class Dense:
             return total / (size + 1 if window else 1)
         if not words:
             total = float(window)
-        elif window and not ends:
-            total = self.nodes @ self.part(words, True, True)
         else:
-            total = self.root @ self.part(words, window, not ends)
+            heads = self.nodes if window and not ends else self.root
+            total = heads @ self.part(words, window, not ends)
+            total = self.given_branching(total, words) if self.trees.min_length == 2 else total
         return total / (self.trees.mean_length + 1 if window else 1)
+
+    def given_branching(self, total, words):
+        alone = self.root @ self.O[:, words[0]] if len(words) == 1 else 0
+        return (total - alone) / (1 - self.trees.p_emit)
 
     def logs(self, tokens, window=False):
         tokens = list(tokens)
@@ -95,7 +101,7 @@ def stream_of(language, **request):
     return np.insert(corpus.tokens.astype(np.int32), corpus.offsets[1:], language.vocabulary_size)
 
 
-@pytest.mark.parametrize("trees", TREES, ids=["bernoulli", "balanced"])
+@every_law
 @pytest.mark.parametrize(
     ("N", "x", "T"),
     [(2, 1e-3, 30), (5, 0.03, 0), (5, 1, 9), (16, 0.003, 200), (16, 0.1, 200), (48, 0.02, 500)],
@@ -126,7 +132,7 @@ def test_dense_sums_lie_between_the_bounds(trees, N, x, T):
         assert x > 0.03 or np.isfinite(value[:owned]).all()
 
 
-@pytest.mark.parametrize("trees", TREES, ids=["bernoulli", "balanced"])
+@every_law
 def test_laws_from_the_index_are_close_in_total_variation(trees):
     language = rl.Language(rl.Grammar.random(24, x=0.03, T=300, y=0.06), trees=trees)
     sentences = [s[:9] for s in language.sample(6)] + [[*language.sample(1)[0][:8], 0, 0]] * (
@@ -171,6 +177,15 @@ def test_context_keeps_the_first_tokens_of_each_sentence():
     assert np.all((lower < wanted) & (wanted < upper) & (upper - lower < 3e-4))
 
 
+def test_the_chart_and_the_index_agree_under_a_branching_root():
+    language = rl.Language(rl.Grammar.random(128, x=0.02, T=1000, y=0.04), trees=BRANCHING, root="uniform")
+    read = language._read([one[:6] for one in language.sample(4)])
+    lower, upper = by_bounds(language)._token_scores(read, 3, "cpu", 1, False)[1:]
+    logs = language._scorer.token_log_probs(read, 3, 1)
+    logs = np.concatenate([logs[start:][:3] for start in read.offsets[:-1] + np.arange(4)])
+    assert np.all((lower - 1e-5 <= logs) & (logs <= upper + 1e-5) & (upper - lower < 0.01))
+
+
 def test_the_chart_takes_what_the_index_leaves_open():
     language = rl.Language(rl.Grammar.random(112, x=0.01, T=1000, y=0.02), trees=rl.Balanced(3))
     sentences = [*language.sample(3), np.arange(8)]
@@ -200,7 +215,7 @@ def large():
     return rl.Language(rl.Grammar.random(1100, x=0.008, T=20_000, y=0.02, seed=1), trees=TREES[0])
 
 
-@pytest.mark.parametrize("trees", TREES, ids=["bernoulli", "balanced"])
+@every_law
 def test_the_calls_agree_on_a_large_grammar(large, trees):
     language = large if trees is TREES[0] else rl.Language(large.grammar, trees=trees)
     corpus = language.sample(20, derivations=True)
@@ -265,7 +280,58 @@ def test_an_open_window_widens_the_error_of_the_floor(large):
     assert floor.error == pytest.approx(narrow.error + np.mean(upper - lower) / 16)
 
 
-def test_limits_on_length_are_refused_without_the_chart(large):
-    capped = rl.Language(large.grammar, trees=rl.Bernoulli(max_length=9))
-    with pytest.raises(ValueError, match="without min_length or max_length"):
-        capped.token_log_probs([[1, 2]])
+@pytest.mark.parametrize("limits", [{"max_length": 9}, {"min_length": 3}])
+def test_other_limits_on_length_are_refused_without_the_chart(large, limits):
+    limited = rl.Language(large.grammar, trees=rl.Bernoulli(**limits))
+    with pytest.raises(ValueError, match="no max_length and a min_length of at most 2"):
+        limited.token_log_probs([[1, 2]])
+
+
+@pytest.mark.parametrize("root", [0, "uniform"])
+def test_windows_under_a_branching_root_match_the_chart(root):
+    language = rl.Language(rl.Grammar.random(12, x=0.03, T=60, y=0.06), trees=BRANCHING, root=root)
+    stream = stream_of(language, sentences=30)
+    ends = np.flatnonzero(stream == 60)[:6]
+    windows = stream[np.concatenate([ends - 2, ends - 1, ends])[:, None] + np.arange(6)]
+    exact = rl.inference.window_log_probs(language, windows)
+    np.testing.assert_allclose(rl.inference.window_log_probs(by_bounds(language), windows), exact, atol=1e-3)
+
+
+def test_surprisals_of_a_large_grammar_come_with_their_errors(cli, large, tmp_path):
+    words = next(one for one in large.sample(20) if len(one) > 3)
+    table, (lower, upper) = large.surprisals(words), large.token_log_prob_bounds([words])
+    assert large.token_precision == 0.01 and np.all((table["error"] > 0) & (table["error"] <= 0.01))
+    assert np.all(np.maximum(-lower - table["surprisal"], table["surprisal"] + upper) <= table["error"])
+    large.write(tmp_path / "g.rlg")
+    (tmp_path / "s.txt").write_text(" ".join(map(str, words)))
+    rows = cli("score", tmp_path / "g.rlg", tmp_path / "s.txt", "--surprisal").out.splitlines()
+    assert rows[0].endswith("word_class\terror")
+    np.testing.assert_allclose([float(row.split("\t")[-1]) for row in rows[1:]], table["error"], rtol=0.01)
+
+
+def test_tokens_that_are_loosely_proven_say_so():
+    language = rl.Language(rl.Grammar.random(2001, x=0.002, T=9000, y=0.005), trees=rl.Balanced(1))
+    words = language.sample(1)[0]
+    assert language.token_precision == 0.5
+    for call in (
+        language.token_log_probs,
+        language.next_token,
+        partial(rl.inference.window_log_probs, language),
+    ):
+        with pytest.warns(UserWarning, match="proven only to 0.5") as caught:
+            call([words])
+        assert caught[0].filename == __file__
+
+
+def test_the_datasets_of_a_large_grammar_hold_its_truth(large):
+    datasets = pytest.importorskip("randlang.torch", exc_type=ImportError)
+    batch = datasets.SentenceDataset(large, batch_size=6, context=5, log_probs=True, top=3).batch(0)
+    kept, corpus = (batch["targets"] != datasets.IGNORE).numpy(), large.sample(6)
+    np.testing.assert_allclose(batch["log_probs"][kept], large.token_log_probs(corpus, context=5), rtol=1e-6)
+    likeliest = np.concatenate([rows[:5].max(1) for rows in large.next_token([one[:4] for one in corpus])])
+    np.testing.assert_allclose(batch["top_probabilities"][..., 0][kept], likeliest, rtol=1e-6)
+
+    batch = datasets.PackedDataset(large, batch_size=3, context=8, log_probs=True).batch(0)
+    windows = np.column_stack([batch["inputs"][:, 0], batch["targets"]])
+    truth = rl.inference.window_log_probs(large, windows)[:, 1:]
+    np.testing.assert_allclose(batch["log_probs"], truth, rtol=1e-6, equal_nan=False)

@@ -7,7 +7,6 @@ import sys
 from .._tables import inert, printable, to_json
 from . import sentences
 
-_COLUMNS = ("line", "position", "word", "surprisal", "bits", "word_class")
 _END = "</s>"
 
 
@@ -21,18 +20,21 @@ def print_surprisals(args: argparse.Namespace) -> None:
             found = given.language.surprisals(
                 words, device=args.device, threads=args.threads, progress=given.progress
             )
+        columns = ("line", *list(found)[1:])
         if not (index or args.json):
-            table.writerow(_COLUMNS)
+            table.writerow(columns)
         for line in batch:
             given.unknown(line)
-        for sentence, position, word, nats, bits, name in zip(*found.values(), strict=True):
+        for sentence, position, word, nats, bits, name, *error in zip(*found.values(), strict=True):
             place = batch[sentence].number, position
             in_classes += name is not None
             if args.json:
-                print(to_json(dict(zip(_COLUMNS, (*place, word, nats, bits, name), strict=True))))
+                print(to_json(dict(zip(columns, (*place, word, nats, bits, name, *error), strict=True))))
             else:
                 shown = _END if word is None else inert(printable(word))
-                table.writerow((*place, shown, f"{nats:.7g}", f"{bits:.7g}", name))
+                table.writerow(
+                    (*place, shown, f"{nats:.7g}", f"{bits:.7g}", name, *(f"{one:.3g}" for one in error))
+                )
     if in_classes:
         sys.stdout.flush()
         print(f"{sentences.IN_CLASSES}: {in_classes}", file=sys.stderr)

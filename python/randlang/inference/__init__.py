@@ -15,7 +15,7 @@ from ..language import Language, require_language
 from ..language.inference import as_batch, shaped_like, warn_of_lone_words
 from ..language.results import Counts, Fit, LossCurve, Parses, Posterior, TopTokens
 from ..language.sentences import listed, numerals, read_sentences
-from ..language.unproven import warn_of_unproven
+from ..language.unproven import warn_of_unproven_tokens
 from ..trees import TreeLaw
 from .entropies import Entropy, entropy
 from .windows import loss_floor, window_log_prob_bounds, window_log_probs
@@ -154,7 +154,7 @@ def kl_divergence(
     require_language(language)
     read = language._read(as_batch(sentences))
     truth = language._next_rows(read, True, None, device, threads, progress)[1]
-    warn_of_unproven(truth[:, 0], "next-token laws", "their precision", "token_log_prob_bounds")
+    warn_of_unproven_tokens(truth[:, 0], "next-token laws", language.token_precision, "token_log_prob_bounds")
     expected = shaped_like(sentences, read, truth)
     logits = detached(logits)
     if isinstance(expected, list):

@@ -13,7 +13,7 @@ from .._files import StrPath
 from .._progress import ProgressOption, metered, progress_line
 from ..language import Language, require_language
 from ..language.results import Reals
-from ..language.unproven import as_bounds, warn_of_unproven
+from ..language.unproven import as_bounds, warn_of_unproven_tokens
 from .token_files import read_stream
 
 DEFAULT_WINDOWS = 1000
@@ -29,10 +29,12 @@ def window_log_probs(
     """log P(token | the tokens before it in its row), for rows cut at random from a stream of sentences.
 
     Token `language.vocabulary_size` ends a sentence, as in a .bin file. The result is shaped like `windows`.
-    On a large grammar, a token that is not proven to its precision gets NaN, with a warning.
+    On a large grammar, a value is proven only to 1e-3 or `language.token_precision`, which may be 0.5 nats,
+    or else is NaN with a warning: see `window_log_prob_bounds`.
     """
     logs = _scores(language, windows, threads, progress)[0]
-    return warn_of_unproven(logs, "tokens", "their precision", "window_log_prob_bounds")
+    warn_of_unproven_tokens(logs, "tokens", language.token_precision, "window_log_prob_bounds")
+    return logs
 
 
 def window_log_prob_bounds(

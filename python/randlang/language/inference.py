@@ -17,7 +17,7 @@ from .held_out import HeldOut
 from .results import Counts, Fit, Parses, Posterior, Reals, TopTokens
 from .sentences import LookUp, by_name, is_one_sentence, listed, numerals, read_sentences, some_of, spellings
 from .surprisals import surprisal_table
-from .unproven import as_bounds, warn_of_unproven, warn_of_unproven_parses
+from .unproven import as_bounds, most_off, warn_of_unproven, warn_of_unproven_parses, warn_of_unproven_tokens
 from .word_classes import CLASS_WARNING, stand_in
 
 _NO_LIMIT = 2**63 - 1
@@ -59,6 +59,14 @@ class Inference(LanguageBase):
         call = self._sentence_scorer.log_prob_bounds
         return metered("scoring", progress, call, self._read(sentences), thread_count(threads))
 
+    @property
+    def token_precision(self) -> float:
+        """Token k of a sentence is proven to within k × 1e-4 nats, or within this if it is more.
+
+        It is 1e-4 but on a grammar too large for the dense chart: 0.01 up to N = 2000, and 0.5 beyond.
+        """
+        return self._sentence_scorer.token_precision
+
     def next_token(
         self,
         sentences: Any,
@@ -75,13 +83,15 @@ class Inference(LanguageBase):
         One sentence gives (length + 1, T + 1); a 2-D array gives (sentences, length + 1, T + 1); a corpus or
         a list of sentences gives a list. Rows after an impossible prefix are 0. `log` asks for logarithms.
         Kept on the device, that list is one table, with the sentences' rows end to end.
-        `top` keeps that many entries of each row, as `TopTokens`. A large grammar's rows are proven in total
-        variation, or else NaN with a warning.
+        `top` keeps that many entries of each row, as `TopTokens`. A large grammar's rows are proven only to
+        `token_precision` in total variation, which may be 0.5, or else NaN with a warning.
         """
         read = self._read(as_batch(sentences))
         if not keep_on_device:
             tokens, values = self._next_rows(read, bool(log), top, device, threads, progress)
-            warn_of_unproven(values[:, 0], "next-token laws", "their precision", "token_log_prob_bounds")
+            warn_of_unproven_tokens(
+                values[:, 0], "next-token laws", self.token_precision, "token_log_prob_bounds"
+            )
             shaped = shaped_like(sentences, read, values)
             return shaped if top is None else TopTokens(shaped_like(sentences, read, tokens), shaped)
         if top is not None:
@@ -105,12 +115,12 @@ class Inference(LanguageBase):
     ) -> Any:
         """log P(token | the words before it), flat: each sentence has its words and then its end.
 
-        With `context`, each has at most that many tokens. On a large grammar, a token that is not proven to
-        its precision gets NaN, with a warning.
+        With `context`, each has at most that many tokens. On a large grammar, a value is proven only to
+        `token_precision`, which may be 0.5 nats, or else is NaN with a warning: see `token_log_prob_bounds`.
         """
         card = self._scorer_for(False, device, True) if keep_on_device else None
         logs = self._token_scores(self._read(sentences), context, device, threads, progress)[0]
-        warn_of_unproven(logs, "tokens", "their precision", "token_log_prob_bounds")
+        warn_of_unproven_tokens(logs, "tokens", self.token_precision, "token_log_prob_bounds")
         return DeviceArray(card.to_device(logs), logs.shape) if card else logs
 
     def token_log_prob_bounds(
@@ -136,13 +146,17 @@ class Inference(LanguageBase):
 
         They are sentence, position, word, surprisal (nats), bits and word_class. Where that is not None, the
         surprisal is that of the class. The first impossible word has inf, and those after it NaN.
-        So has a word that a large grammar allows no proof for, with a warning.
+        So has a word that a large grammar allows no proof for, with a warning. Where `token_precision` is
+        above 1e-4, a last column, error, has the most by which each surprisal can be off, in nats.
         """
         batch = self._listed(as_batch(sentences))
         read = self._read(batch, quiet=True)
-        logs = self._token_scores(read, None, device, threads, progress)[0]
+        logs, lower, upper = self._token_scores(read, None, device, threads, progress)
         warn_of_unproven(logs, "tokens", "their precision", "token_log_prob_bounds")
-        return surprisal_table(self._spelled(batch), logs, self.word_class)
+        table = surprisal_table(self._spelled(batch), logs, self.word_class)
+        if self.token_precision > _core.PRECISION:
+            table["error"] = most_off(logs, *as_bounds(lower, upper))
+        return table
 
     def word_class(self, word: str) -> str | None:
         """The class that stands for a word that a grammar for parsing lacks; otherwise None."""

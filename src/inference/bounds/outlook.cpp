@@ -83,18 +83,28 @@ Generation all_generations(Generation now, const Marginals& marginals, double q)
 
 }  // namespace
 
+bool Outlook::serves(const TreeLaw& trees) {
+  const auto* law = std::get_if<Bernoulli>(&trees);
+  return law ? law->min_length <= 2 && law->max_length == Bernoulli::kNoLimit
+             : std::holds_alternative<Balanced>(trees);
+}
+
 Outlook::Outlook(const SharedIndex& shared, const Language& language, int threads)
     : index(shared.index(threads)), marginals(shared.marginals(threads)) {
   const Reals law = language.root_probabilities();
   root = Vector::of(law, law, 0, 0);
-  if (const auto* balanced = std::get_if<Balanced>(&language.trees())) {
-    depth = static_cast<int>(balanced->depth);
+  if (!plain_bernoulli(language.trees())) {
     Generation sums(law.size());
     sums.add_children(Generation(Reals(law.size(), 1)), marginals, marginals.lefts, 1);
     left_sums = std::move(sums.high);
+  }
+  if (const auto* balanced = std::get_if<Balanced>(&language.trees())) {
+    depth = static_cast<int>(balanced->depth);
     return;
   }
-  branching = 1 - std::get<Bernoulli>(language.trees()).p_emit;
+  const auto& trees = std::get<Bernoulli>(language.trees());
+  branching = 1 - trees.p_emit;
+  root_branches = trees.min_length > 1;
   if (branching > 0) down_left.emplace(marginals, marginals.lefts, branching, Closure::Way::down, threads);
 }
 

@@ -5,9 +5,11 @@
 
 namespace randlang::inference::bounds {
 
-/// What prefixes need to know about the words that are yet to come, for Bernoulli trees without limits on
-/// their length, or for balanced ones.
+/// What prefixes need to know about the words that are yet to come, for the trees that it `serves`.
 struct Outlook {
+  /// Balanced trees, and Bernoulli trees with no limit on their length but that the root must branch.
+  static bool serves(const TreeLaw& trees);
+
   Outlook(const SharedIndex& shared, const Language& language, int threads);
 
   Hop left_hop() const { return {marginals, marginals.lefts, left_sums}; }
@@ -17,9 +19,10 @@ struct Outlook {
   /// A node's probability of branching, and 0 for balanced trees. Trees that never branch have depth 0.
   double branching = 0;
   int depth = 0;
+  bool root_branches = false;  ///< whether Bernoulli trees of one word are ruled out
   Vector root;
   std::optional<Closure> down_left;  ///< for Bernoulli trees
-  std::vector<double> left_sums;     ///< for balanced trees: at least the column sums of the left marginal
+  std::vector<double> left_sums;     ///< unless the trees are plain Bernoulli: bounds on the left column sums
 };
 
 /// What a window needs to know about the words before it.

@@ -94,7 +94,8 @@ std::vector<Interval> PrefixSearch::tighten(Passage passage, const Goal& goal, S
 double PrefixSearch::plain_bound(const Passage& passage, std::size_t tokens) const {
   if (outlook_.depth > kDeepestPlainTree) return -kInfinity;
   const auto words = passage.words.first(std::min(tokens, passage.words.size()));
-  std::vector<Symbol> sentence(outlook_.branching > 0 ? words.size() : std::size_t{1} << outlook_.depth);
+  const std::size_t shortest = outlook_.root_branches ? 2 : std::size_t{1} << outlook_.depth;
+  std::vector<Symbol> sentence(std::max(words.size(), shortest));
   std::ranges::copy(words, tokens > words.size() ? sentence.end() - std::ssize(words) : sentence.begin());
   std::vector<Node> tree;
   return sentences_.plain_bound(sentence, tree) -

@@ -2,6 +2,8 @@
 // inside weights C, the closures L and R over left and right children, and a window's expected nodes,
 //   due_j   = (Σ_i due_i M C[i, j]  +  nodes M ended_j) L,      ended_j = R Σ_i M ended_i C[i, j].
 // On balanced trees each height has its own vectors, and one step down or up takes the place of a closure.
+// If the root must branch, the sentences of one word are taken out of the first word's weight, and out of
+// that of ending after it. They have no part in anything longer.
 
 #include "inference/bounds/walk.hpp"
 
@@ -21,6 +23,44 @@ constexpr double kBeamWordBits = 6;
 constexpr double kCellBits = 1;
 
 double log2_of(double value, std::int64_t power) { return std::log2(value) + static_cast<double>(power); }
+
+// The nodes of `all` that are not the root.
+Vector without_root(const Vector& all, const Vector& root) {
+  if (all.empty()) return {};
+  const double unit = power_of_two(root.power - all.power);
+  std::vector<double> lows(all.values.size()), highs(lows.size());
+  for (std::size_t i = 0; i < lows.size(); ++i) {
+    lows[i] = std::max(all.values[i].low - unit * root.values[i].high, 0.0);
+    highs[i] = std::max(all.values[i].high - unit * root.values[i].low, 0.0);
+  }
+  Vector rest = Vector::of(lows, highs, 0, all.power);
+  rest.limit_sum({0, all.sum, all.power});
+  return rest;
+}
+
+// The nodes that begin a sentence below its root. Taking the root out of them all would magnify their error.
+Vector first_below_root(const Outlook& outlook, VectorSum& sum, double log_threshold) {
+  const double q = outlook.branching;
+  sum.open(log_threshold);
+  sum.add_hop(outlook.root, outlook.left_hop());
+  const Vector all = sum.close(outlook.down_left.value());
+  if (all.empty()) return {};
+  std::vector<double> lows, highs;
+  for (const Vector::Value value : all.values) {
+    lows.push_back(q * value.low);
+    highs.push_back(q * value.high);
+  }
+  Vector first = Vector::of(lows, highs, 0, all.power);
+  first.limit_sum({0, q * outlook.down_left.value().row_sum * (1 + 1e-9), 0});
+  return first;
+}
+
+Weight without(Weight all, Weight part) {
+  constexpr double kRounding = 0x1p-50;
+  const auto shift = static_cast<int>(part.power - all.power);
+  return {std::max((all.low - std::ldexp(part.high, shift)) * (1 - kRounding), 0.0),
+          std::max((all.high - std::ldexp(part.low, shift)) * (1 + kRounding), 0.0), all.power};
+}
 
 }  // namespace
 
@@ -60,8 +100,14 @@ void Walk::run(const Passage& passage, const Cells::Mode& mode, std::span<double
     const double rarity = rarities[j];
     log_threshold_ = scales_[j] + rarity - mode.bits;
     const Weight ending = j == 0 ? begin() : q > 0 ? on_any_trees(j, leaf) : on_balanced_trees(j, leaf);
+    const bool below_root = j == 0 && outlook_.root_branches;
+    Vector first;
+    if (below_root) {
+      first = passage.background ? without_root(due_[0], outlook_.root)
+                                 : first_below_root(outlook_, sum_, log_threshold_);
+    }
     if (sum_.overflowed() || cells_.exhausted(q > 0 ? spans_.size() : subtrees_.size(), n)) return;
-    const Vector& due = due_[place(0, j)];
+    const Vector& due = below_root ? first : due_[place(0, j)];
     if (j == 0 && !due.empty()) scales_[0] = log2_of(due.sum, due.power);
     const Interval end = j == 0 ? kImpossible : log_of(ending, j, j - 1);
     if (forecaster) forecaster({j, due, log_of({1, 1, due.power}, j + 1, j).low, end});
@@ -117,8 +163,10 @@ Weight Walk::on_any_trees(std::uint32_t end, const Cell& leaf) {
   if (background) sum_.add_rights(background->nodes[0], ended_[end], background->rights[0]);
   due_[end] = sum_.close(outlook_.down_left.value());
   due_[end].limit_sum(most_due_);
-  return background ? outlook_.root.dot(ended_[end])
-                    : outlook_.root.dot(spans_.from(0), cells_.entries(spans_.from(0)));
+  const Vector& root = outlook_.root;
+  if (end == 1 && outlook_.root_branches)
+    return background ? without(root.dot(ended_[1]), root.dot(leaf, cells_.entries(leaf))) : Weight();
+  return background ? root.dot(ended_[end]) : root.dot(spans_.from(0), cells_.entries(spans_.from(0)));
 }
 
 // A sentence has only the subtrees that start at multiples of their width, and a window has them everywhere.
@@ -190,12 +238,14 @@ Threshold Walk::threshold(std::uint32_t start) const {
 }
 
 // Puts back the factors of this many leaves and joins, and a window's chance to open at any one token.
+// A root that must branch has no factor.
 Interval Walk::log_of(Weight weight, std::size_t leaves, std::size_t joins) const {
   if (weight.high == 0) return kImpossible;
   const double q = outlook_.branching;
   double unit = static_cast<double>(weight.power) * std::numbers::ln2;
-  const double tree = q > 0 ? leaves * std::log1p(-q) + joins * std::log(q) : 0;
-  const double rounding = 1e-12 + 0x1p-48 * (std::abs(unit) - tree);
+  const double chosen = static_cast<double>(joins) - outlook_.root_branches;
+  const double tree = q > 0 ? leaves * std::log1p(-q) + chosen * std::log(q) : 0;
+  const double rounding = 1e-12 + 0x1p-48 * (std::abs(unit) + std::abs(tree));
   unit += tree - (passage_.background ? std::log(passage_.background->tokens) : 0);
   return {std::log(weight.low) + unit - rounding, std::log(weight.high) + unit + rounding};
 }

@@ -80,9 +80,16 @@ const Chart& SentenceScorer::Ways::made(const Lazy<Chart>& chart) const {
     if (const std::string why = heat(); !why.empty()) {
       refuse(error.what(), "; and the grammar is too hot for bounds, since ", why);
     }
-    refuse(error.what(),
-           "; without the chart there are only sentence probabilities and best parses, and next-token "
-           "probabilities for Balanced trees, or for Bernoulli trees without min_length or max_length");
+    if (bounds::Outlook::serves(language().trees())) {
+      refuse(error.what(),
+             "; without the chart there are only the probabilities of sentences, tokens and windows, best "
+             "parses and the entropy");
+    }
+    refuse(
+        error.what(),
+        "; without the chart, these trees have only sentence probabilities, best parses and the entropy. "
+        "For tokens, windows and the loss floor, use balanced trees, or Bernoulli trees with no max_length "
+        "and a min_length of at most 2; there a context caps the cost of a long sentence");
   }
 }
 
@@ -135,10 +142,10 @@ bool SentenceScorer::Ways::prefers_bounds(int threads) const {
 }
 
 bool SentenceScorer::Ways::walks(Route route, int threads) const {
-  const bool can = has_index() && (plain_bernoulli(language().trees()) ||
-                                   std::holds_alternative<Balanced>(language().trees()));
+  const bool can = has_index() && bounds::Outlook::serves(language().trees());
   require(can || route != Route::bounds,
-          "bounds on prefixes need the local measure, and Balanced trees or Bernoulli trees without limits");
+          "bounds on prefixes need the local measure, and balanced trees or Bernoulli trees with no "
+          "max_length and a min_length of at most 2");
   return can && (route == Route::bounds || prefers_bounds(threads));
 }
 
@@ -152,7 +159,8 @@ const bounds::Index& SentenceScorer::Ways::index(int threads) const {
 
 const bounds::Outlook& SentenceScorer::Ways::outlook(int threads) const {
   return outlook_.get([&] {
-    if (plain_bernoulli(language().trees())) bounds::Closure::require_room(language().symbols());
+    if (std::holds_alternative<Bernoulli>(language().trees()))
+      bounds::Closure::require_room(language().symbols());
     index(threads);
     return bounds::Outlook(*shared_, language(), threads);
   });
