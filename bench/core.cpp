@@ -1,17 +1,22 @@
-// Times one job through C++ alone, on one thread, and prints seconds. interfaces.py runs it.
+// Times one job through C++ alone, on one thread, and prints processor seconds. interfaces.py runs it.
 //   bench_core JOB N x T length count      (T = 0: no word layer; length = 0: Bernoulli trees)
+//   bench_core layered_JOB v m s L count
 #include <algorithm>
-#include <chrono>
+#include <ctime>
 #include <fstream>
 #include <functional>
 #include <iostream>
+#include <limits>
 #include <map>
 #include <string>
 
 #include "randlang/boltzmann/partition.hpp"
 #include "randlang/formats/corpus_text.hpp"
+#include "randlang/inference/entropy.hpp"
 #include "randlang/inference/scorer.hpp"
+#include "randlang/language/labels.hpp"
 #include "randlang/measure/measure.hpp"
+#include "randlang/rules/hierarchy.hpp"
 #include "randlang/theory/row_average.hpp"
 #include "randlang/theory/spectrum.hpp"
 
@@ -21,14 +26,28 @@ namespace {
 
 // The best of the runs that fit in half a second.
 double seconds(const std::function<void()>& job) {
-  using Clock = std::chrono::steady_clock;
-  std::chrono::duration<double> best(1e9);
-  for (const auto end = Clock::now() + std::chrono::milliseconds(500); Clock::now() < end;) {
-    const auto start = Clock::now();
+  std::clock_t best = std::numeric_limits<std::clock_t>::max();
+  for (const auto end = std::clock() + CLOCKS_PER_SEC / 2; std::clock() < end;) {
+    const auto start = std::clock();
     job();
-    best = std::min<std::chrono::duration<double>>(best, Clock::now() - start);
+    best = std::min(best, std::clock() - start);
   }
-  return best.count();
+  return static_cast<double>(best) / CLOCKS_PER_SEC;
+}
+
+double run_layered(const std::string& job, const RuleLanguage& language, std::uint64_t count) {
+  const Request request{.sentences = count, .threads = 1};
+  if (job == "layered_sample") return seconds([&] { sample(language, request); });
+  if (job == "layered_levels") {
+    return seconds(
+        [&] { levels(sample(language, {.sentences = count, .derivations = true, .threads = 1})); });
+  }
+  if (job == "layered_distinct") {
+    return seconds([&] { sample(language, {.sentences = count, .threads = 1, .distinct = true}); });
+  }
+  const Corpus corpus = sample(language, request);
+  const inference::Scorer scorer(language);
+  return seconds([&] { scorer.log_prob(corpus, 1); });
 }
 
 double run(const std::string& job, const Ensemble& ensemble, std::int64_t length, std::uint64_t count) {
@@ -54,6 +73,7 @@ double run(const std::string& job, const Ensemble& ensemble, std::int64_t length
       {"write_text", [&] { write(false); }},
       {"write_bin", [&] { write(true); }},
       {"measure", [&] { measure(language, request); }},
+      {"entropy", [&] { inference::entropy(language, 1000 + 15.0 * count, 0, 1); }},
       {"log_partition", [&] { log_partition(global, count, 15 * count, 1); }},
       {"saddle_point", [&] { SaddlePoint(global, count, 15 * count); }},  // NOLINT(bugprone-unused-raii)
       {"row_average", [&] { theory::row_average(row); }},
@@ -77,6 +97,11 @@ double run(const std::string& job, const Ensemble& ensemble, std::int64_t length
 int main(int count, char** arguments) try {
   if (count != 7) throw std::invalid_argument("give JOB N x T length count");
   const auto whole = [&](int i) { return static_cast<std::int64_t>(std::stod(arguments[i])); };
+  if (std::string(arguments[1]).starts_with("layered")) {
+    const RuleLanguage language(Hierarchy(whole(2), whole(3), whole(4), whole(5), whole(2)).draw(0));
+    std::cout << run_layered(arguments[1], language, whole(6)) << '\n';
+    return 0;
+  }
   const double x = std::stod(arguments[3]);
   std::cout << run(arguments[1], {whole(2), x, whole(4), x}, whole(5), whole(6)) << '\n';
 } catch (const std::exception& error) {

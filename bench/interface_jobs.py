@@ -1,0 +1,326 @@
+"""The inputs and jobs of interfaces.py."""
+
+import os
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+import randlang as rl
+
+
+class Case:
+    """A random language with y = x, and `count` of its sentences. Length 0 means Bernoulli trees."""
+
+    def __init__(self, N, x, T, length, count):
+        self.size = self.N, self.x, self.T, self.length, self.count = int(N), x, int(T), length, int(count)
+        self.grammar = rl.Grammar.random(N, x=x, T=T, y=x)
+        self.trees = rl.FixedLength(length) if length else rl.Bernoulli()
+        self.language = rl.Language(self.grammar, trees=self.trees)
+        self.scorer = rl.Language(self.grammar)
+        self.options = f"-N {N:g} -x {x} -T {T:g} -y {x}" + f" --length {length}" * bool(length)
+
+    def __str__(self):
+        return f"N={self.N:g} x={self.x:g} T={self.T:g}, {self.count:g} × {self.length or 'mean 15'}"
+
+    @cached_property
+    def weighed(self):
+        return rl.Language(self.grammar, trees=self.trees, measure="global")
+
+    @cached_property
+    def corpus(self):
+        return self.language.sample(self.count, derivations=True)
+
+    @cached_property
+    def noisy(self):
+        noise = rl.noise.Epsilon(self.language.vocabulary_size, 0.3)
+        return noise.likelihoods(self.corpus.tokens.reshape(self.count, -1))
+
+    @cached_property
+    def limited(self):
+        return rl.Language(self.grammar, trees=rl.Bernoulli(min_length=3, max_length=3 * self.length or 45))
+
+    @cached_property
+    def parser(self):
+        return rl.text.Treebank.read(self.file("trees")).language(for_parsing=True)
+
+    def file(self, name):
+        path = Path(f"case{hash(self.size)}.{name}")
+        if not path.exists() and name == "rlg":
+            self.scorer.save(path)
+        elif not path.exists() and name == "pcfg":
+            self.scorer.write(path)
+        elif not path.exists():
+            rl.write_corpus(self.language, path, sentences=self.count, seed=0)
+        return path
+
+
+class Hierarchy(Case):
+    """A Random Hierarchy Model, and `count` of its sentences."""
+
+    def __init__(self, v, m, s, L, count):
+        self.size = self.v, self.m, self.s, self.L, self.count = v, m, s, L, int(count)
+        self.language = self.scorer = rl.ensembles.RandomHierarchy(v, m, s, L).draw(0)
+        self.options = f"--ensemble RandomHierarchy -v {v} -m {m} -s {s} -L {L}"
+
+    def __str__(self):
+        return f"v={self.v} m={self.m} s={self.s} L={self.L}, {self.count:g}"
+
+
+class Sweep:
+    """The folder of a sweep over five sizes."""
+
+    def __init__(self, temperatures, grammars):
+        self.folder, self.size = f"sweep{temperatures}x{grammars}", 5 * temperatures
+        if not Path(self.folder).exists():
+            grid = {"N": [5, 7, 11, 17, 23], "x": f"0.03:0.7:{temperatures}", "branchings": 300}
+            rl.sweep(**grid, grammars=grammars, what="rules,entropy,energy", out=self.folder, progress=False)
+        self.grammars = grammars
+
+    def __str__(self):
+        return f"{self.size} points × {self.grammars} grammars"
+
+
+TENSORS = [(3, 0.3, 5, 0, 1), (53, 0.004, 777, 0, 1), (115, 7, 777, 0, 1)]
+CORPORA = [(7, 0.3, 11, 0, 1), (53, 0.004, 777, 0, 3e5), (53, 7, 777, 0, 3e6)]
+HUGE = [(77_777, 0.15, 1e9, 0, 1), (777, 0.15, 1e9, 0, 3e4), (777_777, 0.15, 1e9, 0, 3e5)]
+LONG = [(53, 0.07, 777, 101, 1), (53, 0.07, 777, 101, 3e4), (53, 0.07, 777, 3_000_001, 10)]
+GLOBAL = [(7, 0.3, 11, 0, 1), (23, 0.004, 777, 0, 1e4), (53, 7, 777, 0, 1e5)]
+COUNTS = [(7, 0.3, 11, 0, 10), (53, 0.004, 777, 0, 3e4), (5_003, 0.7, 5e4, 0, 3e5)]
+CHARTS = [(7, 0.3, 11, 5, 1), (23, 0.004, 777, 21, 300), (37, 7, 777, 301, 1)]
+SUMS = [(7, 0.3, 11, 0, 1), (23, 0.004, 777, 0, 30), (53, 7, 777, 0, 300)]
+THEORY = [(7, 0.3, 11, 0, 3), (53, 0.004, 777, 0, 3e3), (7e8, 7, 1e9, 0, 1e10)]
+BOOKS = [(53, 0.07, 5e4, 21, 100), (503, 0.07, 5e4, 21, 1e4), (503, 0.07, 5e4, 21, 1e5)]
+RULES = [(3, 0.3, 5, 0, 1), (23, 0.07, 777, 0, 1), (53, 0.07, 777, 0, 1)]
+LAYERS = [Hierarchy, (5, 2, 2, 2, 1), (23, 7, 3, 4, 3e4), (61, 11, 2, 11, 2e3)]
+BELIEFS = [Hierarchy, (5, 2, 2, 2, 1), (23, 7, 3, 4, 100), (61, 11, 2, 9, 3)]
+WINDOWS = [(7, 0.3, 11, 0, 1), (23, 0.004, 777, 0, 30), (23, 7, 777, 0, 100)]
+BANKS = [(7, 0.03, 53, 9, 100), (53, 0.004, 5e3, 21, 1e3), (53, 0.004, 5e3, 21, 1e4)]
+SWEEPS = [Sweep, (7, 6), (23, 30), (70, 100)]
+
+
+def sampling(c):
+    return c.language.sample(c.count, threads=1)
+
+
+def writer(format):
+    return (
+        lambda c: rl.write_corpus(c.language, os.devnull, format=format, sentences=c.count, threads=1),
+        lambda c: f"sample {c.options} --sentences {c.count} --format {format} --threads 1",
+    )
+
+
+def scoring(command):
+    return lambda c: f"{command} {c.file('rlg')} {c.file('txt')} --threads 1"
+
+
+def packed(c, **options):
+    data = rl.torch.PackedDataset(c.language, batch_size=c.count, context=47, threads=1, **options)
+    return list(islice(data, 2))
+
+
+def evaluation(c):
+    classes = c.language.vocabulary_size + 1
+    return rl.evaluate(
+        c.language,
+        lambda x: x.new_zeros(*x.shape, classes).float(),
+        context=47,
+        rows=c.count + 1,
+        samples=c.count,
+        threads=1,
+    )
+
+
+# name, job of bench_core, sizes (of a Case, unless a class comes first), the Python call, the command
+JOBS = [
+    ("log_weights", "log_weights", TENSORS, lambda c: c.grammar.log_weights(threads=1), None),
+    ("log_weight", None, HUGE, lambda c: c.grammar.log_weight(0, 1, np.arange(c.count) % c.N), None),
+    ("sample", "sample", CORPORA + HUGE + LONG, sampling, None),
+    (
+        "sample, derivations",
+        None,
+        COUNTS,
+        lambda c: c.language.sample(c.count, derivations=True, threads=1),
+        None,
+    ),
+    (
+        "sample, global",
+        "sample_global",
+        GLOBAL,
+        lambda c: c.weighed.sample(c.count, threads=1),
+        lambda c: f"sample {c.options} --sentences {c.count} --measure global --threads 1",
+    ),
+    ("write text", "write_text", CORPORA, *writer("text")),
+    ("write bin", "write_bin", CORPORA, *writer("bin")),
+    ("write jsonl", None, COUNTS, *writer("jsonl")),
+    ("write trees", None, COUNTS, *writer("trees")),
+    ("write parquet", None, COUNTS, *writer("parquet")),
+    (
+        "measure, simulate",
+        "measure",
+        COUNTS,
+        lambda c: rl.measure.sampled(c.language, sentences=c.count, threads=1),
+        lambda c: f"simulate {c.options} --sentences {c.count} --grammars 1 --threads 1",
+    ),
+    ("measure.exact", None, TENSORS, lambda c: rl.measure.exact(c.language, threads=1), None),
+    ("measure.counted", None, COUNTS, lambda c: rl.measure.counted(c.corpus, threads=1), None),
+    ("thermodynamics", None, GLOBAL, lambda c: c.weighed.thermodynamics(c.corpus, threads=1), None),
+    (
+        "log_partition",
+        "log_partition",
+        SUMS,
+        lambda c: c.weighed.log_partition(sentences=c.count, tokens=15 * c.count, threads=1),
+        None,
+    ),
+    (
+        "saddle_point",
+        "saddle_point",
+        SUMS,
+        lambda c: c.weighed.saddle_point(sentences=c.count, tokens=15 * c.count),
+        None,
+    ),
+    ("theory.row_average", "row_average", THEORY, lambda c: rl.theory.row_average(N=c.N, x=c.x), None),
+    ("theory.spectrum", "spectrum", THEORY, lambda c: rl.theory.spectrum(N=c.N, x=c.x, n=15 * c.count), None),
+    (
+        "theory.predict, theory",
+        None,
+        THEORY,
+        lambda c: rl.theory.predict(N=c.N, x=c.x, T=c.T, y=c.x, n=15 * c.count),
+        lambda c: f"theory {c.options} -n {15 * c.count}",
+    ),
+    (
+        "log_prob, score",
+        "log_prob",
+        CHARTS,
+        lambda c: c.scorer.log_prob(c.corpus, threads=1),
+        scoring("score"),
+    ),
+    ("next_token", "next_token", CHARTS, lambda c: c.scorer.next_token(c.corpus, threads=1), None),
+    ("parse", "parse", CHARTS, lambda c: c.scorer.parse(c.corpus, threads=1), scoring("parse")),
+    (
+        "expected_counts",
+        "expected_counts",
+        CHARTS,
+        lambda c: c.scorer.expected_counts(c.corpus, threads=1),
+        None,
+    ),
+    (
+        "fit, 3 passes",
+        None,
+        CHARTS,
+        lambda c: c.scorer.fit(c.corpus, iterations=3, threads=1),
+        scoring("fit --iterations 3 -o fitted.rlg"),
+    ),
+    ("sample_parses", None, CHARTS, lambda c: c.scorer.sample_parses(c.corpus, threads=1), None),
+    ("posterior", None, CHARTS, lambda c: c.scorer.posterior(c.corpus[0]), None),
+    (
+        "best_loss",
+        None,
+        CHARTS,
+        lambda c: rl.inference.best_loss(c.scorer, context=c.length, sentences=c.count, threads=1),
+        None,
+    ),
+    (
+        "Language.read",
+        None,
+        RULES,
+        lambda c: rl.Language.read(c.file("pcfg")),
+        lambda c: f"sample {c.file('pcfg')}",
+    ),
+    (
+        "Text.read, text",
+        None,
+        BOOKS,
+        lambda c: rl.text.Text.read(c.file("txt")),
+        lambda c: f"text {c.file('txt')} --json",
+    ),
+    (
+        "Treebank.read, treebank",
+        None,
+        BOOKS,
+        lambda c: rl.text.Treebank.read(c.file("trees")),
+        lambda c: f"treebank {c.file('trees')} --json --threads 1",
+    ),
+    (
+        "context",
+        None,
+        SUMS[:2],
+        lambda c: rl.text.language_curve(c.scorer, threads=1),
+        lambda c: f"context {c.options} --json --threads 1",
+    ),
+    ("layered sample", "layered_sample", LAYERS, sampling, writer("bin")[1]),
+    (
+        "layered levels",
+        "layered_levels",
+        LAYERS,
+        lambda c: c.language.sample(c.count, derivations=True, threads=1).levels(),
+        None,
+    ),
+    ("layered ancestors", None, LAYERS, lambda c: c.corpus.ancestors(), None),
+    ("layered redraw", None, LAYERS, lambda c: c.corpus.redraw(1, 0), None),
+    (
+        "layered distinct",
+        "layered_distinct",
+        LAYERS,
+        lambda c: c.language.sample(c.count, distinct=True, threads=1),
+        lambda c: writer("bin")[1](c) + " --distinct",
+    ),
+    (
+        "layered log_prob, score",
+        "layered_log_prob",
+        BELIEFS,
+        lambda c: c.scorer.log_prob(c.corpus, threads=1),
+        scoring("score"),
+    ),
+    ("layered marginals", None, BELIEFS, lambda c: c.scorer.marginals(c.noisy, threads=1), None),
+    ("layered posterior", None, BELIEFS, lambda c: c.scorer.posterior(c.corpus[0]), None),
+    ("layered expected_counts", None, BELIEFS, lambda c: c.scorer.expected_counts(c.corpus, threads=1), None),
+    ("layered plateaus", None, BELIEFS, lambda c: c.scorer.plateaus(threads=1), None),
+    ("ancestors", None, COUNTS[:2], lambda c: c.corpus.ancestors(8), None),
+    ("distinct", None, COUNTS, lambda c: c.language.sample(c.count, distinct=True, threads=1), None),
+    ("marginals", None, CHARTS, lambda c: c.language.marginals(c.noisy, threads=1), None),
+    ("sample_posterior", None, CHARTS, lambda c: c.language.sample_posterior(c.noisy, threads=1), None),
+    ("limited sample", None, CORPORA[:2], lambda c: c.limited.sample(c.count, threads=1), None),
+    ("limited next_token", None, CHARTS, lambda c: c.limited.next_token(c.corpus, threads=1), None),
+    (
+        "entropy",
+        "entropy",
+        SUMS,
+        lambda c: rl.inference.entropy(c.language, 1000 + 15 * c.count, threads=1),
+        lambda c: f"entropy {c.options} --tokens {1000 + 15 * c.count} --threads 1",
+    ),
+    (
+        "learner",
+        None,
+        COUNTS,
+        lambda c: rl.measure.sampled(c.language, sentences=c.count, what="learning", threads=1),
+        None,
+    ),
+    (
+        "information",
+        None,
+        COUNTS,
+        lambda c: rl.measure.sampled(c.language, sentences=c.count, what="information", threads=1),
+        None,
+    ),
+    (
+        "overlap",
+        None,
+        BOOKS,
+        lambda c: rl.corpus_overlap(c.file("txt"), c.file("bin")),
+        lambda c: f"overlap {c.file('txt')} {c.file('bin')}",
+    ),
+    ("torch, packed", None, [*SUMS[:2], COUNTS[1]], packed, None),
+    ("torch, packed with log_probs", None, WINDOWS, lambda c: packed(c, log_probs=True), None),
+    ("torch, evaluate", None, WINDOWS, evaluation, None),
+    (
+        "parse with a treebank",
+        None,
+        BANKS,
+        lambda c: c.parser.parse(c.language.sample(10, seed=1).lines(), threads=1),
+        None,
+    ),
+    ("plot", None, SWEEPS, lambda c: rl.sweeps.plot(c.folder, out="plot.png"), lambda c: f"plot {c.folder}"),
+    ("fit_collapse", None, SWEEPS, lambda c: rl.sweeps.fit_collapse(c.folder, "hidden_entropy"), None),
+]
