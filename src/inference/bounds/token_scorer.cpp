@@ -22,6 +22,16 @@ constexpr double kSentenceLimits = 3, kLeastUsualLimit = 4, kMostUsualLimit = 60
 // Whole rows are made for about this many entries at a time, where only the top ones are kept.
 constexpr std::size_t kEntriesAtOnce = std::size_t{1} << 24;
 
+// The chart for windows on balanced trees lists every rule at every height, at some microseconds each.
+constexpr double kMostListedRules = 0x1p22;
+
+bool window_chart_is_modest(const SentenceScorer::Ways& ways) {
+  const auto* balanced = std::get_if<Balanced>(&ways.language().trees());
+  const double N = ways.language().symbols();
+  return ways.chart_is_modest() &&
+         (!balanced || static_cast<double>(balanced->depth) * N * N * N <= kMostListedRules);
+}
+
 // A passage with its own words, and where its first token's result goes.
 struct Piece {
   std::vector<Symbol> words;
@@ -270,14 +280,16 @@ Laws SentenceScorer::next_token(const Sentences& sentences, bool logs, std::size
 Scores SentenceScorer::window_log_probs(std::span<const std::int32_t> rows, std::size_t width, int threads,
                                         Route route) const {
   if (!ways_->walks(route, threads)) return from_chart(ways_->window_chart().log_probs(rows, width, threads));
+  const bool has_chart = window_chart_is_modest(*ways_);
+  const double precision = has_chart ? kWindowPrecision : std::max(kLargeTokenPrecision, token_precision());
   Scores scores = score_tokens(*ways_, pieces_of(rows, width, ways_->words()), rows.size(),
-                               {kPrecision, std::max(kWindowPrecision, token_precision())}, threads);
+                               {kPrecision, precision}, threads);
   for (std::size_t i = 1; i < rows.size(); ++i) {
     if (i % width > 0 && scores.upper[i - 1] == -kInfinity) set_exact(scores, i, -kInfinity);
   }
   const std::vector<std::size_t> open =
       unproven(scores.value, rows.size() / width, [&](std::size_t i) { return i * width; });
-  if (open.empty() || route == Route::bounds || !ways_->chart_is_modest()) return scores;
+  if (open.empty() || route == Route::bounds || !has_chart) return scores;
   ways_->fall_back([&] {
     std::vector<std::int32_t> some;
     for (const std::size_t i : open)
