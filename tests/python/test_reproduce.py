@@ -64,6 +64,10 @@ def test_claims_agree_with_the_rule_and_with_exact_averages(report):
     assert list(whole["verdict"]) == [verdict(*row[:3]) for row in whole.itertuples(index=False)]
     assert claims["verdict"]["x_c = 1/8, from a crossing"] == "undecided"
     assert claims["where"]["p ∝ √G log G above x_c"] == "holds for n from 1000 to 10⁴"
+    assert "we chose" in claims["where"]["growth exponent 0.5, frozen"]
+    assert all(name.startswith("ours") for name in claims.index if "ζ" in name)
+    tested = [float(name.rpartition(" ")[2]) for name in claims.index if name.startswith("Eq 27")]
+    assert {rl.theory.regime(N=N, x=x, n=1e3 * N) for x in tested for N in (40, 1e9)} == {"scaling"}
     growth = rl.theory.quenched_growth([1e3, 1e4], N=40, x=0.06).distinct
     for claim, expected in {
         "x_c = 1/8": 0.125,

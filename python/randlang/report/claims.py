@@ -25,7 +25,7 @@ from .study import (
 from .surface_figure import surface_claims
 from .threshold_figure import threshold_claims
 from .trends import along
-from .verdicts import Claim, claim, verdict
+from .verdicts import Claim, claim, reached, verdict
 
 
 def claims_table(study: Study) -> pd.DataFrame:
@@ -90,7 +90,7 @@ def _exponents(study: Study) -> Iterator[Claim]:
     for predicted, x in ((0.15, 0.003), (0.5, 0.06)):
         found = study.exponent("growth", SLOPE_WINDOW, N=40, x=x)
         setting = f"N = 40, x = {x} (our choice), n from 10³ to 10⁴"
-        yield claim(f"growth exponent {predicted}, frozen", predicted, found, setting, "growth")
+        yield reached(claim(f"growth exponent {predicted}, frozen", predicted, found, setting, "growth"))
     setting = "N = 40, x = 0.125, n from 10² to 10⁵"
     yield along("growth exponent 0.537 at x_c", trends.critical_growth(study), setting)
     found, critical = (

@@ -174,7 +174,7 @@ def collapse(study: Study) -> Exhibit:
         f"{form.printed_p_over_Na:.0f}. With our amendments, which make it agree with §7, it is "
         f"farther off, at {form.p_over_Na:.0f}. (b) Above the transition, with χ = 2 + 1/4x − √(2/x). The "
         "printed form, ½ √G log G, has the right size and shape, but at N = 40 the curves stay apart, by "
-        "a factor of two or three."
+        "a factor of two or three. It is stated for n/N ≫ N^2χ, which at x = 0.5 means G ≫ 24."
     )
     return exhibit(sheet, "Scaling collapses (the paper's Fig. 6)", caption)
 

@@ -64,7 +64,8 @@ def thermodynamics(study: Study) -> Exhibit:
         "the paper's (1 − 1/8x) log N + ½ is drawn in its range, 1/8 < x < 1/2, beside the same without "
         "the ½. The printed form is the nearer at the cold end, and ours at the warm end. (b) The frozen "
         "phase, with the paper's ¼ log x (Eq 26) and its critical form; their constants are set at x = "
-        "0.02 and 0.09 for N = 40. The slope passes through ¼ and keeps falling, since an entropy cannot "
+        "0.02 and 0.09 for N = 40. Eq 28, with this N's own a for √(8x), follows the rise towards 1/8. "
+        "Colder, the slope passes through ¼ and keeps falling, since an entropy cannot "
         "go below 0: the exact average vanishes as √x. Our H_d is the mean of −½ log P over the rules "
         "used. (c) The energy follows the paper's two branches closely, with a rounded corner between them."
     )
@@ -99,9 +100,9 @@ def order(study: Study) -> Exhibit:
         f"T = 27 and ε_s = 0.01, over {study.grammars('order')} grammars. (a) H_d (open) and the entropy "
         "per symbol of two successive hidden symbols (filled), which falls much less. (b) The entropy per "
         "word of single words (open) and of pairs (filled). Both are level above x = 1/4 and fall slowly "
-        "below it. (c) Q₂ rises smoothly from about N/(2 ε_d) to order N³; the dotted lines are our "
-        "expansion of the Gaussian model at high temperature. At these sizes every change is a crossover, "
-        "and none marks a transition."
+        "below it. (c) As x falls, Q₂ rises smoothly from about N/(2 ε_d) to order N³; the dotted "
+        "lines are our expansion of the Gaussian model at high temperature. At these sizes every "
+        "change is a crossover, and none marks a transition."
     )
     return exhibit(sheet, "Entropies and the order parameter", caption)
 

@@ -84,10 +84,11 @@ def scaling_fit(study: Study) -> Exhibit:
     caption = (
         "(a) The participation near the transition, and (b) its fit to (log N)^power f((x − x_c) "
         f"(log N)^(1/ν)), with f free: {_values(free)}. {free.finding} With the power held at our −½: "
-        f"{_values(held)}. {held.finding} These errors are statistical. (c) The same fit to exact averages "
+        f"{_values(held)}. {held.finding} These errors are statistical, and we chose the quantity and the "
+        "window after trial fits. (c) The same fit to exact averages "
         f"shows what finite sizes add. At the simulated sizes it gives x_c = {first.critical.value:.3f} and "
         f"ν = {first.nu.value:.2f}. With sizes up to {largest}, and the window narrowed to match, it gives "
-        f"{last.critical.value:.3f} and {last.nu.value:.2f}. So the fit finds the critical point well, and "
-        "the exponents approach our 2 and −½ only slowly."
+        f"{last.critical.value:.3f} and {last.nu.value:.2f}. So in this window the fit finds the critical "
+        "point well, and the exponents approach our 2 and −½ only slowly."
     )
     return exhibit(sheet, "A finite-size-scaling fit", caption)

@@ -10,7 +10,7 @@ from ..plots.panel import ALL, series_of
 from .sheet import PRINTED, Exhibit, curve_of, exhibit, lettered
 from .study import GLOBAL_X, GROWING_X, PAPER_BRANCHINGS, PAPER_N, SLOPE_WINDOW, Study, pick
 from .trends import Trend, along, entropy_against_x, reduced_energy, rules_against_x
-from .verdicts import Claim, claim
+from .verdicts import Claim, claim, reached
 
 _LOCAL = "local measure"
 
@@ -27,7 +27,8 @@ def global_claims(study: Study) -> Iterator[Claim]:
     for predicted, x, why in ((0.15, 0.001, "our coldest"), (0.5, 0.06, "our choice")):
         found = study.exponent("global-growth", SLOPE_WINDOW, x=x)
         setting = f"N = 40, x = {x} ({why}), n from 10³ to 10⁴"
-        yield claim(f"global: growth exponent {predicted}, frozen", predicted, found, setting, "global")
+        row = claim(f"global: growth exponent {predicted}, frozen", predicted, found, setting, "global")
+        yield reached(row)
     yield along("global: H_d ~ ¼ log x", entropy, "slope against log x from 0.001 to 0.06; N = 40", "global")
     printed = theory.transition_regime(N=40, x=0.25, n=PAPER_BRANCHINGS).printed_entropy
     found = study.mean("global", "tree_entropy", N=40, x=0.25)

@@ -22,8 +22,9 @@ from .trends import Trend, along
 from .verdicts import TOLERANCE, Claim, claim, verdict_along
 
 _X = [0.003, 0.01, 0.03, 0.06, freezing_x, 0.25]
-# The paper states both equations for x ≪ 1/8, and Eq 25 is singular just below this G.
-_TESTED_X, _LEAST_G = [0.01, 0.06], 100
+# The paper states both equations for x ≪ 1/8, and sees that regime below x = 0.012. Eq 25 is singular just
+# below this G.
+_TESTED_X, _LEAST_G = [0.003, 0.01], 100
 # Exponents are slopes over this range of the uses of a head.
 _USES = 250, 2500
 _AMENDED = "as we amend it"
@@ -105,7 +106,7 @@ def _exponent(study: Study, corpus: _Corpus, x: float) -> Estimate:
 
 
 def claims(study: Study) -> Iterator[Claim]:
-    x = _TESTED_X[0]
+    x = _TESTED_X[-1]
     G, lengths, forms = _code_lengths(study, x)
     found = [mean_of(one) for one in lengths]
     setting = f"the best learner's code length per child; N = 40, x = {x}, G from {G[0]:.0f} to {G[-1]:.0f}"
@@ -133,7 +134,7 @@ def learning(study: Study) -> Exhibit:
         law.frame("branchings for each symbol $n/N$", "excess loss (nats per branching)", "xy")
         for one in temperatures:
             uses, excess = _WHOLE.curve(study, "excess_loss", one.value)
-            shown = np.flatnonzero(uses > 0.2)[::-2][::-1]
+            shown = np.flatnonzero(uses > 1)[::-2][::-1]
             law.points(one, uses[shown], *means_and_errors(excess[shown]), joined=True, markersize=3)
         law.legend("lower left", *temperatures)
         _draw_exponents(study, exponents)
@@ -146,10 +147,12 @@ def learning(study: Study) -> Exhibit:
         f"exponent, between {_USES[0]} and {_USES[1]} uses of a head. A long frozen row meets new rules at a "
         "rate n^(a−1), which gives the lines; a row of only 1600 rules thins out sooner. (c) The learner's "
         "code length for the whole corpus at N = 40, beside Eq 25 as printed and with the sign of its "
-        "constant mended. (d) The slopes of that code length (open), of the loss on the next branching "
-        "(filled) and of the same for one head of N = 10⁹ (crosses), beside that of Eq 27; a claim holds "
-        "where twice the bar lies in the band. The paper states both equations for x ≪ 1/8. The measured "
-        "slopes fall as a power of G and depend on x and N, while that of Eq 27 falls about as 1/log G, so "
+        "constant mended. To read the paper's H_d(ℓ) as this code length is our choice: the entropy of a "
+        "known grammar does not depend on ℓ. (d) The slopes of that code length (open), of the loss on the "
+        "next branching (filled) and of the same for one head of N = 10⁹ (crosses), beside that of Eq 27; a "
+        "claim holds where twice the bar lies in the band. The paper states both equations for x ≪ 1/8, so "
+        "they are tested below x = 0.012, where it sees that regime. The measured slopes fall "
+        "as a power of G and depend on x and N, while that of Eq 27 falls about as 1/log G, so "
         "they can meet it only over a short range."
     )
     return exhibit(sheet, "The best possible learner (the paper's Eq 25 and 27)", caption)

@@ -19,7 +19,7 @@ TITLE = "The Random Language Model, reproduced"
 _ABOUT = (
     "The Random Language Model is an ensemble of context-free grammars with N hidden symbols and lognormal "
     "weights, at a temperature x = ε_d log N. This report simulates what two papers on it describe, tests "
-    "the numbers of the first, and carries the simulations from N = 40 to N = 10⁹.",
+    "the numbers of arXiv 2606.28105, and carries the simulations from N = 40 to N = 10⁹.",
     "Unless a caption says otherwise, grammars are sampled from the root down with normalised rules (the "
     "local measure), on Bernoulli trees of mean length 15. The quenched theory is randlang's own average "
     "over this ensemble. Bars are standard errors over grammars, and are often smaller than the markers. A "

@@ -12,7 +12,7 @@ from ..grammar import Grammar
 from ..language import Language
 from ..measure import mean_over_grammars, replica_seed
 from ..plots.panel import ALL, QUARTILES, Panel, Series, series_of
-from .sheet import Exhibit, curve_of, exhibit, lettered
+from .sheet import Exhibit, curve_of, exhibit, lettered, mean_of
 from .study import Study
 
 _SENTENCES, _WORDS = 10, 50
@@ -22,8 +22,8 @@ _OURS = "our derivation"
 
 def replica(study: Study) -> Exhibit:
     sizes = series_of("N", [10, 20])
-    seeds = [replica_seed(study.seed, i) for i in range(25 if study.quick else 100)]
-    few = seeds[: len(seeds) // 5]
+    seeds = [replica_seed(study.seed, i) for i in range(50 if study.quick else 200)]
+    few = seeds[: len(seeds) // 10]
     with lettered(2, 2) as sheet:
         mean, variance, order, frozen = sheet.panels
         _gaussian(mean, variance, sizes, seeds, study.threads)
@@ -40,7 +40,8 @@ def replica(study: Study) -> Exhibit:
         "phase. The same seeds serve every Δ, so the points err together. "
         "(c) Q₂ at the saddle point of lognormal grammars. It follows the Gaussian model's (lines, drawn "
         "where the expansion in 1/N applies) from x = 1 up, and falls below it in colder grammars. "
-        "(d) The lognormal model's g = (log Z)/ℓ − log 4pq for long sentences. It leaves the annealed value "
+        "(d) The lognormal model's g = (log Z)/ℓ − log 4p_E(1 − p_E) for long sentences, where p_E is the "
+        "chance of a leaf. It leaves the annealed value "
         "near x = 1/8, and then lies a little below the limit of large N."
     )
     return exhibit(sheet, "The replica solution and the quenched free energy", caption)
@@ -65,7 +66,7 @@ def _gaussian(mean: Panel, variance: Panel, sizes: list[Series], seeds: list[int
             shifts.append((logs - flat - (_WORDS - _SENTENCES) / (4 * eps)) / _WORDS)
         _draw(mean, one, ratios, map(mean_over_grammars, shifts))
         squares = [N * (row - row.mean()) ** 2 * len(row) / (len(row) - 1) for row in shifts[:4]]
-        _draw(variance, one, ratios[:4], map(mean_over_grammars, squares))
+        _draw(variance, one, ratios[:4], map(mean_of, squares))
     fine = np.geomspace(0.008, 40, 200)
     solutions = [theory.replica(Delta=ratio * free.Delta_c, rho=_RHO) for ratio in fine]
     mean.line(ALL, _OURS, fine, [one.f - free.f for one in solutions])

@@ -40,7 +40,7 @@ def _zipf(study: Study, sweep: str, y: float, ranks: Any, exponent: float) -> Tr
     return Trend("rank", ranks, [-np.log(one) for one in counts], exponent * np.log(ranks), of_logs=False)
 
 
-def _printed_zipf(study: Study) -> Trend:
+def _natural_zipf(study: Study) -> Trend:
     return _zipf(study, "words", freezing_y, half_decades(0, 3), 1)
 
 
@@ -64,7 +64,8 @@ def surface_claims(study: Study) -> Iterator[Claim]:
     said = {"differs": "holds", "holds": "differs"}.get(verdict(1, ratio.value, ratio.error), "undecided")
     ratio_of = f"ζ at ranks 1 to 10 over ζ at ranks 10² to 10³; {setting}"
     yield claim("Zipf's law has two regimes", math.nan, ratio, ratio_of, "surface") | {"verdict": said}
-    yield along("Zipf's exponent ζ ≈ 1", _printed_zipf(study), f"ranks 1 to 10³; {setting}", "surface")
+    setting = f"the paper predicts no exponent; ranks 1 to 10³; {setting}"
+    yield along("ours: ζ ≈ 1, as in natural language", _natural_zipf(study), setting, "surface")
     setting = "ranks 10² to 10³; N = 40, x = 0.125, T = 10⁹, y = 0.25"
     yield along("ours: ζ = 1/a′ for rare words", _our_zipf(study, freezing_y), setting, "surface")
 
@@ -97,7 +98,7 @@ def surface(study: Study) -> Exhibit:
 
         exponent.frame("rank", r"Zipf's exponent $\zeta$", "x")
         small = Series("$T$ = 10⁴")
-        _printed_zipf(study).draw(exponent, small)
+        _natural_zipf(study).draw(exponent, small, "natural language")
         wide = Series("$T$ = 10⁹", temperatures[-1].colour, temperatures[-1].index)
         _our_zipf(study, freezing_y).draw(exponent, wide, _OURS)
         exponent.legend("lower right", small, wide)
@@ -110,7 +111,7 @@ def surface(study: Study) -> Exhibit:
         "meet near rank N (the vertical line): the heaviest word of each symbol makes a shallow head, and "
         "the others a steep tail. The lines are ours: a frozen row has ζ = 1/a′, and they start from the "
         "count at rank 100. (c) The exponent between neighbouring ranks, at y = 1/4. The grey band is the "
-        "ζ ≈ 1 of natural language, which the paper places at this point, and the green one is ours. The "
+        "ζ ≈ 1 of natural language, and the green one is ours; the paper predicts no exponent. The "
         "head is curved, and no power law; at T = 10⁴ the tail bends too, as the words run out."
     )
     return exhibit(sheet, "The surface freezes at y = 1/4, and Zipf's law (§6, §8)", caption)

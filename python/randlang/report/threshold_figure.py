@@ -149,6 +149,7 @@ def thresholds(study: Study) -> Exhibit:
         "with N when cold and falls with N when hot. The curves cross near x = 1/2, and these sizes show "
         "nothing at x = 1/4. Nor does anything mark x = 1, where the paper places the onset of correlations, "
         "by an argument in another paper that we did not have. (d) The entropy is said to leave its maximum "
-        "at x = 1/2. It has lost a quarter by then, and passes through smoothly."
+        "at x = 1/2. It has lost a quarter by then, as the paper's own (1 − 1/8x) log N implies, and passes "
+        "through smoothly."
     )
     return exhibit(sheet, "The transitions at x = 1/4, 1/2 and 1 (§2.1)", caption)

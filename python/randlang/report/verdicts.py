@@ -14,8 +14,8 @@ RULE = (
     f"A claim holds if the measured value, give or take {_ERRORS} standard errors, lies wholly within "
     f"{TOLERANCE:.0%} of the predicted one. It differs if that interval lies wholly outside, and is "
     "otherwise undecided. A slope is judged on each stretch of its range: it holds in part if it holds on "
-    "some and differs on others. A verdict that depends on a choice of ours is undecided. A claim that two "
-    "numbers are distinct holds if their ratio differs from 1."
+    "some and differs on others. A crossing whose verdict depends on how we scale the curves is undecided. "
+    "A claim that two numbers are distinct holds if their ratio differs from 1."
 )
 VERDICTS = ("holds", "in part", "differs", "undecided")
 
@@ -35,6 +35,11 @@ def claim(text: str, predicted: float, found: Estimate, setting: str, figure: st
     numbers = {"predicted": predicted, "measured": found.value, "error": found.error}
     said = verdict(predicted, found.value, found.error)
     return {"claim": text, **numbers, "verdict": said, "setting": setting, "figure": figure, "where": ""}
+
+
+def reached(row: Claim) -> Claim:
+    """A claim whose setting the paper does not give, and we picked to meet it, says so beside its verdict."""
+    return row | {"where": "only in that it is reached, at an x that we chose" * (row["verdict"] == "holds")}
 
 
 def predicted_text(predicted: float) -> str:
