@@ -65,6 +65,13 @@ def test_the_size_may_be_a_parameter_itself():
     assert not fit_collapse(planted(1, noise=0.005), "order", size="N").collapses
 
 
+def test_a_table_may_name_its_own_columns():
+    rows = planted(1)
+    own = rows.rename(columns={"N": "side", "x": "field"})
+    found = fit_collapse(own, "order", against="field", size="log side")
+    assert found.critical.value == fit_collapse(rows, "order").critical.value
+
+
 @pytest.mark.parametrize("held", [{"nu": 1}, {"critical": 0.15}, {"power": 0}])
 def test_a_wrong_held_value_does_not_collapse(held):
     fit = fit_collapse(planted(2), "order", **held)

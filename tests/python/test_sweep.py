@@ -190,6 +190,7 @@ def test_ranges():
         ({"grammars": 1e15}, "memory"),
         ({"N": "2:1e9:1e5", "x": "0.1:1:1e5"}, "memory"),
         ({"what": "entropies"}, "no measurement"),
+        ({"what": "least_loss"}, "ask for learning"),
         ({"what": ()}, "nothing to measure"),
         ({"curves": "growth"}, "no curve"),
         ({"method": "slow"}, "method must be"),

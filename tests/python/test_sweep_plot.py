@@ -62,6 +62,17 @@ def test_every_curve_can_be_drawn(tmp_path):
     assert len(figure.axes) == len(CURVES) and all(len(axes.containers) >= 2 for axes in figure.axes)
 
 
+def test_further_groups_are_shown_by_their_main_numbers(tmp_path, cli):
+    what = "heat,correlations,learning"
+    options = ["-N", "4", "-x", "0.1,30", "--tokens", "100", "--grammars", "6", "--what", what]
+    heading = cli("sweep", *options, "--out", tmp_path).out.splitlines()[0].split()
+    assert {"tree_information_1", "specific_heat", "least_loss"} < set(heading)
+    assert any("least loss" in axes.get_ylabel() for axes in plot(tmp_path).axes)
+    assert (rl.read_sweep(tmp_path)["tree_information_16"] == 0).any()
+    (axes,) = plot(tmp_path, "tree_information").axes
+    assert (axes.get_xscale(), axes.get_yscale()) == ("linear", "log")
+
+
 def legend(figure):
     return [text.get_text() for text in figure.legends[0].get_texts()]
 

@@ -18,8 +18,8 @@ PHASES = {"frozen": "x < 1/8", "transition": "x from 1/8 to 1/2", "babbling": "x
 KEYS = {
     "quenched": "our prediction of the mean over grammars",
     "gap": "measured − quenched, in errors; predicted counts are good to about 2%",
-    "paper": "the closed form of arXiv 2606.28105 for this regime",
-    "semi-annealed": "its Eq 22 and 23, solved in full",
+    "paper": "the closed form of arXiv 2606.28105 for this regime, as we amend it",
+    "semi-annealed": "its Eq 22 and 23, amended likewise and solved in full",
 }
 
 

@@ -114,14 +114,19 @@ def _options(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _print_means(means: "pd.DataFrame") -> None:
-    from ..experiment.columns import measurements, parameters, varied
+    from ..experiment.columns import foremost, measurements, parameters, varied
 
     first = [name for name in parameters(means) if name != "ensemble_hash"][:2]
     axes = list(dict.fromkeys([*first, *varied(means), "grammars"]))
     measured = [name for name in measurements(means) if not name.startswith("sampled_")]
     own = [name for name in measured if not quantity(name).group]
     ends = "", "_error", "_low", "_median", "_high"
-    shown = [name for name in _SHOWN if name in means] + own or measured[:4]
+    usual = [name for name in _SHOWN if name in means]
+    # What was asked for beyond the default groups comes first among the others.
+    asked = [name for name in measured if quantity(name).shown and quantity(name).group not in DEFAULT]
+    groups = {quantity(name).group for name in usual}
+    others = foremost([name for name in asked if quantity(name).group not in groups], 2 if usual else 4)
+    shown = usual + others + own or foremost(measured)
     rows = [
         [None if row[name] != row[name] else row[name] for name in axes]
         + [_experiment.shown(*(row.get(name + end) for end in ends)) for name in shown]

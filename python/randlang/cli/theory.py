@@ -1,8 +1,8 @@
 """Print what theory predicts from the parameters alone, for N and T up to 1e100.
 
 "quenched" and "frozen limit" are our predictions for the local measure. "semi-annealed" and "paper" are the
-self-consistent spectrum and the closed forms of arXiv 2606.28105. `--measure global` adds our own
-derivations of the quenched free energy, and of the Gaussian model's replica-symmetric solution.
+self-consistent spectrum and the closed forms of arXiv 2606.28105, as we amend them. `--measure global` adds
+our own derivations of the quenched free energy, and of the Gaussian model's replica-symmetric solution.
 """
 
 import argparse
@@ -20,7 +20,7 @@ METHODS = {name: name.replace("semi_", "semi-").replace("_", " ") for name in ta
 # For each result of the global measure, the fields that are shown and their labels.
 _FREE_ENERGY = {
     "quenched_free_energy": {
-        "g": "g = (log Z)/l − log 4pq",
+        "g": "g = (log Z)/l − log 4p_E(1 − p_E)",
         "annealed": "annealed g",
         "gamma_d": "hidden layer's γ (frozen below 1)",
         "gamma_s": "surface's γ",

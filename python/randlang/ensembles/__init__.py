@@ -95,7 +95,8 @@ def require_options(kind: type[Ensemble], given: Mapping[str, Any], others: Any 
         hint = f"did you mean {close[0]}?" if close else f"{kind.__name__} takes {', '.join(known)}"
         owners = [key for key, other in BUILT_IN.items() if name in [one.name for one in options_of(other)]]
         if kind is Lognormal and owners:
-            hint = f"it needs the ensemble {' or '.join(owners)}"
+            needs = f"it needs the ensemble {' or '.join(owners)}"
+            hint = f"{hint} Otherwise {needs}" if name.swapcase() in known else needs
         raise ValueError(f"there is no option {brief(name)}: {hint}")
 
 

@@ -1,6 +1,7 @@
 """Which columns of a sweep's table are what."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 from ..ensembles.base import SIZES
@@ -34,6 +35,19 @@ def measurements(frame: "pd.DataFrame") -> list[str]:
     return [
         name for name in frame.columns if name not in others and is_quantity(name) and "_grammars" not in name
     ]
+
+
+def foremost(names: Sequence[str], most: int = 4) -> list[str]:
+    """Of our measurements among these, those to show unasked: the first of each group before its second."""
+    order, groups = list(QUANTITIES), dict[str, list[str]]()
+
+    def place(name: str) -> tuple[int, int]:
+        stem, _, k = name.rpartition("_")
+        return (order.index(name), 0) if name in QUANTITIES else (order.index(stem), int(k))
+
+    for name in sorted((name for name in names if quantity(name).group), key=place):
+        groups.setdefault(quantity(name).group, []).append(name)
+    return [name for turn in zip_longest(*groups.values()) for name in turn if name][:most]
 
 
 def varied(frame: "pd.DataFrame", besides: Sequence[str] = ()) -> list[str]:

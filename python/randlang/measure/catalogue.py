@@ -72,6 +72,8 @@ def groups(what: What) -> set[str]:
     names = [name.strip() for name in what.split(",")] if isinstance(what, str) else list(what)
     for name in names:
         if name not in GROUPS and name != "all":
+            if isinstance(name, str) and (group := quantity(name).group):
+                raise ValueError(f"{name} is measured as part of a group: ask for {group}")
             raise ValueError(f"there is no measurement {name!r}: choose from {', '.join(GROUPS)} or all")
     return {group for group, one in OBSERVABLES.items() if group in names or ("all" in names and one.in_all)}
 

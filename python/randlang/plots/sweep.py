@@ -69,11 +69,14 @@ def sweep_figure(graphs: list[Graph], methods: list[str], log: str | None, title
 def _draw(panel: Panel, graph: Graph, series: dict[str, Series], methods: list[str], log: str | None) -> None:
     """The measured points set the limits, but no prediction is left wholly outside them."""
     overlays, is_curve = [], bool(quantity(graph.name).axis)
+    decays = is_curve and quantity(graph.name).group == "correlations"  # Exponentially in the distance.
     for label, table in graph.groups().items():
         rows = (table.head(1) if is_curve else table).to_dict("records")
         if quantity(graph.name).kind == "spectrum":
             # The errors of single k do not give those of a bin, so bins have no bars.
             table = pd.DataFrame(log_binned(table[["at", "value"]].to_numpy().T).T, columns=["at", "value"])
+        if decays and (graph.table["value"] > 0).any():
+            table = table[table["value"] > 0]  # A 0 stands for a value too small to compute.
         lines = {one: (_curve if is_curve else _line)(graph, one, rows) for one in methods}
         lines = {one: line for one, line in lines.items() if line and np.isfinite(line[1]).any()}
         at, unit = graph.place(rows, table["at"])
@@ -81,7 +84,7 @@ def _draw(panel: Panel, graph: Graph, series: dict[str, Series], methods: list[s
         overlays += [(method, *line, series[label]) for method, line in lines.items() if line]
 
     x, y = (np.concatenate([np.asarray(one[key]) for one in panel.drawn]) for key in "xy")
-    scales = _log_scale("x", x, graph.axis, log, True)
+    scales = _log_scale("x", x, graph.axis, log, not decays)
     scales += _log_scale("y", y[np.isfinite(y)], graph.name, log, quantity(graph.name).logarithmic)
     panel.frame(graph.across.label(graph.axis), graph.up.label(graph.name), scales)
     for _, _, values, _ in overlays:

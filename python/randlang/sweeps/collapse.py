@@ -98,7 +98,7 @@ def fit_collapse(
     nu: float | None = None,
     power: float | None = None,
 ) -> Collapse:
-    """Fit what = L^power f((against − critical) L^(1/nu)) to a sweep's folder, or to its rows.
+    """Fit what = L^power f((against − critical) L^(1/nu)) to a sweep's folder, or to a table of samples.
 
     `size` is L: a parameter such as "N", or its logarithm, "logN", which is the default in the lognormal
     ensemble. `where` picks values of any parameter, and `within` is the range of `against` to use. A
@@ -106,9 +106,14 @@ def fit_collapse(
     """
     given = zip(PARAMETERS, (critical, nu, power), strict=True)
     held = {name: real(name, value) for name, value in given if value is not None}
-    rows = chosen_rows(sweep if isinstance(sweep, pd.DataFrame) else read_sweep(sweep), conditions(where))
+    where, size = conditions(where), None if size is None else re.sub(r"[\s()]", "", str(size))
+    named = [against, size, size and size.removeprefix("log"), *where]
+    rows = chosen_rows(_table(sweep, named) if isinstance(sweep, pd.DataFrame) else read_sweep(sweep), where)
     if "grammar_seed" not in rows or rows.empty:
-        raise ValueError("give the folder of a sweep, or its rows with the column grammar_seed")
+        raise ValueError(
+            "give the folder of a sweep, or a table with a row for each sample and the column grammar_seed, "
+            "which is equal where samples share their noise"
+        )
     choice("measurement", what, measurements(rows), "; sweep again with --what for others")
     against, size, base = _axes(rows, against, size)
     rows = _inside(rows, against, within).dropna(subset=[base, against])
@@ -134,10 +139,18 @@ def fit_collapse(
     return Collapse(what, against, size, *found, points, curve)
 
 
+def _table(rows: pd.DataFrame, named: list[str | None]) -> pd.DataFrame:
+    """In a table that no sweep made, the columns that the call names are the parameters."""
+    if "point" in rows or "axes" in rows:
+        return rows
+    own = [name for name in named if name and name in rows and name not in parameters(rows)]
+    return rows.assign(axes=" ".join(own)) if own else rows
+
+
 def _axes(rows: pd.DataFrame, against: str | None, size: str | None) -> tuple[str, str, str]:
     """The control parameter, the size, and the parameter of which the size may be the logarithm."""
     known = parameters(rows)
-    size = None if size is None else re.sub(r"[\s()]", "", str(size)).replace("-", "_")
+    size = size and size.replace("-", "_")
 
     def base_of(size: str) -> str:
         return choice("parameter", size if size in known else size.removeprefix("log"), known)

@@ -13,7 +13,7 @@ from .._outputs import MARK, is_folder, output_paths
 from ..ensembles import METHODS
 from ..experiment.average import average_curves, averages
 from ..experiment.axes import items
-from ..experiment.columns import measurements, parameters, varied
+from ..experiment.columns import foremost, measurements, parameters, varied
 from ..experiment.store import read_sweep
 from ..measure.catalogue import quantity
 from .selection import abscissa, choice, chosen_rows, conditions, select, title
@@ -97,7 +97,7 @@ def _usual(means: pd.DataFrame) -> list[str]:
     """Four of our measurements, and the user's own as they now are."""
     known = [name for name in measurements(means) if quantity(name).shown and not name.startswith("sampled_")]
     known = [name for name in known if means.filter([name, f"{name}_median"]).notna().any(axis=None)] or known
-    ours = [name for name in _USUAL if name in known] or [name for name in known if quantity(name).group][:4]
+    ours = [name for name in _USUAL if name in known] or foremost(known)
     return ours + [name for name in known if not quantity(name).group and "@" not in name]
 
 
