@@ -103,7 +103,7 @@ def test_the_page_is_whole_and_self_contained(report):
         assert base64.b64decode(downloads[data.name]) == data.read_bytes() and len(pd.read_csv(data)) > 5
         assert data.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
     assert not re.search(r"\bnan\b", re.sub('"data:[^"]*"', "", text))
-    assert "fits with Na = 2 " in text
+    assert "fits with Na = 2 " in text and not re.search(r"± 0\.0+\b", text)
     assert _text("<b>H_d</b>") == "&lt;b&gt;H<sub>d</sub>&lt;/b&gt;"
 
 

@@ -41,7 +41,7 @@ def ambiguity(study: Study) -> Exhibit:
         f"of {AMBIGUOUS_LENGTH} words with T = 1000 and a uniform root, over {study.grammars('ambiguity')} "
         "grammars. (a) At N = 20, sentences have nearly one parse only where both layers are frozen (dark). "
         f"(b) With cold words (y = {cold}), a larger grammar is less ambiguous below about x = 1/4 (the "
-        "dashed line), and more so above. Our reading is that there the entropy of a rule, 2H_d, passes "
+        "dashed line), and more so above. Our reading is that there the entropy of a rule, 2 H_d, passes "
         "log N, which is all that a word can tell. (c) At N = 20 the words add little ambiguity until y "
         "nears 1/4."
     )

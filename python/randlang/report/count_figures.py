@@ -173,8 +173,9 @@ def collapse(study: Study) -> Exhibit:
         f"{min(at_thousand):.0f} to {max(at_thousand):.0f}, and the closed form as printed is at "
         f"{form.printed_p_over_Na:.0f}. With our amendments, which make it agree with §7, it is "
         f"farther off, at {form.p_over_Na:.0f}. (b) Above the transition, with χ = 2 + 1/4x − √(2/x). The "
-        "printed form, ½ √G log G, has the right size and shape, but at N = 40 the curves stay apart, by "
-        "a factor of two or three. It is stated for n/N ≫ N^2χ, which at x = 0.5 means G ≫ 24."
+        "printed form, ½ √G log G, has the right size and shape. It is stated for n/N ≫ N^2χ, which at "
+        "x = 0.5 means G ≫ 24. From G = 100 up the curves lie within a factor of two, and the three colder "
+        "ones within a third."
     )
     return exhibit(sheet, "Scaling collapses (the paper's Fig. 6)", caption)
 

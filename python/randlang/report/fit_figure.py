@@ -46,6 +46,7 @@ def fit_claims(study: Study) -> Iterator[Claim]:
         ("x_c = 1/8, from a scaling fit", _core.freezing_x, free.critical, free, form),
         ("ours: x_c, with the power held at −½", _core.freezing_x, held.critical, held, "the same data"),
         ("ours: ν = 2", _NU, free.nu, free, "the fit with the power free"),
+        ("ours: ν = 2, with the power held", _NU, held.nu, held, "the same data"),
     ):
         row = claim(text, predicted, found, setting, "scaling-fit")
         yield row | {"where": fit.finding if math.isnan(found.error) else ""}

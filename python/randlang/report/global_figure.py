@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import theory
 from .._core import freezing_x
+from .._tables import with_error
 from ..plots.panel import ALL, series_of
 from .sheet import PRINTED, Exhibit, curve_of, exhibit, lettered
 from .study import GLOBAL_X, GROWING_X, PAPER_BRANCHINGS, PAPER_N, SLOPE_WINDOW, Study, pick
@@ -81,7 +82,7 @@ def global_measure(study: Study) -> Exhibit:
         "Points are under the global measure (Eq 1), with no word layer, over "
         f"{study.grammars('global')} grammars; solid lines are the local measure. (a) The two agree when "
         "hot. Frozen, a global derivation is chosen for the weight of the whole tree, and has far less "
-        f"entropy: {found.value:.2f} ± {found.error:.2f} against {local.value:.2f} at N = 40 and x = 0.02. "
+        f"entropy: {with_error(found.value, found.error)} against {local.value:.2f} at N = 40 and x = 0.02. "
         "(b) The energy, beside the paper's for N = 40. (c) Distinct rules at "
         f"n = {PAPER_BRANCHINGS}. They level off when cold, since the best rule depends on the shape of the "
         "tree below it. (d) The slope of the entropy, with the band of Eq 26. (e) Rule growth, whose "

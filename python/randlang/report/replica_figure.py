@@ -40,7 +40,7 @@ def replica(study: Study) -> Exhibit:
         "phase. The same seeds serve every Δ, so the points err together. "
         "(c) Q₂ at the saddle point of lognormal grammars. It follows the Gaussian model's (lines, drawn "
         "where the expansion in 1/N applies) from x = 1 up, and falls below it in colder grammars. "
-        "(d) The lognormal model's g = (log Z)/ℓ − log 4p_E(1 − p_E) for long sentences, where p_E is the "
+        "(d) The lognormal model's g = (log Z)/ℓ − log 4 p_E (1 − p_E) for long sentences, where p_E is the "
         "chance of a leaf. It leaves the annealed value "
         "near x = 1/8, and then lies a little below the limit of large N."
     )

@@ -21,7 +21,7 @@ _VOCABULARIES = [100, 10**6, 10**9]
 _Y = [0.03, 0.06, 0.12, 0.18, freezing_y, 0.35, 0.5, 1, 2]
 # Ranks well below and well above N = 40, the number of rows that have a heaviest word.
 _FREQUENT, _RARE = (1, 10), (100, 1000)
-_OURS = "ours: $1/a'$"
+_OURS = "ours: $1/a$′"  # A typeset prime comes from a font that fontTools warns about in a PDF.
 
 
 @cache
