@@ -5,8 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE randlang)
-target_precompile_headers(_core PRIVATE <nanobind/nanobind.h> <nanobind/ndarray.h> <algorithm> <functional> <map>
-                          <memory> <optional> <span> <sstream> <string> <variant> <vector>)
+randlang_by_folder(_core ${sources})
 target_compile_definitions(_core PRIVATE RANDLANG_VERSION="${PROJECT_VERSION}")
 nanobind_add_stub(core_stub MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core)
 

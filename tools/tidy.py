@@ -1,4 +1,4 @@
-"""Runs clang-tidy once on each C++ file of the build in build/dev, on every core."""
+"""Runs clang-tidy once on each unit of C++ of the build in build/dev, on every core."""
 
 import json
 import os
@@ -13,8 +13,12 @@ commands = json.loads((root / "build/dev/compile_commands.json").read_text())
 # A kernel is compiled three times. Sorting keeps the widest version, whose code the others mostly share.
 commands.sort(key=lambda entry: "VECTOR_BITS=512" in entry["command"])
 folders = [root / name for name in ("src", "bindings", "tests", "bench", "examples")]
-ours = {entry["file"]: entry for entry in commands if any(map(Path(entry["file"]).is_relative_to, folders))}
-ours = {file: entry for file, entry in ours.items() if file.endswith(".cpp")}
+ours = {
+    str(file): entry
+    for entry in commands
+    for file in [Path(entry["file"])]
+    if file.parent.name == "Unity" or (file.suffix == ".cpp" and any(map(file.is_relative_to, folders)))
+}
 for entry in ours.values():  # Only the compiler that made a precompiled header can read it.
     entry["command"] = re.sub(r"(-Xclang )?-include(-pch)? (-Xclang )?\S*cmake_pch\S*", "", entry["command"])
 database = root / "build/tidy"
@@ -32,5 +36,5 @@ def passes(file: str) -> bool:
 
 with ThreadPoolExecutor(os.cpu_count()) as pool:
     results = list(pool.map(passes, ours))
-print(f"clang-tidy: {sum(results)} of {len(results)} files clean")
+print(f"clang-tidy: {sum(results)} of {len(results)} units clean")
 sys.exit(not results or not all(results))

@@ -1,12 +1,14 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(randlang_tests ${sources})
 randlang_internal(randlang_tests)
+randlang_by_folder(randlang_tests ${sources})
 target_link_libraries(randlang_tests PRIVATE randlang)
 target_compile_options(randlang_tests PRIVATE -O1)
 
 # Threads meet in the same code on every instruction set. A set that the processor lacks is reported as skipped.
 if(RANDLANG_SANITIZE STREQUAL "thread")
-  add_test(NAME widest COMMAND randlang_tests)
+  # The slowest suites start no threads of their own.
+  add_test(NAME widest COMMAND randlang_tests --run_test=!grammar_files:!row_sampling:!random_rows:!predictions)
   return()
 endif()
 foreach(isa baseline avx2 avx512)
