@@ -64,10 +64,10 @@ void bind_spectrum(nb::module_& m) {
       .def_ro("multiplier", &Spectrum::multiplier, "ñ = X_* − log z")
       .def_ro("piles", &Spectrum::piles, "m_c = p/N")
       .def_ro("crowded", &Spectrum::crowded, "p > 0.1 N K, where the theory's p ≪ N K fails");
-  m.def("theory_spectrum", &spectrum, ReleaseGil());
+  m.def("theory_spectrum", &theory::spectrum, ReleaseGil());
 }
 
-void bind_trees(nb::module_& m) {
+void bind_tree_statistics(nb::module_& m) {
   record<TreeStatistics>(m, "TreeStatistics", "The lengths of Bernoulli trees.")
       .def_ro("p_emit", &TreeStatistics::p_emit)
       .def_ro("forced", &TreeStatistics::forced, "The root always branches")
@@ -125,7 +125,7 @@ void bind_quenched(nb::module_& m) {
 
 void bind_theory_counts(nb::module_& m) {
   bind_spectrum(m);
-  bind_trees(m);
+  bind_tree_statistics(m);
   bind_quenched(m);
 }
 

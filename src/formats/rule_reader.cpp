@@ -54,9 +54,9 @@ std::optional<Arrowed> split_at_arrow(Text line) {
 
 // Labels such as '', # and VP|<V-.> look like syntax. So the heads are collected first, and wherever the text
 // spells a head, it means that symbol.
-class Reader {
+class RuleReader {
  public:
-  explicit Reader(Text text) : lines_(lines_of(text)) {
+  explicit RuleReader(Text text) : lines_(lines_of(text)) {
     for (const Text line : lines_) {
       if (const auto rule = split_at_arrow(line)) {
         heads_.try_emplace(rule->head);
@@ -255,7 +255,7 @@ class Reader {
 }  // namespace
 
 RuleList read_rules(std::string_view text, std::string_view file, std::vector<std::string>* warnings) {
-  Reader reader(text);
+  RuleReader reader(text);
   try {
     RuleList list = reader.read();
     if (warnings && !reader.mixed_head().empty()) {

@@ -14,8 +14,6 @@
 namespace randlang {
 namespace {
 
-double sum(std::span<const double> values) { return std::reduce(values.begin(), values.end()); }
-
 // Calls body(head, row) for each of the N rows of a table; on threads if the table is large.
 void for_each_row(Buffer<double>& table, std::size_t N, int threads,
                   const std::function<void(std::size_t, std::span<double>)>& body) {
@@ -36,7 +34,7 @@ std::vector<RowSummary> normalise(Buffer<double>& table, std::size_t N, int thre
 
 void weigh_rows(RuleShares::Layer& layer, std::vector<double> uses, const std::vector<RowSummary>& rows,
                 int threads) {
-  const double total = sum(uses);
+  const double total = std::reduce(uses.begin(), uses.end());
   for (std::size_t a = 0; a < uses.size(); ++a) {
     uses[a] /= total;
     require(rows[a].log_sum > -kInfinity || !(uses[a] > 1e-12), "symbol ", a, " is used but has no rule");
@@ -59,7 +57,7 @@ RuleShares::Layer from_totals(Buffer<double> uses, double count, double entropy,
       row[i] /= count;
       if (row[i] != 0) layer.mean_log_weight += row[i] * weights[i];
     }
-    layer.heads[head] = sum(row);
+    layer.heads[head] = std::reduce(row.begin(), row.end());
   });
   return layer;
 }

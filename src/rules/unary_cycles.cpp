@@ -11,7 +11,7 @@ namespace randlang {
 namespace {
 
 // The work that the elimination may take: about two seconds, and more for a long list of rules.
-constexpr double kMostProducts = 3e7, kProductsPerStep = 100;
+constexpr double kMostCycleProducts = 3e7, kProductsPerStep = 100;
 
 }  // namespace
 
@@ -36,7 +36,8 @@ UnaryCycles::UnaryCycles(Symbol symbols, std::span<const Step> steps)
     const NormalRule& rule = steps[s].rule;
     if (contains_[rule.head] && !on_cycle_[s]) paths.add(rule.head, exit(), {rule.log_probability});
   }
-  const double budget = TangleLimit::applies() ? kMostProducts + kProductsPerStep * steps.size() : kInfinity;
+  const double budget =
+      TangleLimit::applies() ? kMostCycleProducts + kProductsPerStep * steps.size() : kInfinity;
   const bool finished = paths.run(budget, [&](Symbol symbol) {
     LogNumber gap;
     for (const std::uint32_t path : paths.upper[symbol]) gap = gap + paths.entries[path].weight;

@@ -9,6 +9,7 @@
 #include "randlang/measure/tally.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/linear.hpp"
+#include "randlang/numeric/log_sum.hpp"
 #include "randlang/numeric/parallel.hpp"
 #include "randlang/text/placement.hpp"
 #include "text/vocabulary.hpp"
@@ -19,7 +20,6 @@ namespace {
 using Column = std::vector<double>;
 
 constexpr std::uint64_t kFewestTypes = 5;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 /// The first is preferred for the headline.
 constexpr std::array<HiddenLayer, 5> kLayers{
     {{0.02, true}, {kWarmX, true}, {0.02, false}, {kWarmX, false}, {0.001, false}}};

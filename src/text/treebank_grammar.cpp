@@ -22,10 +22,11 @@ constexpr double kClassSize = 5, kFrequent = 5;
 // A rule or a tag that only smoothing gives is left out below this probability.
 constexpr double kLeastRule = 1e-3, kLeastTag = 5e-3;
 
-// In a context, kNone is the parent of a root or the sister before a first child, and kAny is not specified.
-constexpr Symbol kNone = ~Symbol{0}, kAny = kNone - 1;
+// In a context, kNoSymbol is the parent of a root or the sister before a first child, and kAny is not
+// specified.
+constexpr Symbol kNoSymbol = ~Symbol{0}, kAny = kNoSymbol - 1;
 // The outcome that stands for all words that are not frequent.
-constexpr Symbol kRare = kNone;
+constexpr Symbol kRare = kNoSymbol;
 
 using Law = std::map<Symbol, double>;  // or counts
 using Context = std::array<Symbol, 4>;
@@ -81,7 +82,7 @@ class Inducer {
 
   RuleList build() {
     const Item start = builder_.symbol("@START");
-    for (const auto& [root, count] : roots_) add(start, {symbol({root, kNone, kNone})}, count);
+    for (const auto& [root, count] : roots_) add(start, {symbol({root, kNoSymbol, kNoSymbol})}, count);
     for (std::size_t i = 0; i < due_.size(); ++i) {
       poll_interrupt();
       const Context state = due_[i];
@@ -103,7 +104,7 @@ class Inducer {
     const auto& nodes = bank_.nodes();
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       const Symbol child = categories_.of_node[i];
-      const Symbol above = open.empty() ? kNone : categories_[open.back().category].plain;
+      const Symbol above = open.empty() ? kNoSymbol : categories_[open.back().category].plain;
       if (open.empty()) {
         poll_interrupt();
         roots_[child] += 1;
@@ -117,7 +118,7 @@ class Inducer {
         const Symbol word = nodes[nodes[i].is_word() ? i : ++i].name;
         leaves[{child, above, word}] += 1;
       } else {
-        open.push_back({child, above, kNone, nodes[i].children});
+        open.push_back({child, above, kNoSymbol, nodes[i].children});
       }
     }
     for (const auto& [step, counts] : steps) {
@@ -136,11 +137,11 @@ class Inducer {
     const auto [phrase, parent, before, child] = step;
     const Symbol rest = categories_[phrase].rest;
     for (const Symbol given : {parent, kAny}) {
-      children_.add({before == kNone ? phrase : rest, given, before}, child, count);
+      children_.add({before == kNoSymbol ? phrase : rest, given, before}, child, count);
       ends_.add({rest, given, before, child}, is_last, count);
     }
     children_.add({rest, kAny, kAny}, child, count);
-    if (before != kNone) ends_.add({rest, kAny, kAny, child}, is_last, count);
+    if (before != kNoSymbol) ends_.add({rest, kAny, kAny, child}, is_last, count);
   }
 
   // Shares out the uses of each word and class among the tags. The rarest words count for their class too.
@@ -204,7 +205,7 @@ class Inducer {
     }
     for (const auto& [word, p] :
          parent == kAny ? rare_[tag] : backed_off(counts, blend(lexicon_[tag], {}, 0))) {
-      add(head, {word == kRare ? symbol({tag, kAny, kNone}) : Item{word, true}}, p);
+      add(head, {word == kRare ? symbol({tag, kAny, kNoSymbol}) : Item{word, true}}, p);
     }
   }
 
@@ -223,11 +224,12 @@ class Inducer {
     const Law widest = blend(children_[{phrase, kAny, kAny}], {}, 0);
     for (const auto& [child, p] : smoothed(children_, state, widest)) {
       // Smoothing makes no only child: that would tangle the unary rules.
-      const Law prior = before == kNone ? Law{{0, 1.0}}
-                                        : backed_off(ends_[{rest, kAny, kAny, child}], {{0, 0.5}, {1, 0.5}});
+      const Law prior = before == kNoSymbol
+                            ? Law{{0, 1.0}}
+                            : backed_off(ends_[{rest, kAny, kAny, child}], {{0, 0.5}, {1, 0.5}});
       for (const auto& [is_last, q] : smoothed(ends_, {rest, parent, before, child}, prior)) {
         if (p * q < kLeastRule && !ends_[{rest, kAny, before, child}].contains(is_last)) continue;
-        std::vector<Item> body{symbol({child, categories_[phrase].plain, kNone})};
+        std::vector<Item> body{symbol({child, categories_[phrase].plain, kNoSymbol})};
         if (is_last == 0) body.push_back(symbol(rest_after(rest, parent, categories_[child].plain)));
         add(head, std::move(body), p * q);
       }
@@ -246,9 +248,9 @@ class Inducer {
     const auto [place, is_new] = symbols_.try_emplace(state);
     if (!is_new) return place->second;
     const auto [category, parent, before, unused] = state;
-    std::string text = parent == kAny || before != kNone ? "@" : "";
+    std::string text = parent == kAny || before != kNoSymbol ? "@" : "";
     text += categories_[category].name;
-    text += parent == kAny ? "^@any" : parent == kNone ? "^@top" : '^' + categories_[parent].name;
+    text += parent == kAny ? "^@any" : parent == kNoSymbol ? "^@top" : '^' + categories_[parent].name;
     if (before < kAny) (text += "@after:") += categories_[before].name;
     due_.push_back(state);
     return place->second = builder_.symbol(text);
