@@ -29,6 +29,8 @@ endif()
 # Compiles these sources a folder at a time, which halves a build. So private names must differ within a folder.
 function(randlang_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # GCC would take each source for a header.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
   foreach(source ${ARGN})
     if(NOT source MATCHES "(_kernel|/main)\\.cpp$")
       cmake_path(GET source PARENT_PATH folder)

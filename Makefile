@@ -20,7 +20,7 @@ test: build .venv/ready-test
 	$(call PYTEST,$(BIN))
 
 # One benchmark alone: make bench BENCH=sampling
-BENCH ?= sampling theory global_measure measure inference large_grammars grammars text sweep interfaces
+BENCH ?= sampling theory global_measure measure inference large_grammars hierarchy evidence learning grammars text sweep interfaces
 bench: build .venv/ready-bench
 	$(BIN)/cmake --build build/dev --target bench_core
 	@for name in $(BENCH); do echo "== $$name"; $(BIN)/python bench/$$name.py || exit; done
