@@ -45,11 +45,10 @@ def gemm_rate():
     return 2 * len(a) ** 3 / best_times(lambda: np.matmul(a, a, out=out))[0]
 
 
-def operations(N, lengths, halves=False):
-    """N² multiply-adds for each split, and N³ for each span of two words or more, or each within a half."""
+def operations(N, lengths):
+    """N³ multiply-adds for each span of two words or more, and N² for each of its splits."""
     n = np.asarray(lengths, float)
-    spans = (n - 2) ** 2 // 4 if halves else n * (n - 1) / 2
-    return 2 * (N**3 * spans + N**2 * (n**3 - n) / 6).sum()
+    return 2 * (N**3 * n * (n - 1) / 2 + N**2 * (n**3 - n) / 6).sum()
 
 
 def in_batches(method, sentences, size):
@@ -82,9 +81,12 @@ def charts():
             for name, target in zip(("log_prob", "next_token"), targets, strict=True):
                 methods = getattr(lang, name), getattr(baseline, name)
                 seconds = compare(f"{name}, N = {N}, x = {x}", *methods, sentences, target)
-                for label, halves in ("    share of GEMM", True), ("    counting NumPy's operations", False):
-                    done = operations(N, [LENGTH] * count, halves)
-                    report(label, 100 * done / seconds / peak, unit="%")
+                done = operations(N, [LENGTH] * count)
+                report("    NumPy's operations, as a share of GEMM", 100 * done / seconds / peak, unit="%")
+        long = np.random.default_rng(0).integers(WORDS, size=(max(2, count // 8), 64))
+        (seconds,) = best_times(in_one_thread(lang.log_prob, long), repeats=2)
+        share = 100 * operations(N, [64] * len(long)) / seconds / peak
+        report(f"share of GEMM, N = {N}, 64 words, too long for halves", share, at_least=90, unit="%")
 
 
 def awkward():

@@ -76,13 +76,13 @@ def first_million(x, N=256, trees=31_250):
     )
 
 
-def huge(N, x, tokens, small, trees=31_250):
+def huge(N, x, tokens, small, target, trees=31_250):
     table = baselines.cumulative_table(baselines.random_rules(small, x, rng))
     compare(
         f"first {tokens:.0e} tokens, N = {N:.0e}, x = {x}: NumPy at N = {small}",
         lambda: balanced(N, x).sample(tokens=tokens, threads=1),
         lambda: baselines.numpy_sample(table, small, trees, DEPTH, rng),
-        1,
+        target,
         tokens,
         trees << DEPTH,
         repeats=2,
@@ -114,8 +114,8 @@ if __name__ == "__main__":
         for N in 32, 64:
             bernoulli_trees(N, x)
         first_million(x)
-        huge(1e6, x, 1e7, 64)
-        huge(1e9, x, 1e6, 256)
+        huge(1e6, x, 1e7, 64, 2)
+        huge(1e9, x, 1e6, 256, 1)
         two_threads(f"balanced, N = 64, x = {x}", balanced(64, x), 5e7)
         two_threads(f"Bernoulli, N = 40, x = {x}", rl.Language(rl.Grammar.random(40, x=x, T=1000)), 3e7)
         two_threads(f"balanced, N = 1e6, x = {x}", balanced(1e6, x), 2e6)

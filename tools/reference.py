@@ -12,8 +12,8 @@ from randlang.cli import COMMANDS
 INTRODUCTION = """# Reference
 
 Every command and public Python name, in a line each. `--help`, `help()` and the topic pages say more.
-`randlang.torch` is under [training](training.md); the C++ reference is the headers in `include/randlang`.
-`make format` writes this page.
+`randlang.torch` is under [training](training.md), and `randlang.huggingface` under [trainers](trainers.md).
+The C++ reference is the headers in `include/randlang`. `make format` writes this page.
 
 Python options are keyword-only, and bad arguments raise `ValueError`. A count may be written `1e6`.
 Commands print data on standard output and progress on standard error. Bad input gets one line and status 2.

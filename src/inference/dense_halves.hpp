@@ -116,7 +116,7 @@ class DenseHalves : public DenseInside<float> {
     }
     grow(matrices_, matrices * size_);
     grow(products_, products * width_);
-    grow(terms_, slots_);
+    terms_.resize(std::max(terms_.size(), slots_));
     free_matrix_ = matrices_.data();
     free_products_ = products_.data();
     children_.clear();
@@ -201,7 +201,7 @@ class DenseHalves : public DenseInside<float> {
 
   std::vector<Child> children_;
   std::vector<std::size_t> widths_;  // the children of u words lie from widths_[u − 1] to widths_[u]
-  Buffer<const float*> terms_;       // by the child's slot
+  std::vector<const float*> terms_;  // by the child's slot
   Buffer<float> matrices_, word_matrices_, products_, spans_;
   float *free_matrix_ = nullptr, *free_products_ = nullptr;
   std::map<std::pair<Symbol, Side>, const float*> known_words_;

@@ -51,7 +51,7 @@ Closure::Closure(const Marginals& marginals, const Marginals::Links& links, doub
 
   std::vector<Marginals::Links> levels;  // Each has its own copy, to be read straight through.
   double cut = kFirstCut * marginals.cut, reach = q, steps = 0;
-  for (; cut < 1; cut /= kCutSlack * q, reach *= q) {
+  for (; cut < 1; cut /= kCutSlack * q, reach *= q) {  // NOLINT(bugprone-float-loop-counter): it is geometric
     leak += reach * rounded_up(cut);
     poll_interrupt();
     const bool many = levels.empty() || levels.back().items().size() > kLinksForTiles * N;
