@@ -4,6 +4,8 @@ randlang_internal(randlang_tests)
 randlang_by_folder(randlang_tests ${sources})
 target_link_libraries(randlang_tests PRIVATE randlang)
 target_compile_options(randlang_tests PRIVATE -O1)
+# This is Boost's runner, which takes a minute to instrument.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
 
 # Threads meet in the same code on every instruction set. A set that the processor lacks is reported as skipped.
 if(RANDLANG_SANITIZE STREQUAL "thread")
