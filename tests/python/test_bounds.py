@@ -171,7 +171,7 @@ def test_score_works_on_a_large_grammar(cli, large, tmp_path):
 
 def test_what_cannot_work_at_this_size_is_refused_with_the_reason(large):
     for call in large.sample_parses, large.token_log_probs, large.next_token, large.expected_counts:
-        with pytest.raises(ValueError, match=r"at most 1024.*without the chart there are only"):
+        with pytest.raises(ValueError, match=r"at most 1024.*without the chart.* only"):
             call([[1, 2]])
     for options, reason in (
         ({"x": 0.2}, "x is not below 1/8"),
