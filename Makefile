@@ -47,7 +47,7 @@ sanitize: sanitize-address,undefined sanitize-thread
 
 sanitize-%: .venv/ready
 	$(BIN)/cmake -S . -B build/$* -G Ninja -DRANDLANG_TESTS=ON -DRANDLANG_SANITIZE=$* --log-level=WARNING
-	$(BIN)/cmake --build build/$*
+	MAKEFLAGS= $(BIN)/cmake --build build/$*
 	$(BIN)/ctest --test-dir build/$* --output-on-failure --parallel 2
 
 # Installs the C++ library in build/prefix, and builds and runs a program against it.

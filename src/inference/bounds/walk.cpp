@@ -9,6 +9,7 @@
 
 #include <numbers>
 
+// NOLINTBEGIN(bugprone-unchecked-optional-access): Bernoulli trees always have their closures
 namespace randlang::inference::bounds {
 namespace {
 
@@ -143,7 +144,6 @@ Weight Walk::begin() {
   return {};
 }
 
-// NOLINTBEGIN(bugprone-unchecked-optional-access): these trees have closures
 Weight Walk::on_any_trees(std::uint32_t end, const Cell& leaf) {
   const Background* const background = passage_.background;
   const std::uint32_t first = background ? 1 : 0;
@@ -169,7 +169,6 @@ Weight Walk::on_any_trees(std::uint32_t end, const Cell& leaf) {
     return background ? without(root.dot(ended_[1]), root.dot(leaf, cells_.entries(leaf))) : Weight();
   return background ? root.dot(ended_[end]) : root.dot(spans_.from(0), cells_.entries(spans_.from(0)));
 }
-// NOLINTEND(bugprone-unchecked-optional-access)
 
 // A sentence has only the subtrees that start at multiples of their width, and a window has them everywhere.
 Weight Walk::on_balanced_trees(std::uint32_t end, const Cell& leaf) {
@@ -253,3 +252,4 @@ Interval Walk::log_of(Weight weight, std::size_t leaves, std::size_t joins) cons
 }
 
 }  // namespace randlang::inference::bounds
+// NOLINTEND(bugprone-unchecked-optional-access)
