@@ -331,7 +331,9 @@ def test_tokens_that_are_loosely_proven_say_so():
 
 
 def test_the_datasets_of_a_large_grammar_hold_its_truth(large):
-    datasets = pytest.importorskip("randlang.torch", exc_type=ImportError)
+    pytest.importorskip("torch")
+    import randlang.torch as datasets
+
     batch = datasets.SentenceDataset(large, batch_size=6, context=5, log_probs=True, top=3).batch(0)
     kept, corpus = (batch["targets"] != datasets.IGNORE).numpy(), large.sample(6)
     np.testing.assert_allclose(batch["log_probs"][kept], large.token_log_probs(corpus, context=5), rtol=1e-6)
