@@ -21,7 +21,7 @@ include(cmake/dependencies.cmake)
 # A fused multiply-add would change the bits of a seeded grammar, so kernels ask for one by name.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-ffp-contract=off;-fno-math-errno;-fno-semantic-interposition>")
 if(RANDLANG_SANITIZE)
-  add_compile_options(-fsanitize=${RANDLANG_SANITIZE} -fno-sanitize-recover=all -O1 -g1 -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(-fsanitize=${RANDLANG_SANITIZE} -fno-sanitize-recover=all -Og -g1 -D_GLIBCXX_ASSERTIONS)
   add_compile_options(-w)  # Instrumented code draws false warnings; the plain build reports the real ones.
   add_link_options(-fsanitize=${RANDLANG_SANITIZE})
 endif()

@@ -3,7 +3,7 @@ add_executable(randlang_tests ${sources})
 randlang_internal(randlang_tests)
 randlang_by_folder(randlang_tests ${sources})
 target_link_libraries(randlang_tests PRIVATE randlang)
-target_compile_options(randlang_tests PRIVATE -O1)
+target_compile_options(randlang_tests PRIVATE -Og)
 # This is Boost's runner, which takes a minute to instrument.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
 
