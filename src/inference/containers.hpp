@@ -1,34 +1,12 @@
 #pragma once
 
-#include <atomic>
-#include <mutex>
 #include <numeric>
-#include <optional>
 #include <span>
 
+#include "numeric/lazy.hpp"
 #include "randlang/numeric/memory.hpp"
 
 namespace randlang::inference {
-
-/// A value that the first thread to need it makes.
-template <class T>
-class Lazy {
- public:
-  template <class Make>
-  const T& get(const Make& make) const {
-    if (!ready_.load(std::memory_order_acquire)) {
-      const std::lock_guard lock(making_);
-      if (!value_) value_.emplace(make());
-      ready_.store(true, std::memory_order_release);
-    }
-    return *value_;  // NOLINT(bugprone-unchecked-optional-access): `ready_` stands for it
-  }
-
- private:
-  mutable std::mutex making_;
-  mutable std::atomic<bool> ready_ = false;
-  mutable std::optional<T> value_;
-};
 
 /// Items grouped by a small whole key, in one array.
 template <class T>
