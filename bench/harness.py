@@ -8,6 +8,17 @@ os.environ.pop("OPENBLAS_L2_SIZE", None)
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
+def _touch_blas_buffer():
+    """OpenBLAS's kernel takes up to three times as long until the pages of its buffer are mapped."""
+    import numpy as np
+
+    for rows, columns in (1024, 1024), (64, 32768):
+        np.ones((rows, 512), np.float32) @ np.ones((512, columns), np.float32)
+
+
+_touch_blas_buffer()
+
+
 def best_times(*jobs, repeats=5, clock=time.perf_counter):
     """The shortest time of each job, in seconds. The jobs take turns, so that noise falls on all alike."""
     best = [float("inf")] * len(jobs)
