@@ -126,12 +126,14 @@ void bind_totals(nb::module_& m) {
       .def("perplexity", &Totals::perplexity, "ends"_a);
 }
 
-// Returns call(*arguments), and tells `progress` how far the inference in it has come.
-nb::object metered(const nb::callable& progress, const nb::callable& call, const nb::tuple& arguments) {
+// Returns call(*arguments), and tells `progress` how far the inference in it has come. Without `to_the_end`,
+// a quick call tells it nothing.
+nb::object metered(const nb::callable& progress, const nb::callable& call, const nb::tuple& arguments,
+                   bool to_the_end) {
   const Meter meter(as_progress(progress));
   nb::object result = nb::steal(in_python([&] { return PyObject_CallObject(call.ptr(), arguments.ptr()); }));
   if (!result.is_valid()) throw nb::python_error();
-  meter.finish();
+  if (to_the_end) meter.finish();
   return result;
 }
 

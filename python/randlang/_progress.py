@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from . import _core
 
@@ -35,6 +35,7 @@ class progress_line:
     It is silent for a short run. A terminal or a notebook has one line redrawn; a log gets one every 10 s.
     """
 
+    _held = None
     _due = math.inf
     _width = 0
     _first: tuple[float, float] | None = None
@@ -46,10 +47,13 @@ class progress_line:
         self._label, self._progress = label, progress
 
     def __enter__(self) -> Progress:
+        self._open(time.monotonic())
+        return self._progress if callable(self._progress) else self._report
+
+    def _open(self, start: float) -> None:
         self._held = _open_line if _open_line.acquire(False) else None
         if self._held and self._progress is not False and sys.stderr:
-            self._due = time.monotonic() + _QUIET_SECONDS
-        return self._progress if callable(self._progress) else self._report
+            self._due = start + _QUIET_SECONDS
 
     def __exit__(self, *_: object) -> None:
         if self._held:
@@ -78,8 +82,30 @@ class progress_line:
 
 def metered(label: str, progress: ProgressOption, call: Callable[..., Result], *arguments: Any) -> Result:
     """Make one call of the core's inference, which counts its own work."""
-    with progress_line(label, progress) as report:
-        return cast(Result, _core.metered(report, call, arguments))
+    result: Result
+    if progress is not None and progress is not False:
+        with progress_line(label, progress) as report:
+            result = _core.metered(report, call, arguments, True)
+        return result
+
+    # A line costs as much as a tiny call, so it is opened only at the first report.
+    start, line = time.monotonic(), None
+
+    def report_late(done: float, total: float) -> None:
+        nonlocal line
+        if line is None:
+            line = progress_line(label, progress)
+            line._open(start)
+        line._report(done, total)
+
+    try:
+        result = _core.metered(report_late, call, arguments, False)
+        if time.monotonic() >= start + _QUIET_SECONDS:
+            report_late(1, 1)
+    finally:
+        if line is not None:
+            line.__exit__()
+    return result
 
 
 def _duration(seconds: float) -> str:

@@ -21,6 +21,7 @@ from .unproven import as_bounds, most_off, warn_of_unproven, warn_of_unproven_pa
 from .word_classes import CLASS_WARNING, stand_in
 
 _NO_LIMIT = 2**63 - 1
+_BARE = list, str, np.ndarray  # Sentences that bring no names of their own for their ids.
 
 
 class Inference(LanguageBase):
@@ -45,7 +46,7 @@ class Inference(LanguageBase):
         It is within 1e-4 a word, or NaN with a warning where a large grammar allows no proof of that.
         """
         scorer: Any = self._sentence_scorer  # It may spare the dense chart.
-        if given_trees or keep_on_device or device_name(device) != "cpu":
+        if given_trees or keep_on_device or device != "cpu":
             scorer = self._scorer_for(given_trees, device, keep_on_device)
         read = self._read(sentences, given_trees=given_trees)
         logs = metered("scoring", progress, scorer.log_prob, read, thread_count(threads))
@@ -346,6 +347,8 @@ class Inference(LanguageBase):
     ) -> _core.Sentences:
         """Unless `quiet`, a warning names the words for which classes stand."""
         warn_of_lone_words(sentences, stacklevel=3)
+        if type(sentences) in _BARE and not (given_trees or self.for_parsing or self._ids_mislead):
+            return read_sentences(sentences, self._look_up, self._source.words, masks=masks)
         classed: dict[str, None] = {}
 
         def with_classes(word: str) -> int | None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
 from ..corpus import Corpus
@@ -18,6 +19,7 @@ from .word_classes import bracket_spellings
 
 LookUp = Callable[[str], int | None]
 _NAMED_IN_WARNING = 20
+_ID_TYPES = np.dtype(np.int64), np.dtype(np.int32), np.dtype(np.uint16)
 _NOT_SENTENCES = "sentences must be a corpus, a 2-D array, or lists of ids or of words"
 
 
@@ -115,27 +117,39 @@ def read_sentences(
     sentences: Any, look_up: LookUp, vocabulary_size: int, *, masks: bool = False, given_trees: bool = False
 ) -> _core.Sentences:
     """`masks` allows None and MASK. Words that `look_up` lacks are named in a warning."""
-    if isinstance(sentences, Corpus):
+    kind = type(sentences)
+    if kind is not list and isinstance(sentences, Corpus):
         return _core.Sentences.from_corpus(sentences._core, given_trees)
     if given_trees:
         raise ValueError("given_trees needs a corpus with derivations")
-    dimensions = getattr(sentences, "ndim", 1)
-    if not isinstance(sentences, (list, Iterable)) or dimensions not in (1, 2):
-        raise ValueError(_NOT_SENTENCES)
-    if dimensions == 2 and not hasattr(sentences, "filled"):  # a masked array lists None
-        sentences = np.asarray(sentences)
-        if sentences.dtype.kind in "iu" and sentences.dtype != np.uint64:
-            dtype = sentences.dtype if sentences.dtype in (np.uint16, np.int32) else np.dtype(np.int64)
-            _core.require_memory(float(sentences.size * dtype.itemsize), "the array of sentences")
-            return _core.Sentences.from_array(np.require(sentences, dtype, ("C", "A")), masks)
-    elif is_one_sentence(sentences, words_too=False):
+    if kind is str:
         sentences = [sentences]
+    # The usual batches are spared the tests for all other kinds.
+    elif not (kind is list and sentences and type(sentences[0]) in (list, str)):
+        dimensions = getattr(sentences, "ndim", 1)
+        if not isinstance(sentences, (list, np.ndarray, Iterable)) or dimensions not in (1, 2):
+            raise ValueError(_NOT_SENTENCES)
+        if dimensions == 2 and not hasattr(sentences, "filled"):  # a masked array lists None
+            sentences = np.asarray(sentences)
+            if sentences.dtype.kind in "iu" and sentences.dtype != np.uint64:
+                return _core.Sentences.from_array(_as_ids(sentences), masks)
+        elif is_one_sentence(sentences, words_too=False):
+            sentences = [sentences]
     read = _core.Sentences.from_lists(sentences, look_up, vocabulary_size, masks)
     if unknown := read.unknown:
         warnings.warn(
             f"sentences with words that the grammar lacks are impossible: {some_of(unknown)}", stacklevel=4
         )
     return read
+
+
+def _as_ids(array: NDArray[Any]) -> NDArray[Any]:
+    """A contiguous array of a type that the core reads."""
+    dtype = array.dtype if array.dtype in _ID_TYPES else _ID_TYPES[0]
+    if dtype is array.dtype and array.flags.c_contiguous and array.flags.aligned:
+        return array
+    _core.require_memory(float(array.size * dtype.itemsize), "the array of sentences")
+    return np.require(array, dtype, ("C", "A"))
 
 
 def some_of(words: Sequence[str]) -> str:

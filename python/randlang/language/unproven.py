@@ -1,5 +1,6 @@
 """Warnings about results that a large grammar allows no proof of."""
 
+import math
 import warnings
 
 import numpy as np
@@ -16,7 +17,8 @@ _COARSE = 0.01
 
 def warn_of_unproven(values: Reals, things: str, precision: str, call: str, stacklevel: int = 3) -> None:
     """`call` names the one that gives the bounds."""
-    if count := np.count_nonzero(np.isnan(values)):
+    if values.size and math.isnan(values.item(values.argmax())):  # NaN counts as the largest.
+        count = np.count_nonzero(np.isnan(values))
         warnings.warn(
             f"{count} of {values.size} {things} get NaN: their bounds are more than {precision} apart, and "
             f"{_NO_CHART}; {call} gives the bounds",
