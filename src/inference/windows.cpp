@@ -10,8 +10,8 @@
 #include <cfenv>
 #include <map>
 
+#include "inference/balanced_fragments.hpp"
 #include "inference/limited_prefixes.hpp"
-#include "randlang/language/as_rule_list.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
 
@@ -203,13 +203,11 @@ struct Pieces {
   Sentences view() const { return {std::span<const std::int32_t>(tokens), offsets}; }
 };
 
-// Balanced trees become a list of rules, in which a symbol knows its height.
 Model model_of(const Language& language) {
   require(
       language.measure() == Measure::local && !std::holds_alternative<FixedLength>(language.trees()),
       "windows have no exact algorithm here: they need the local measure, and Bernoulli or Balanced trees");
-  if (std::holds_alternative<Bernoulli>(language.trees())) return {language, false};
-  return Model(RuleLanguage(as_rule_list(language, {})), false);
+  return {language, false};
 }
 
 // The mean number of tokens in a sentence. A language whose sentences may never end is refused.
@@ -222,20 +220,23 @@ Wide mean_tokens(const Source& language) {
 
 struct WindowScorer::Data {
   Data(Wide tokens, Model model, Scorer whole)
-      : engine(std::move(model)), scorer(std::move(whole)), tokens_per_sentence(tokens) {}
+      : engine(std::move(model)), scorer(std::move(whole)), tokens_per_sentence(tokens) {
+    if (engine.model.shape == Shape::any && !engine.model.limits)
+      spine = std::make_unique<Spine>(engine.model);
+  }
 
   // The processor tells whether a double left its range.
   void score_fragment(const Batch& batch, const Plan::Member& member, std::span<double> out) const {
-    if (spine.fits_double) {
+    if (spine->fits_double) {
       std::feclearexcept(FE_UNDERFLOW | FE_OVERFLOW);
-      Fragment<double>(spine, batch, member).score(tokens_per_sentence, out);
+      Fragment<double>(*spine, batch, member).score(tokens_per_sentence, out);
       if (!std::fetestexcept(FE_UNDERFLOW | FE_OVERFLOW)) return;
     }
-    Fragment<Wide>(spine, batch, member).score(tokens_per_sentence, out);
+    Fragment<Wide>(*spine, batch, member).score(tokens_per_sentence, out);
   }
 
   Scorer::Engine engine;
-  const Spine spine{engine.model};
+  std::unique_ptr<const Spine> spine;  // null where the chart itself walks the fragments
   const Scorer scorer;
   const Wide tokens_per_sentence;
 };
@@ -264,12 +265,14 @@ Buffer<double> WindowScorer::log_probs(std::span<const std::int32_t> rows, std::
       (i % width == 0 ? fragments : sentences).add(words, std::span(logs).subspan(i, size));
     }
   }
-  const Pass pass{.threads = threads, .every_entry = true};
+  const Pass pass{.threads = threads, .every_entry = true, .prefixes = !data_->spine};
   if (Meter* meter = Meter::current()) {
     meter->plan(data_->engine.work(fragments.offsets, pass) + data_->scorer.work(sentences.offsets, threads));
   }
   if (data_->engine.model.limits) {
     score_limited_fragments(data_->engine, fragments.view(), fragments.outs, threads);
+  } else if (data_->engine.model.shape == Shape::balanced) {
+    score_balanced_fragments(data_->engine, fragments.view(), fragments.outs, threads);
   } else {
     data_->engine.run(fragments.view(), pass, [&](const Batch& batch) {
       batch.each_trusted([&](const Plan::Member& member, std::uint32_t /*owner*/) {

@@ -116,3 +116,17 @@ def test_long_windows_agree_with_the_list_of_rules():
     window = np.random.default_rng(0).integers(2, size=140)
     expected = window_log_probs(language.as_rules(), window)
     np.testing.assert_allclose(window_log_probs(language, window), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(("x", "T"), [(0.2, 5), (0.003, 5), (1e-5, 5), (0.05, None)])
+@pytest.mark.parametrize("depth", [0, 1, 4])
+def test_balanced_trees_agree_with_the_list_of_rules(x, T, depth):
+    grammar = rl.Grammar.random(5, x=x, seed=1, **({"T": T, "y": x} if T else {}))
+    language = rl.Language(grammar, trees=rl.Balanced(depth), root="uniform")
+    corpus = language.sample(4)
+    stream = np.insert(corpus.tokens.astype(np.int32), corpus.offsets[1:], 5)
+    own = np.lib.stride_tricks.sliding_window_view(stream, 2**depth + 2)
+    windows = np.vstack([own, np.random.default_rng(0).integers(5, size=(3, own.shape[1]))])
+    expected = window_log_probs(language.as_rules(), windows)
+    assert np.isfinite(expected[: len(own)]).all()
+    np.testing.assert_allclose(window_log_probs(language, windows), expected, atol=1e-5)
