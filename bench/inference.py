@@ -19,6 +19,7 @@ import numpy as np
 import randlang as rl
 
 LENGTH, WORDS = 32, 100
+PAST_HALVES = {32: 96, 64: 72, 128: 64}  # lengths at which the chart takes all of NumPy's operations
 BATCH_SIZES = 4, 8, 16, 32, 64, 256  # at which NumPy is tried
 
 
@@ -29,6 +30,10 @@ def language(N, x, trees=None):
 def own_sentences(lang, count):
     fixed = rl.Language(lang.grammar, trees=rl.FixedLength(LENGTH))
     return fixed.sample(count).tokens.reshape(count, LENGTH).astype(np.int64)
+
+
+def long_sentences(N, length):
+    return np.random.default_rng(0).integers(WORDS, size=(max(2, 256 // N), length))
 
 
 def rows(lang):
@@ -83,10 +88,12 @@ def charts():
                 seconds = compare(f"{name}, N = {N}, x = {x}", *methods, sentences, target)
                 done = operations(N, [LENGTH] * count)
                 report("    NumPy's operations, as a share of GEMM", 100 * done / seconds / peak, unit="%")
-        long = np.random.default_rng(0).integers(WORDS, size=(max(2, count // 8), 64))
-        (seconds,) = best_times(in_one_thread(lang.log_prob, long), repeats=2)
-        share = 100 * operations(N, [64] * len(long)) / seconds / peak
-        report(f"share of GEMM, N = {N}, 64 words, too long for halves", share, at_least=90, unit="%")
+        for length in sorted({64, PAST_HALVES[N]}):
+            long = long_sentences(N, length)
+            (seconds,) = best_times(in_one_thread(lang.log_prob, long), repeats=3)
+            share = 100 * operations(N, [length] * len(long)) / seconds / peak
+            way = "plain chart" if length == PAST_HALVES[N] else "NumPy's operations"
+            report(f"share of GEMM, N = {N}, {length} words, {way}", share, at_least=90, unit="%")
 
 
 def awkward():
@@ -112,13 +119,19 @@ def awkward():
 
 
 def learning():
-    for N, count in (32, 256), (64, 64), (128, 32):
+    """An EM pass reverses the plain chart, so it is judged by that chart's inside pass at its best rate."""
+    for N, count in (32, 128), (64, 32), (128, 16):
         for x in 0.02, 0.25:
             lang = language(N, x)
-            sentences = own_sentences(lang, count)
+            sentences, long = own_sentences(lang, count), long_sentences(N, PAST_HALVES[N])
             jobs = [in_one_thread(method, sentences) for method in (lang.log_prob, lang.expected_counts)]
-            inside, counts = best_times(*jobs, repeats=3)
-            report(f"EM pass in inside passes, N = {N}, x = {x}", counts / inside, at_most=3.5)
+            halves, counts, plain = best_times(*jobs, in_one_thread(lang.log_prob, long), repeats=2)
+            plain *= operations(N, [LENGTH] * count) / operations(N, [PAST_HALVES[N]] * len(long))
+            name, detail = (
+                f"EM pass in plain inside passes, N = {N}, x = {x}",
+                f"{counts / halves:.1f} by halves",
+            )
+            report(name, counts / plain, at_most=3.5, detail=detail)
 
 
 def in_one_thread(method, sentences):

@@ -3,11 +3,13 @@
 // The inside weights of a short sentence in half the arithmetic. A split lies in the first half of the
 // sentence, and then so does its left child, or in the second, with its right child. So the rules are applied
 // only to the n²/4 spans within a half, and make each into a matrix from its sibling to its parent.
+//
+// Until a span is finished, its slot `as_left` holds the sum so far over its splits in the first half, and
+// `as_right` that in the second, each at the power of its heaviest split.
 
 #include <unistd.h>
 
-#include <map>
-
+#include "inference/child_rules.hpp"
 #include "inference/dense_inside.hpp"
 
 RANDLANG_KERNELS_BEGIN
@@ -23,18 +25,19 @@ inline std::size_t longest_by_halves(const Model& model, Mode mode) {
   // quick beside the arithmetic. The machine decides that, since no result may depend on a call's threads.
   static const bool spare_bandwidth = kIsa != Isa::avx512 && sysconf(_SC_NPROCESSORS_CONF) <= 8;
   // In longer sentences the splits cost more than the rules, and pairs sum them faster.
-  return std::min({(spare_bandwidth ? 4400 : 2240) / N, 2 * (N - 12), std::size_t{48}});
+  const std::size_t paying = kIsa == Isa::avx512 ? std::min<std::size_t>(2 * (N - 12), 48) : 4 * (N - 12);
+  return std::min((spare_bandwidth ? 4400 : 2240) / N, paying);
 }
 
 class DenseHalves : public DenseInside<float> {
   using Base = DenseInside<float>;
 
  public:
-  explicit DenseHalves(const Tables& tables) : Base(tables), size_(dense_.matrix_size()) {}
+  explicit DenseHalves(const Tables& tables) : Base(tables) {}
 
   void reset(std::size_t slots, std::size_t owners, Mode mode) override {
     Base::reset(slots, owners, mode);
-    members_.assign(owners, {});
+    finished_.assign(owners, 0);
     slots_ = slots;
     any_ = false;
   }
@@ -44,7 +47,7 @@ class DenseHalves : public DenseInside<float> {
     if (any_) {
       others_.clear();
       for (const Cell& cell : level) {
-        if (members_[cell.owner].length == 0) others_.push_back(cell);
+        if (!finished_[cell.owner]) others_.push_back(cell);
       }
       return Base::fill(others_);
     }
@@ -52,14 +55,13 @@ class DenseHalves : public DenseInside<float> {
     const std::size_t longest = keeps_pairs_ ? 0 : longest_by_halves(tables_.model, mode_);
     if (level.empty() || level[0].splits > 0 || longest == 0) return;
     double slots = 0;
-    cells_.clear();
+    group_.clear();
     for (std::size_t last = 0; last < level.size(); ++last) {
-      const std::size_t length = level[last].end;
+      const std::uint32_t length = level[last].end, owner = level[last].owner;
       if (length > longest || (last + 1 < level.size() && level[last + 1].start > 0)) continue;
-      const std::span<const Cell> leaves = level.subspan(last + 1 - length, length);
-      members_[level[last].owner] = {0, length, leaves[0].as_right, 0, nullptr};
-      cells_.insert(cells_.end(), leaves.begin(), leaves.end());
-      any_ = true;
+      const Cell* const leaves = &level[last + 1 - length];
+      group_.push_back({{0, length, leaves->as_right, 0, nullptr}, owner, leaves});
+      finished_[owner] = any_ = true;
       // A group takes about the memory of the longest sentence allowed, or of 32 words.
       slots += Plan::slots_for(tables_.model, length);
       if (slots < Plan::slots_for(tables_.model, std::min<std::size_t>(longest, 32))) continue;
@@ -69,142 +71,215 @@ class DenseHalves : public DenseInside<float> {
     fill_group();
   }
 
-  std::size_t bytes() const override {
-    return Base::bytes() + (matrices_.size() + word_matrices_.size() + products_.size()) * sizeof(float);
-  }
+  std::size_t bytes() const override { return Base::bytes() + matrices_.size() * sizeof(float); }
 
  private:
-  /// The matrices of words are kept from batch to batch, up to this size.
-  static constexpr std::size_t kWordBytes = 12 << 20;
-
-  /// A span within a half. `products` has a row for each of its words.
-  struct Child {
-    const float* matrix;
-    float* products;
-    std::uint32_t owner, start, end;
-    Side side;
+  /// The positions from `first` to `last`, both included.
+  struct Stretch {
+    std::uint32_t first, last;
+    std::uint32_t size() const { return last + 1 - first; }
   };
 
-  // The last split of the first half. The word after it is in neither half.
-  static std::uint32_t middle(const Plan::Member& member) { return member.length / 2; }
+  struct Sentence {
+    Plan::Member member;
+    std::uint32_t owner;
+    const Cell* leaves;
 
-  // From the leaves in `cells_`, which it empties.
+    Cell cell(std::uint32_t start, std::uint32_t end) const { return span_cell(member, owner, start, end); }
+    /// The word between the halves is in neither.
+    Stretch half(Side side) const {
+      const auto length = static_cast<std::uint32_t>(member.length);
+      return side == Side::left ? Stretch{0, length / 2} : Stretch{length / 2 + 1, length};
+    }
+  };
+
+  /// A child within a half, with a run of its siblings and the run of their parents.
+  struct Meeting {
+    Slot child, siblings, parents;
+    std::uint32_t count;
+    bool completes = false;  ///< whether the next cell of `completed_` then has all its splits
+  };
+
   void fill_group() {
-    if (cells_.empty()) return;
-    make_room();
-    for (std::uint32_t width = 2; !cells_.empty(); ++width) {
+    if (group_.empty()) return;
+    std::size_t spans = 0;
+    for (const Sentence& sentence : group_) {
+      const auto length = static_cast<std::uint32_t>(sentence.member.length);
+      spans += length * length / 4;
+      grow(roots_, 2 * length);
+      for (std::uint32_t i = 0; i < length; ++i) {
+        clear(sentence.leaves[i].as_left + 1, length - i - 1);
+        clear(sentence.leaves[i].as_right - i, i);
+      }
+    }
+    grow(matrices_, spans * tables_.child_rules(Side::left).size);
+    grow(matrix_of_, slots_);
+    free_matrix_ = matrices_.data();
+    rules_ = &dense_.rules();
+    for (const Side side : {Side::left, Side::right}) fill_halves(side);
+    const FlushSubnormals flush;
+    for (const Sentence& sentence : group_) {
+      list_across(sentence, sentence.half(Side::left), sentence.half(Side::right));
+      meet();
+    }
+    group_.clear();
+  }
+
+  void clear(Slot first, std::size_t count) {
+    std::fill_n(at(first), count * width_, 0.0F);
+    std::fill_n(&powers_[first], count, -kInfinity);
+  }
+
+  // One half of every sentence, a width at a time, so that many spans meet the rules together.
+  void fill_halves(Side side) {
+    for (std::uint32_t width = 1;; ++width) {
       poll_interrupt();
       const FlushSubnormals flush;
-      for (const Side side : {Side::left, Side::right}) apply_rules(side);
-      std::erase_if(cells_, [&](const Cell& cell) { return cell.end == members_[cell.owner].length; });
-      if (!cells_.empty()) meet_siblings(width);
-      for (Cell& cell : cells_) {
-        cell = span_cell(members_[cell.owner], cell.owner, cell.start, cell.end + 1);
-        sum_splits(cell);
+      cells_.clear();
+      for (const Sentence& sentence : group_) {
+        const Stretch half = sentence.half(side);
+        if (width > 1 && width < half.size()) meet_within(sentence, side, width);
+        for (std::uint32_t i = half.first; i + width <= half.last; ++i) {
+          cells_.push_back(width > 1 ? sentence.cell(i, i + width) : sentence.leaves[i]);
+          if (width > 1) finish(cells_.back());
+        }
       }
+      if (cells_.empty()) return;
+      apply_rules(tables_.child_rules(side), width % 2 == 0);
     }
   }
 
-  void make_room() {
-    const std::size_t words = cells_.size();
-    std::size_t matrices = 0, products = 0;
-    for (const Cell& leaf : cells_) {
-      // The spans within a half that end with this word.
-      const std::size_t half = middle(members_[leaf.owner]), n = leaf.end - (leaf.end > half ? half + 1 : 0);
-      matrices += n > 0 ? n - 1 : 0;
-      products += n * (n + 1) / 2;
+  // Makes the matrices of `cells_`.
+  void apply_rules(const ChildRules& rules, bool backwards) {
+    known_.assign(cells_.size(), nullptr);
+    if (cells_[0].splits == 0) {
+      symbols_.clear();
+      for (const Cell& leaf : cells_) symbols_.push_back(leaf.left);
+      rules.look_up(symbols_, known_);
     }
-    grow(matrices_, matrices * size_);
-    grow(products_, products * width_);
-    terms_.resize(std::max(terms_.size(), slots_));
-    free_matrix_ = matrices_.data();
-    free_products_ = products_.data();
-    children_.clear();
-    widths_.assign(1, 0);
-    if ((known_words_.size() + words) * size_ <= word_matrices_.size()) return;
-    // Room comes in steps, so that one short sentence takes little.
-    const std::size_t most = std::min(4 * word_matrices_.size(), kWordBytes / sizeof(float));
-    grow(word_matrices_, std::max(words * size_, most));
-    known_words_.clear();
+    grow(children_, cells_.size() * width_);
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < cells_.size(); ++i) {
+      matrix_of_[cells_[i].as_left] = known_[i] ? known_[i] : free_matrix_ + count * rules.size;
+      if (!known_[i]) std::copy_n(at(cells_[i].as_left), width_, &children_[count++ * width_]);
+    }
+    if (count > 0) rules.apply(children_.data(), count, free_matrix_, backwards);
+    free_matrix_ += count * rules.size;
   }
 
-  // Makes the matrices of this level's spans in one half.
-  void apply_rules(Side side) {
-    const bool words = cells_[0].splits == 0;
-    float* const first = words ? word_matrices_.data() + known_words_.size() * size_ : free_matrix_;
-    std::size_t rows = 0;
-    grow(spans_, cells_.size() * width_);
-    for (const Cell& cell : cells_) {
-      const std::uint32_t half = middle(members_[cell.owner]);
-      if (side == Side::left ? cell.end > half : cell.start <= half) continue;
-      const float *const fresh = first + rows * size_, *matrix = fresh;
-      if (words) matrix = known_words_.try_emplace({cell.left, side}, fresh).first->second;
-      if (matrix == fresh) std::copy_n(at(cell.as_left), width_, &spans_[rows++ * width_]);
-      children_.push_back({matrix, free_products_, cell.owner, cell.start, cell.end, side});
-      free_products_ += (cell.splits + 1) * width_;
-    }
-    if (side == Side::right) widths_.push_back(children_.size());
-    if (!words) free_matrix_ += rows * size_;
-    if (rows == 0) return;
-    constexpr std::size_t kPanel = panel_columns<float>(kIsa);
-    Product<float> product{rows,   size_, N_,   spans_.data(), width_, 1, dense_.child_rules(side).data(),
-                           kPanel, first, size_};
-    product.packed = true;
-    product.next = product.b + N_ * kPanel;
-    product.also_next = product.next + kPanel / 2;
-    multiply(product);
-  }
-
-  // Points `terms_` at the products that the parents of `width` words need. When a child of u words needs a
+  // Adds the splits that the spans of `width` words in a half still lack. When a child of u words needs a
   // sibling, the next u − 1 are finished too, so its matrix is read once for them all.
-  void meet_siblings(std::uint32_t width) {
-    Product<float> queued{};
+  void meet_within(const Sentence& sentence, Side side, std::uint32_t width) {
+    const Stretch half = sentence.half(side);
     for (std::uint32_t u = 1; u < width; ++u) {
-      const std::uint32_t sibling = width - u, turn = (sibling - 1) % u;
-      for (const Child& child : std::span(children_).subspan(widths_[u - 1], widths_[u] - widths_[u - 1])) {
-        const Plan::Member& member = members_[child.owner];
-        const bool left = child.side == Side::left;
-        const std::uint32_t room = left ? member.length - child.end : child.start;
-        if (sibling > room) continue;
-        const std::uint32_t count = std::min(u, room - (sibling - turn) + 1);
-        const Cell cell = span_cell(member, 0, child.start, child.end);
-        // Siblings on the left lie from the widest to the narrowest.
-        terms_[left ? cell.as_left : cell.as_right] =
-            child.products + (left ? turn : count - 1 - turn) * width_;
-        if (turn > 0) continue;
-        queued.next = child.matrix;
-        if (queued.rows > 0) multiply(queued);
-        const Slot siblings = left ? span_cell(member, 0, child.end, child.end + sibling).as_left
-                                   : Plan::ending_at(member, child.start) + room - sibling + 1 - count;
-        queued = {count, width_, N_, at(siblings), width_, 1, child.matrix, width_, child.products, width_};
+      if ((width - 1) % u > 0) continue;
+      for (std::uint32_t i = half.first, j = i + width; j <= half.last; ++i, ++j) {
+        side == Side::left ? list_left(sentence, i, i + u, {j, std::min(j + u - 1, half.last)})
+                           : list_right(sentence, {i - std::min(u - 1, i - half.first), i}, j - u, j);
       }
     }
-    multiply(queued);
+    meet();
   }
 
-  void sum_splits(const Cell& cell) {
-    const double top = weigh_splits(cell);
-    const std::uint32_t half = middle(members_[cell.owner]);
-    const std::uint32_t lefts = std::min(cell.splits, half - std::min(half, cell.start));
-    std::fill_n(results_.data(), width_, 0.0F);
-    add_scaled(&terms_[cell.left], roots_.data(), lefts, width_, results_.data());
-    add_scaled(&terms_[cell.right + lefts], &roots_[lefts], cell.splits - lefts, width_, results_.data());
-    const Matrix<float>& rules = dense_.rules();
-    settle(cell, results_.data(), top + rules.power, rules.floor * cell.splits);
+  // The spans that start in the first half and end in the second. Halving the longer stretch lets most
+  // matrices meet many siblings at a time, and the rest meet theirs while they are in cache.
+  void list_across(const Sentence& sentence, Stretch starts, Stretch ends) {
+    if (starts.size() > ends.size()) {
+      const std::uint32_t cut = starts.first + starts.size() / 2;
+      list_across(sentence, {cut, starts.last}, ends);
+      for (std::uint32_t i = starts.first; i < cut; ++i) {
+        for (std::uint32_t k = starts.last; k >= cut; --k) list_left(sentence, i, k, ends);
+      }
+      list_across(sentence, {starts.first, cut - 1}, ends);
+    } else if (ends.size() > 1) {
+      const std::uint32_t cut = ends.last - ends.size() / 2;
+      list_across(sentence, starts, {ends.first, cut});
+      for (std::uint32_t j = ends.last; j > cut; --j) {
+        for (std::uint32_t k = ends.first; k <= cut; ++k) list_right(sentence, starts, k, j);
+      }
+      list_across(sentence, starts, {cut + 1, ends.last});
+    } else if (ends.first > starts.first + 1) {
+      meetings_.back().completes = true;
+      completed_.push_back(sentence.cell(starts.first, ends.first));
+    }
   }
 
-  const std::size_t size_;             // of a matrix, with its padding
-  std::vector<Plan::Member> members_;  // of length 0 if they do not go by halves
+  void list_left(const Sentence& sentence, std::uint32_t start, std::uint32_t split, Stretch ends) {
+    meetings_.push_back({sentence.cell(start, split).as_left, sentence.cell(split, ends.first).as_left,
+                         sentence.cell(start, ends.first).as_left, ends.size()});
+  }
+
+  void list_right(const Sentence& sentence, Stretch starts, std::uint32_t split, std::uint32_t end) {
+    meetings_.push_back({sentence.cell(split, end).as_left, sentence.cell(starts.first, split).as_right,
+                         sentence.cell(starts.first, end).as_right, starts.size()});
+  }
+
+  // Adds the listed splits to their parents' sums.
+  void meet() {
+    Product<float> product{0, width_, N_, nullptr, width_, 1, nullptr, width_, nullptr, width_};
+    float* const roots = roots_.data();
+    product.roots = roots;
+    const Cell* completed = completed_.data();
+    for (std::size_t m = 0; m < meetings_.size(); ++m) {
+      const auto [child, siblings, parents, count, completes] = meetings_[m];
+      const double own = powers_[child], *const others = &powers_[siblings];
+      double* const tops = &powers_[parents];
+#pragma GCC unroll 1
+      for (std::size_t i = 0; i < count; ++i) {
+        const Vec<double, 2> powers{tops[i], own + others[i]};
+        const Vec<double, 2> top = larger(powers, __builtin_shufflevector(powers, powers, 1, 0));
+        tops[i] = top[0];
+        store(roots + 2 * i, roots_of(powers - top));
+      }
+      product.rows = count;
+      product.a = at(siblings);
+      product.b = matrix_of_[child];
+      product.c = at(parents);
+      const Slot next = meetings_[std::min(m + 1, meetings_.size() - 1)].child;
+      product.ahead = {matrix_of_[next], N_ * width_};
+      multiply(product);
+      if (completes) finish(*completed++);
+    }
+    completed_.clear();
+    meetings_.clear();
+  }
+
+  // 2^power for whole powers ≤ 0; 0 past the range, and for NaN.
+  static Vec<float, 2> roots_of(Vec<double, 2> powers) {
+    const Vec<double, 2> biased = larger(powers, Vec<double, 2>{} - 1023) + (0x1p52 + 1023);
+    const auto bits = reinterpret_cast<Vec<std::uint64_t, 2>>(biased) << 52;
+    return __builtin_convertvector(reinterpret_cast<Vec<double, 2>>(bits), Vec<float, 2>);
+  }
+
+  // Joins a span's two sums.
+  void finish(const Cell& cell) {
+    const Vec<double, 2> powers{powers_[cell.as_left], powers_[cell.as_right]};
+    const double top = std::max(powers[0], powers[1]);
+    const Vec<float, 2> roots = roots_of(powers - top);
+    const Floats first = splat(roots[0]), second = splat(roots[1]);
+    const float *const lefts = at(cell.as_left), *const rights = at(cell.as_right);
+    float* const sum = results_.data();
+    for (std::size_t a = 0, width = width_; a < width; a += kLanes<float>) {
+      store(sum + a, multiply_add(load(lefts + a) * first, first, load(rights + a) * second * second));
+    }
+    settle(cell, sum, top + rules_->power, rules_->floor * cell.splits);
+  }
+
+  std::vector<std::uint8_t> finished_;  // by owner
   std::size_t slots_ = 0;
   bool any_ = false;
-  std::vector<Cell> cells_, others_;  // one level of the group in hand, and of the longer sentences
+  std::vector<Cell> others_;  // one level of the longer sentences
 
-  std::vector<Child> children_;
-  std::vector<std::size_t> widths_;  // the children of u words lie from widths_[u − 1] to widths_[u]
-  std::vector<const float*> terms_;  // by the child's slot
-  Buffer<float> matrices_, word_matrices_, products_, spans_;
-  float *free_matrix_ = nullptr, *free_products_ = nullptr;
-  std::map<std::pair<Symbol, Side>, const float*> known_words_;
+  const Matrix<float>* rules_ = nullptr;
+  std::vector<Sentence> group_;
+  std::vector<Cell> cells_;  // of one width, within halves
+  std::vector<Symbol> symbols_;
+  std::vector<const float*> known_;
+  std::vector<Meeting> meetings_;
+  std::vector<Cell> completed_;
+  Buffer<const float*> matrix_of_;  // by the child's slot `as_left`
+  Buffer<float> matrices_, children_;
+  float* free_matrix_ = nullptr;
 };
 
 }  // namespace RANDLANG_ISA_SPACE

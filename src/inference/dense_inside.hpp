@@ -23,6 +23,9 @@ inline constexpr std::size_t kKeptPairBytes = 24 << 20;
 /// Calls visit(tile) on runs of at most `size` items, with subnormal numbers counted as 0.
 template <class Item, class Visit>
 void each_tile(std::span<const Item> items, std::size_t size, const Visit& visit) {
+  // A short last run would make poor use of the rules.
+  const std::size_t runs = (items.size() + size - 1) / size;
+  if (runs > 1) size = std::min(size, ((items.size() + runs - 1) / runs + 3) / 4 * 4);
   for (std::size_t first = 0; first < items.size(); first += size) {
     poll_interrupt();
     const FlushSubnormals flush;
@@ -268,10 +271,23 @@ class DenseInside : public Chart {
       }
       // A block of the rules stays in cache while the whole tile passes.
       for (std::size_t b = 0; b < N_; b += block_) {
-        const T* const next = b + block_ < N_ ? &rules.values[(b + block_) * size] : nullptr;
-        multiply({tile.size(), columns, N_, all_pairs + b * width_, pair_row_, 1, &rules.values[b * size],
-                  width_, results_.data(), width_, b > 0, mode_.semiring, std::min(block_, N_ - b),
-                  width_ - N_, next});
+        Product<T> product{tile.size(),
+                           columns,
+                           N_,
+                           all_pairs + b * width_,
+                           pair_row_,
+                           1,
+                           &rules.values[b * size],
+                           width_,
+                           results_.data(),
+                           width_,
+                           b > 0,
+                           mode_.semiring,
+                           std::min(block_, N_ - b),
+                           width_ - N_};
+        const std::size_t done = b + product.groups;
+        product.ahead = std::span(rules.values).subspan(done * size, std::min(block_, N_ - done) * size);
+        multiply(product);
       }
       for (std::size_t i = 0; i < tile.size(); ++i) {
         settle(tile[i], &results_[i * width_], tops_[i] + rules.power, rules.floor * tile[i].splits);

@@ -97,31 +97,6 @@ const Matrix<T>& DenseTables<T>::turned_rules(std::size_t layer) const {
 }
 
 template <class T>
-std::size_t DenseTables<T>::matrix_size() const {
-  // An odd number of panels puts the matrices of a tile in different cache sets.
-  const std::size_t panel = panel_columns<T>(active_isa());
-  return ((model_.symbols * width + panel - 1) / panel | 1) * panel;
-}
-
-template <class T>
-const Buffer<T>& DenseTables<T>::child_rules(Side side) const {
-  return child_rules_[static_cast<int>(side)].get([&] {
-    const std::size_t N = model_.symbols, panel = panel_columns<T>(active_isa());
-    const T* const source = rules().values.data();
-    Buffer<T> table(N * matrix_size(), 0);
-    for (std::size_t child = 0; child < N; ++child) {
-      for (std::size_t other = 0; other < N; ++other) {
-        const T* const row = source + (side == Side::left ? child * N + other : other * N + child) * width;
-        for (std::size_t a = 0, column = other * width; a < N; ++a, ++column) {
-          table[(column / panel * N + child) * panel + column % panel] = row[a];
-        }
-      }
-    }
-    return table;
-  });
-}
-
-template <class T>
 const Buffer<T>& DenseTables<T>::word_rules() const {
   return word_rules_.get([&] {
     const std::size_t N = model_.symbols, words = leaf_powers.size(), size = N * width, step = 96;

@@ -39,8 +39,6 @@ struct Matrix {
   Buffer<T> tail = {};
 };
 
-enum class Side { left, right };
-
 /// The rules of a dense grammar in precision T, in each form that a chart needs.
 template <class T>
 class DenseTables {
@@ -60,10 +58,6 @@ class DenseTables {
   const Matrix<T>& rules(std::size_t layer = 0) const;
   /// Row (b, a), column c.
   const Matrix<T>& turned_rules(std::size_t layer = 0) const;
-  /// A row for each child on one side, which is a matrix of `matrix_size()` entries: row the other child,
-  /// column a. They are packed for a Product.
-  const Buffer<T>& child_rules(Side side) const;
-  std::size_t matrix_size() const;
   /// For each word, the rules summed over the left children that emit it: row c, column a.
   /// Empty where that would be too large.
   const Buffer<T>& word_rules() const;
@@ -87,7 +81,6 @@ class DenseTables {
   const Model& model_;
   std::vector<Lazy<Matrix<T>>> rules_, turned_rules_;  // by layer
   Lazy<std::vector<Matrix<T>>> descents_;
-  std::array<Lazy<Buffer<T>>, 2> child_rules_;
   Lazy<Buffer<T>> word_rules_;
   Lazy<Emission> emission_;
 };
@@ -108,6 +101,9 @@ struct SparseTables {
   std::span<const std::uint32_t> heights;
 };
 
+enum class Side { left, right };
+class ChildRules;
+
 /// A model with every table made from it so far.
 class Tables {
  public:
@@ -120,6 +116,7 @@ class Tables {
     return *std::get<Lazy<std::unique_ptr<DenseTables<T>>>>(dense_).get(
         [&] { return std::make_unique<DenseTables<T>>(model); });
   }
+  const ChildRules& child_rules(Side side) const;
   const SparseTables& sparse(Semiring semiring) const;
   /// By left child and head; the right child stands as the head.
   const PairIndex& turned_pairs(std::size_t layer) const;
@@ -129,6 +126,7 @@ class Tables {
 
  private:
   std::tuple<Lazy<std::unique_ptr<DenseTables<float>>>, Lazy<std::unique_ptr<DenseTables<double>>>> dense_;
+  std::array<Lazy<std::shared_ptr<const ChildRules>>, 2> child_rules_;
   std::array<Lazy<SparseTables>, 2> sparse_;
   std::vector<Lazy<PairIndex>> turned_pairs_ = std::vector<Lazy<PairIndex>>(model.layers);
   Lazy<Descents> descents_;

@@ -95,26 +95,6 @@ inline void scale_rows(const T* from, const T* roots, std::size_t count, std::si
   for (std::size_t k = 0; k < count; ++k) scale_twice(from + k * width, roots[k], width, to + k * width);
 }
 
-/// to += Σ rows[k] · roots[k]².
-template <class T, std::size_t Vectors = 4>
-inline void add_scaled(const T* const* rows, const T* roots, std::size_t count, std::size_t width, T* to,
-                       std::size_t first = 0) {
-  for (; first + Vectors * kLanes<T> <= width; first += Vectors * kLanes<T>) {
-    Vec<T> sums[Vectors]{};
-    for (std::size_t k = 0; k < count; ++k) {
-      const Vec<T> root = splat(roots[k]);
-#pragma GCC unroll 4
-      for (std::size_t v = 0; v < Vectors; ++v) {
-        sums[v] = multiply_add(load(rows[k] + first + v * kLanes<T>) * root, root, sums[v]);
-      }
-    }
-#pragma GCC unroll 4
-    for (std::size_t v = 0; v < Vectors; ++v)
-      store(to + first + v * kLanes<T>, sums[v] + load(to + first + v * kLanes<T>));
-  }
-  if constexpr (Vectors > 1) add_scaled<T, Vectors / 2>(rows, roots, count, width, to, first);
-}
-
 template <int Half, class V, std::size_t... Lane>
 [[gnu::always_inline]] inline V interleave(V a, V b, std::index_sequence<Lane...> /*lanes*/) {
   constexpr std::size_t kCount = sizeof...(Lane);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 
 #include "numeric/dispatch.hpp"
 
@@ -35,6 +36,10 @@ struct Product {
   const T *next = nullptr, *also_next = nullptr;
   /// Whether B comes as whole panels, one after another, each of `depth` rows of b_row = panel_columns.
   bool packed = false;
+  /// In place of `next`: any array that will be needed, which is fetched at an even pace.
+  std::span<const T> ahead = {};
+  /// For sums in float, in place of `add`: row i becomes C · roots[2 i]² + A B · roots[2 i + 1]².
+  const T* roots = nullptr;
 };
 
 RANDLANG_KERNEL(void, float_product_kernel, (const Product<float>& product));

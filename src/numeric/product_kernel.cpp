@@ -1,4 +1,8 @@
 #include "numeric/product.hpp"
+
+#include <algorithm>
+#include <array>
+
 #include "numeric/simd.hpp"
 
 RANDLANG_KERNELS_BEGIN
@@ -7,6 +11,7 @@ namespace {
 
 // A tile of C stays in registers, beside one row of B and one entry of A.
 constexpr int kMaxVectors = panel_columns<float>(kIsa) / kLanes<float>;
+constexpr std::size_t kPanelBytes = 16 << 10;
 constexpr int tile_rows(int vectors) {
   if (kIsa == Isa::avx512) return vectors == 4 ? 6 : 8;
   return vectors == 1 ? 8 : 12 / vectors;
@@ -24,6 +29,36 @@ template <Semiring Join, class V>
   return join<Join>(a * b, sum);
 }
 
+// The shorter side of the tile waits in registers while the other passes.
+template <Semiring Join, class T, int Rows, int Vectors>
+[[gnu::always_inline]] inline void add_outer_product(const T* a, std::size_t a_row, const T* b,
+                                                     Vec<T> (&sum)[Rows][Vectors]) {
+  if constexpr (kIsa == Isa::avx2 && Rows > 1 && Rows < Vectors) {
+    Vec<T> column[Rows];
+#pragma GCC unroll 8
+    for (int i = 0; i < Rows; ++i) column[i] = splat(a[i * a_row]);
+#pragma GCC unroll 8
+    for (int v = 0; v < Vectors; ++v) {
+      Vec<T> factor = load(b + v * kLanes<T>);
+#if RANDLANG_VECTOR_BITS == 256
+      asm("" : "+x"(factor));  // GCC would load it again for each row.
+#endif
+#pragma GCC unroll 8
+      for (int i = 0; i < Rows; ++i) sum[i][v] = join<Join>(column[i], factor, sum[i][v]);
+    }
+  } else {
+    Vec<T> row[Vectors];
+#pragma GCC unroll 8
+    for (int v = 0; v < Vectors; ++v) row[v] = load(b + v * kLanes<T>);
+#pragma GCC unroll 8
+    for (int i = 0; i < Rows; ++i) {
+      const Vec<T> factor = splat(a[i * a_row]);
+#pragma GCC unroll 8
+      for (int v = 0; v < Vectors; ++v) sum[i][v] = join<Join>(factor, row[v], sum[i][v]);
+    }
+  }
+}
+
 // Steps to the next row of C. Hiding the result stops the compiler from working out the address of every
 // vector of a tile beforehand, and spilling them, which costs a tenth of a shallow product.
 template <class T>
@@ -32,26 +67,33 @@ template <class T>
   asm volatile("" : "+r"(row));
 }
 
+// Where a tile prefetches: at one address for each row of B that it reads.
+struct Fetch {
+  std::uintptr_t address, step;
+};
+
+// Shares out Product::ahead among the tiles, by their arithmetic. Both numbers are bytes times 2^16.
+struct Pace {
+  std::uint64_t done, rate;
+};
+
 template <class T, Semiring Join, int Rows, int Vectors>
-[[gnu::always_inline]] inline void tile(const Product<T>& p, const T* a, const T* b, T* c,
-                                        std::uintptr_t ahead) {
+[[gnu::always_inline]] inline void tile(const Product<T>& p, std::size_t first_row, const T* b, T* c,
+                                        Fetch fetch) {
+  const T* a = p.a + first_row * p.a_row;
   const std::size_t a_row = p.a_row, a_step = p.a_step, b_row = p.b_row, c_row = p.c_row;
   Vec<T> sum[Rows][Vectors]{};
   std::size_t groups = p.groups;
   do {
     const T* const end = b + p.depth * b_row;
     do {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past every array
-      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(b) + ahead), 0, 2);
-      Vec<T> row[Vectors];
-#pragma GCC unroll 8
-      for (int v = 0; v < Vectors; ++v) row[v] = load(b + v * kLanes<T>);
-#pragma GCC unroll 8
-      for (int i = 0; i < Rows; ++i) {
-        const Vec<T> factor = splat(a[i * a_row]);
-#pragma GCC unroll 8
-        for (int v = 0; v < Vectors; ++v) sum[i][v] = join<Join>(factor, row[v], sum[i][v]);
+#pragma GCC unroll 4
+      for (int line = 0; line < (kIsa == Isa::avx2 && Vectors == 8 ? 4 : 1); ++line) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past every array
+        __builtin_prefetch(reinterpret_cast<const void*>(fetch.address + 64 * line), 0, 2);
       }
+      fetch.address += fetch.step;
+      add_outer_product<Join>(a, a_row, b, sum);
       a += a_step;
       b += b_row;
     } while (b != end);
@@ -66,6 +108,17 @@ template <class T, Semiring Join, int Rows, int Vectors>
       for (int v = 0; v < Vectors; ++v) sum[i][v] = join<Join>(sum[i][v], load(from + v * kLanes<T>));
       next_row(from, c_row);
     }
+  } else if (std::is_same_v<T, float> && Join == Semiring::sum && p.roots) {
+    const T *from = c, *const roots = p.roots + 2 * first_row;
+#pragma GCC unroll 8
+    for (int i = 0; i < Rows; ++i) {
+      const Vec<T> old = splat(roots[2 * i]), fresh = splat(roots[2 * i + 1]);
+#pragma GCC unroll 8
+      for (int v = 0; v < Vectors; ++v) {
+        sum[i][v] = multiply_add(sum[i][v] * fresh, fresh, load(from + v * kLanes<T>) * old * old);
+      }
+      next_row(from, c_row);
+    }
   }
 #pragma GCC unroll 8
   for (int i = 0; i < Rows; ++i) {
@@ -75,63 +128,107 @@ template <class T, Semiring Join, int Rows, int Vectors>
   }
 }
 
-template <class T>
-std::uintptr_t distance(const Product<T>& p, const T* next) {
-  return next ? reinterpret_cast<std::uintptr_t>(next) - reinterpret_cast<std::uintptr_t>(p.b) : 0;
+// A rectangle of equal tiles.
+struct Patch {
+  std::size_t row, tiles, column, panels;
+  std::size_t turn = 0;  // how many tiles lie above it
+};
+
+template <class T, Semiring Join, int Rows, int Vectors>
+[[gnu::noinline]] void fill_patch(const Product<T>& p, const Patch& patch, Pace& pace) {
+  const auto address = [](const T* array) { return reinterpret_cast<std::uintptr_t>(array); };
+  std::size_t column = patch.column, t = 0, panel = 0;
+  do {
+    const T* const b = p.b + (p.packed ? column * p.depth : column);
+    Fetch fetch;
+    if (pace.rate > 0) {
+      const std::uint64_t step = pace.rate * Rows * Vectors;
+      fetch = {address(p.ahead.data()) + (pace.done >> 16), step >> 16};
+      pace.done += step * p.depth * p.groups;
+    } else {
+      // Each tile fetches one column of vectors of one of the next arrays.
+      const std::size_t turn = patch.turn + t;
+      const T* const next = turn % 2 == 0 ? p.next : p.also_next;
+      fetch = {address(b) + (next ? address(next) - address(p.b) : 0) + turn / 2 % Vectors * kVectorBytes,
+               p.b_row * sizeof(T)};
+    }
+    const std::size_t row = patch.row + t * Rows;
+    tile<T, Join, Rows, Vectors>(p, row, b, p.c + row * p.c_row + column, fetch);
+    if (++t < patch.tiles) continue;
+    t = 0;
+    ++panel;
+    column += Vectors * kLanes<T>;
+  } while (panel < patch.panels);
 }
 
-// The last `rows` rows of one panel of columns, in tiles of Rows and then in smaller ones.
-template <class T, Semiring Join, int Vectors, int Rows = tile_rows(Vectors)>
-[[gnu::noinline]] void panel(const Product<T>& p, std::size_t column, std::size_t rows) {
-  // A tile of very few sums waits on its own results, so the last two tiles share the rows.
-  const auto leaves_few = [&] { return Rows > 3 && rows > Rows && (rows - Rows) * Vectors < 8; };
-  const T* const b = p.b + (p.packed ? column * p.depth : column);
-  for (; rows >= Rows && !leaves_few(); rows -= Rows) {
-    const std::size_t i = p.rows - rows;
-    // Each tile fetches one column of vectors of one of the next arrays.
-    const std::size_t turn = i / tile_rows(Vectors);
-    const T* const next = turn % 2 == 0 ? p.next : p.also_next;
-    const std::uintptr_t ahead = distance(p, next) + turn / 2 % Vectors * kVectorBytes;
-    tile<T, Join, Rows, Vectors>(p, p.a + i * p.a_row, b, p.c + i * p.c_row + column, ahead);
-  }
-  if constexpr (Rows > 1) {
-    if (rows > 0) panel<T, Join, Vectors, Rows - 1>(p, column, rows);
+template <class T, Semiring Join, int Vectors, std::size_t... Row>
+constexpr auto patches_by_height(std::index_sequence<Row...> /*rows*/) {
+  return std::array{&fill_patch<T, Join, Row + 1, Vectors>...};
+}
+
+// All rows of some panels. A tile of very few sums waits on its own results, so the tiles share the rows
+// evenly.
+template <class T, Semiring Join, int Vectors>
+[[gnu::always_inline]] inline void fill_panels(const Product<T>& p, std::size_t column, std::size_t panels,
+                                               Pace& pace) {
+  constexpr std::size_t kRows = tile_rows(Vectors);
+  static constexpr auto kPatches = patches_by_height<T, Join, Vectors>(std::make_index_sequence<kRows>());
+  if (p.rows <= kRows) return kPatches[p.rows - 1](p, {0, 1, column, panels}, pace);
+  const std::size_t tiles = (p.rows + kRows - 1) / kRows;
+  std::size_t low = kRows;
+  while (low * tiles > p.rows) --low;
+  const std::size_t high = p.rows - low * tiles;
+  if (high == 0) return kPatches[low - 1](p, {0, tiles, column, panels}, pace);
+  // Both heights pass over a few panels while those are in the first level of cache.
+  const std::size_t bytes = p.depth * p.groups * Vectors * kVectorBytes;
+  const std::size_t few = bytes * panels <= kPanelBytes ? panels : 4 * bytes <= kPanelBytes ? 4 : 1;
+  for (std::size_t done = 0; done < panels; done += few, column += few * Vectors * kLanes<T>) {
+    const std::size_t count = std::min(few, panels - done);
+    kPatches[low](p, {0, high, column, count}, pace);
+    kPatches[low - 1](p, {high * (low + 1), tiles - high, column, count, high}, pace);
   }
 }
 
 // With one or two rows, only a wide tile has enough sums to keep the processor busy. Returns the columns
 // done.
 template <class T, int Rows, int Vectors>
-std::size_t wide_tiles(const Product<T>& p, std::size_t column) {
-  for (; column + Vectors * kLanes<T> <= p.columns; column += Vectors * kLanes<T>) {
-    tile<T, Semiring::sum, Rows, Vectors>(p, p.a, p.b + column, p.c + column, distance(p, p.next));
-  }
-  return column;
+std::size_t wide_tiles(const Product<T>& p, std::size_t column, Pace& pace) {
+  const std::size_t panels = (p.columns - column) / (Vectors * kLanes<T>);
+  if (panels > 0) fill_patch<T, Semiring::sum, Rows, Vectors>(p, {0, 1, column, panels}, pace);
+  return column + panels * Vectors * kLanes<T>;
 }
 
 template <class T, Semiring Join>
 void panels(const Product<T>& p) {
+  if (p.rows == 0) return;
+  Pace pace{0, 0};
+  if (!p.ahead.empty()) {
+    const auto steps = static_cast<std::int64_t>(p.rows * p.columns / kLanes<T> * p.depth * p.groups);
+    pace.rate = static_cast<std::int64_t>(0x1p16 * sizeof(T) * std::ssize(p.ahead) / steps);
+  }
   std::size_t column = 0;
   if (Join == Semiring::sum && p.rows <= 2 && !p.packed) {
-    column = p.rows == 2 ? wide_tiles<T, 2, 4>(p, 0) : wide_tiles<T, 1, 4>(p, wide_tiles<T, 1, 8>(p, 0));
+    column = p.rows == 2 ? wide_tiles<T, 2, 4>(p, 0, pace)
+                         : wide_tiles<T, 1, 4>(p, wide_tiles<T, 1, 8>(p, 0, pace), pace);
   }
-  while (column < p.columns) {
-    // A panel of one vector is slow, so the last two panels share what is left.
-    const std::size_t left = (p.columns - column) / kLanes<T>;
-    const std::size_t vectors = left <= kMaxVectors       ? left
-                                : left == kMaxVectors + 1 ? kMaxVectors - 1
-                                                          : kMaxVectors;
-    if (vectors == 1) {
-      panel<T, Join, 1>(p, column, p.rows);
-    } else if (vectors == 2) {
-      panel<T, Join, 2>(p, column, p.rows);
-    } else if (vectors == 3) {
-      panel<T, Join, 3>(p, column, p.rows);
-    } else {
-      panel<T, Join, kMaxVectors>(p, column, p.rows);
-    }
-    column += vectors * kLanes<T>;
+  std::size_t left = (p.columns - column) / kLanes<T>, full = left / kMaxVectors;
+  if constexpr (kIsa == Isa::avx2 && Join == Semiring::sum) {
+    // Three rows of four vectors take fewer loads than six rows of two.
+    if (left > 0 && left % 4 == 0 && !p.packed) return fill_panels<T, Join, 4>(p, column, left / 4, pace);
   }
+  // A panel of one vector is slow, so the last two panels share what is left.
+  const bool shared = full > 0 && left % kMaxVectors == 1;
+  full -= shared;
+  if (full > 0) fill_panels<T, Join, kMaxVectors>(p, column, full, pace);
+  column += full * kMaxVectors * kLanes<T>;
+  left -= full * kMaxVectors;
+  if (kMaxVectors > 3 && left % 2 == 1 && left > 1) {
+    fill_panels<T, Join, 3>(p, column, 1, pace);
+    column += 3 * kLanes<T>;
+    left -= 3;
+  }
+  if (left > 1) fill_panels<T, Join, 2>(p, column, left / 2, pace);
+  if (left == 1) fill_panels<T, Join, 1>(p, column, 1, pace);
 }
 
 template <class T>

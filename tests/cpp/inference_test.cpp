@@ -56,6 +56,14 @@ BOOST_AUTO_TEST_CASE(dense_charts_in_every_form) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(halves_with_rules_in_several_parts) {
+  const Language language(Grammar::random({66, 0.3, 4, 0.2, 1}), FixedLength{7});
+  const Corpus corpus = sample(language, {.sentences = 2});
+  const Scorer scorer(language);
+  const Counts by_pairs = scorer.expected_counts(corpus, 1);
+  BOOST_TEST(std::abs(sum(scorer.log_prob(corpus, 2)) - sum(by_pairs.log_prob)) < 1e-4);
+}
+
 BOOST_AUTO_TEST_CASE(a_long_sentence_and_given_trees) {
   const Grammar grammar = Grammar::random({3, 0.1, 0, 0, 2});
   const Corpus corpus = sample(Language(grammar, FixedLength{131}), {.sentences = 1, .derivations = true});

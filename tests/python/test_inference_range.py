@@ -69,14 +69,24 @@ def test_sizes_off_the_vector_length(N):
 def test_sentences_that_are_filled_by_halves(x):
     grammar = rl.Grammar.random(21, x=x, T=300, y=x, seed=3)
     language = rl.Language(grammar)
-    # At this N the last two lengths are past the limit of that method, and share a batch with the others.
+    # At this N the last length is past the limit of that method, and shares a batch with the others.
     own = [
-        rl.Language(grammar, trees=rl.FixedLength(n)).sample(1)[0] for n in (1, 2, 3, 4, 7, 12, 18, 19, 20)
+        rl.Language(grammar, trees=rl.FixedLength(n)).sample(1)[0] for n in (1, 2, 3, 4, 7, 12, 19, 36, 37)
     ]
     check(language, [*own, own[5][::-1]])
     many = [s for s in language.sample(400) if len(s) < 30]
     alone = [rl.Language(grammar).log_prob([s])[0] for s in many[::40]]
     assert language.log_prob(many)[::40].tolist() == alone
+
+
+def test_words_past_the_store_of_their_matrices_keep_their_bits():
+    """At N = 72 the rules are applied in two parts, and about 800 words fill the store."""
+    grammar = rl.Grammar.random(72, x=0.25, T=1000, seed=3)
+    language, words = rl.Language(grammar), np.arange(1000)
+    sentences = np.stack([words, words[::-1], words, words, words[::-1]], axis=1)
+    logs = language.log_prob(sentences, threads=2)
+    assert logs[::-50].tolist() == rl.Language(grammar).log_prob(sentences[::-50], threads=1).tolist()
+    check(language, [sentences[-1], sentences[:2].ravel()])
 
 
 @pytest.mark.parametrize("x", [0.001, 0.1])
