@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from . import _core
 
@@ -82,11 +82,9 @@ class progress_line:
 
 def metered(label: str, progress: ProgressOption, call: Callable[..., Result], *arguments: Any) -> Result:
     """Make one call of the core's inference, which counts its own work."""
-    result: Result
     if progress is not None and progress is not False:
         with progress_line(label, progress) as report:
-            result = _core.metered(report, call, arguments, True)
-        return result
+            return cast(Result, _core.metered(report, call, arguments, True))
 
     # A line costs as much as a tiny call, so it is opened only at the first report.
     start, line = time.monotonic(), None
@@ -105,7 +103,7 @@ def metered(label: str, progress: ProgressOption, call: Callable[..., Result], *
     finally:
         if line is not None:
             line.__exit__()
-    return result
+    return cast(Result, result)
 
 
 def _duration(seconds: float) -> str:
