@@ -4,8 +4,11 @@
 #include <cmath>
 #include <map>
 
+#include "measure/pair_counts.hpp"
 #include "randlang/measure/blocks.hpp"
 #include "randlang/measure/exact.hpp"
+#include "randlang/measure/tally.hpp"
+#include "randlang/numeric/random.hpp"
 
 using namespace randlang;
 
@@ -97,6 +100,22 @@ BOOST_AUTO_TEST_CASE(a_symbol_that_goes_round_a_ring_is_never_forgotten) {
   for (const char* name : {"tree_information", "cousin_information"}) {
     BOOST_REQUIRE_EQUAL(found.curves.at(name).y.size(), 4);
     BOOST_CHECK_CLOSE(found.curves.at(name).y.back(), std::log(N), 1e-9);
+  }
+}
+
+// With 2^31 words, a slot has one bit for its count.
+BOOST_AUTO_TEST_CASE(pairs_are_counted_as_a_tally_counts_them) {
+  for (const Symbol words : {Symbol{30}, Symbol{5000}, Symbol{1} << 31}) {
+    Stream random(words);
+    std::vector<Symbol> drawn(6000);
+    for (Symbol& word : drawn) word = words - 1 - random.below(random.below(2) == 0 ? 3 : words);
+    const std::span<const Symbol> earlier(drawn.data(), 3000), later(drawn.data() + 3000, 3000);
+    PairCounts pairs(words, 100);
+    Tally tally;
+    pairs.add(earlier, later);
+    tally.add_pairs(earlier, later);
+    const Curve found = pairs.spectrum(), wanted = spectrum(tally.counts());
+    BOOST_TEST((found.x == wanted.x && found.y == wanted.y));
   }
 }
 

@@ -139,7 +139,7 @@ def test_information_is_the_same_from_a_table_of_pairs_and_from_hashing():
     corpus = rl.Language(rl.Grammar.random(4, x=0.03, T=3, y=0.03)).sample(tokens=8e5)
     tabled, hashed = (
         rl.measure.counted(corpus._renumbered(corpus.tokens.astype(np.uint32), words), what="information")
-        for words in (3, 5000)
+        for words in (3, 10**9)
     )
     assert tabled["word_information"].shape == (2, 5)
     assert np.array_equal(tabled["word_information"], hashed["word_information"])

@@ -1,11 +1,12 @@
 // Mutual information: of a parent and its child, of siblings, and of two words against their distance.
 
-#include <functional>
-#include <map>
-#include <utility>
+#include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "measure/layer_probe.hpp"
 #include "measure/observable.hpp"
+#include "measure/pair_counts.hpp"
 
 namespace randlang {
 namespace {
@@ -20,51 +21,6 @@ void report_family(Measurements& out, const Entropy& entropy) {
                      (left.bias + right.bias) / 2});
   put(out, "sibling_information", CountedEntropy{children - siblings.value, siblings.bias});
 }
-
-// Counts pairs of words. A table of all pairs, where that is small, takes half the time of a Tally.
-class PairCounts {
- public:
-  PairCounts(Symbol words, double expected) : words_(words) {
-    if (1.0 * words * words <= std::clamp(64 * expected, 0x1p10, 0x1p22)) {
-      table_.resize(std::size_t{words} * words, 0);
-    } else {
-      tally_ = Tally({words, words, 1}, expected);
-    }
-  }
-
-  // The words must be in range.
-  void add(std::span<const Symbol> earlier, std::span<const Symbol> later) {
-    if (table_.empty()) return tally_.add_pairs(earlier, later);
-    std::uint16_t* const table = table_.data();
-    const std::size_t words = words_;
-    for (std::size_t i = 0; i < earlier.size(); ++i) {
-      const std::size_t cell = earlier[i] * words + later[i];
-      if (++table[cell] == 0) [[unlikely]]
-        carries_[cell] += 1 << 16;
-    }
-  }
-
-  Curve spectrum() const {
-    if (table_.empty()) return randlang::spectrum(tally_.counts());
-    Buffer<std::uint64_t> counts;
-    const auto list = [&](std::size_t first, std::size_t end) {
-      std::copy_if(table_.begin() + first, table_.begin() + end, std::back_inserter(counts), std::identity());
-    };
-    std::size_t next = 0;
-    for (const auto& [cell, carried] : carries_) {
-      list(std::exchange(next, cell + 1), cell);
-      counts.push_back(carried + table_[cell]);
-    }
-    list(next, table_.size());
-    return randlang::spectrum(counts);
-  }
-
- private:
-  Symbol words_;
-  Buffer<std::uint16_t> table_;
-  std::map<std::size_t, std::uint64_t> carries_;  // what has passed a cell's 16 bits
-  Tally tally_;
-};
 
 // Distant pairs come from a few long sentences, whose phrases repeat, so their counts clump and their entropy
 // comes out too low. The same words, paired at random in whole runs, clump alike and carry no information.
