@@ -24,10 +24,10 @@ using namespace randlang;
 
 namespace {
 
-// The best of the runs that fit in half a second.
+// The best of the runs that fit in a tenth of a second.
 double seconds(const std::function<void()>& job) {
   std::clock_t best = std::numeric_limits<std::clock_t>::max();
-  for (const auto end = std::clock() + CLOCKS_PER_SEC / 2; std::clock() < end;) {
+  for (const auto end = std::clock() + CLOCKS_PER_SEC / 10; std::clock() < end;) {
     const auto start = std::clock();
     job();
     best = std::min(best, std::clock() - start);

@@ -1,86 +1,12 @@
-"""The inputs and jobs of interfaces.py."""
+"""The jobs of interfaces.py."""
 
 import os
-from functools import cached_property
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
 import randlang as rl
-
-
-class Case:
-    """A random language with y = x, and `count` of its sentences. Length 0 means Bernoulli trees."""
-
-    def __init__(self, N, x, T, length, count):
-        self.size = self.N, self.x, self.T, self.length, self.count = int(N), x, int(T), length, int(count)
-        self.grammar = rl.Grammar.random(N, x=x, T=T, y=x)
-        self.trees = rl.FixedLength(length) if length else rl.Bernoulli()
-        self.language = rl.Language(self.grammar, trees=self.trees)
-        self.scorer = rl.Language(self.grammar)
-        self.options = f"-N {N:g} -x {x} -T {T:g} -y {x}" + f" --length {length}" * bool(length)
-
-    def __str__(self):
-        return f"N={self.N:g} x={self.x:g} T={self.T:g}, {self.count:g} × {self.length or 'mean 15'}"
-
-    @cached_property
-    def weighed(self):
-        return rl.Language(self.grammar, trees=self.trees, measure="global")
-
-    @cached_property
-    def corpus(self):
-        return self.language.sample(self.count, derivations=True)
-
-    @cached_property
-    def noisy(self):
-        noise = rl.noise.Epsilon(self.language.vocabulary_size, 0.3)
-        return noise.likelihoods(self.corpus.tokens.reshape(self.count, -1))
-
-    @cached_property
-    def limited(self):
-        return rl.Language(self.grammar, trees=rl.Bernoulli(min_length=3, max_length=3 * self.length or 45))
-
-    @cached_property
-    def parser(self):
-        return rl.text.Treebank.read(self.file("trees")).language(for_parsing=True)
-
-    def file(self, name):
-        path = Path(f"case{hash(self.size)}.{name}")
-        if not path.exists() and name == "rlg":
-            self.scorer.save(path)
-        elif not path.exists() and name == "pcfg":
-            self.scorer.write(path)
-        elif not path.exists():
-            rl.write_corpus(self.language, path, sentences=self.count, seed=0)
-        return path
-
-
-class Hierarchy(Case):
-    """A Random Hierarchy Model, and `count` of its sentences."""
-
-    def __init__(self, v, m, s, L, count):
-        self.size = self.v, self.m, self.s, self.L, self.count = v, m, s, L, int(count)
-        self.language = self.scorer = rl.ensembles.RandomHierarchy(v, m, s, L).draw(0)
-        self.options = f"--ensemble RandomHierarchy -v {v} -m {m} -s {s} -L {L}"
-
-    def __str__(self):
-        return f"v={self.v} m={self.m} s={self.s} L={self.L}, {self.count:g}"
-
-
-class Sweep:
-    """The folder of a sweep over five sizes."""
-
-    def __init__(self, temperatures, grammars):
-        self.folder, self.size = f"sweep{temperatures}x{grammars}", 5 * temperatures
-        if not Path(self.folder).exists():
-            grid = {"N": [5, 7, 11, 17, 23], "x": f"0.03:0.7:{temperatures}", "branchings": 300}
-            rl.sweep(**grid, grammars=grammars, what="rules,entropy,energy", out=self.folder, progress=False)
-        self.grammars = grammars
-
-    def __str__(self):
-        return f"{self.size} points × {self.grammars} grammars"
-
+from interface_cases import Hierarchy, Sweep
 
 TENSORS = [(3, 0.3, 5, 0, 1), (53, 0.004, 777, 0, 1), (115, 7, 777, 0, 1)]
 CORPORA = [(7, 0.3, 11, 0, 1), (53, 0.004, 777, 0, 3e5), (53, 7, 777, 0, 3e6)]
@@ -97,6 +23,7 @@ LAYERS = [Hierarchy, (5, 2, 2, 2, 1), (23, 7, 3, 4, 3e4), (61, 11, 2, 11, 2e3)]
 BELIEFS = [Hierarchy, (5, 2, 2, 2, 1), (23, 7, 3, 4, 100), (61, 11, 2, 9, 3)]
 WINDOWS = [(7, 0.3, 11, 0, 1), (23, 0.004, 777, 0, 30), (23, 7, 777, 0, 100)]
 BANKS = [(7, 0.03, 53, 9, 100), (53, 0.004, 5e3, 21, 1e3), (53, 0.004, 5e3, 21, 1e4)]
+FROZEN = [(211, 0.03, 777, 7, 1), (211, 0.03, 777, 21, 30), (1_511, 0.02, 5e4, 21, 30)]
 SWEEPS = [Sweep, (7, 6), (23, 30), (70, 100)]
 
 
@@ -109,6 +36,17 @@ def writer(format):
         lambda c: rl.write_corpus(c.language, os.devnull, format=format, sentences=c.count, threads=1),
         lambda c: f"sample {c.options} --sentences {c.count} --format {format} --threads 1",
     )
+
+
+def reading(suffix):
+    return f"read_corpus, {suffix}", None, BOOKS[:2], lambda c: rl.read_corpus(c.file(suffix)), None
+
+
+def measuring(what, sizes):
+    def job(c):
+        return rl.measure.sampled(c.language, sentences=c.count, what=what, threads=1)
+
+    return f"measure {what}", None, sizes, job, None
 
 
 def scoring(command):
@@ -156,6 +94,8 @@ JOBS = [
     ("write jsonl", None, COUNTS, *writer("jsonl")),
     ("write trees", None, COUNTS, *writer("trees")),
     ("write parquet", None, COUNTS, *writer("parquet")),
+    ("write arrow", None, COUNTS, *writer("arrow")),
+    *map(reading, ("txt", "jsonl", "trees", "parquet", "arrow", "bin")),
     (
         "measure, simulate",
         "measure",
@@ -290,20 +230,11 @@ JOBS = [
         lambda c: rl.inference.entropy(c.language, 1000 + 15 * c.count, threads=1),
         lambda c: f"entropy {c.options} --tokens {1000 + 15 * c.count} --threads 1",
     ),
-    (
-        "learner",
-        None,
-        COUNTS,
-        lambda c: rl.measure.sampled(c.language, sentences=c.count, what="learning", threads=1),
-        None,
-    ),
-    (
-        "information",
-        None,
-        COUNTS,
-        lambda c: rl.measure.sampled(c.language, sentences=c.count, what="information", threads=1),
-        None,
-    ),
+    *(measuring(what, COUNTS) for what in ("learning", "information", "heat")),
+    *(measuring(what, COUNTS[:2]) for what in ("correlations", "stationary", "mixing")),
+    ("complete", None, CHARTS[:2], lambda c: c.scorer.complete(c.corpus, threads=1), None),
+    ("log_prob_bounds", None, FROZEN, lambda c: c.scorer.log_prob_bounds(c.corpus, threads=1), None),
+    ("theory.replica", None, THEORY, lambda c: rl.theory.replica(N=c.N, x=c.x, rho=0.07), None),
     (
         "overlap",
         None,

@@ -1,15 +1,15 @@
 """Every job through C++, Python and the command, on one thread and at three sizes that nothing was tuned to.
 
-It prints a Markdown table of processor times. Arguments choose jobs by name.
+It prints a Markdown table of processor times. A job that is quick at its largest size also runs at ten times
+that size. Arguments choose jobs by name.
 RANDLANG_ISA=avx2 times that path.
 """
 
+import compileall
 import os
-import resource
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,21 +18,18 @@ from harness import best_times, report
 
 # isort: split
 import randlang as rl
-from interface_jobs import JOBS, Case
+from interface_cases import Case, processor_time
+from interface_jobs import JOBS
 
 CORE = Path(__file__).parents[1] / "build/dev/bench/bench_core"
 COMMAND = Path(sys.executable).with_name("randlang")
-
-
-def processor_time():
-    """Of this process and of the commands that it ran."""
-    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+QUICK_SECONDS = 0.15
 
 
 def seconds(job):
-    """The best of the runs that fit in half a second."""
-    end, times = time.perf_counter() + 0.5, []
-    while time.perf_counter() < end:
+    """The best of the runs that fit in a moment."""
+    end, times = processor_time() + QUICK_SECONDS, []
+    while processor_time() < end:
         times += best_times(job, repeats=1, clock=processor_time)
     return min(times)
 
@@ -56,6 +53,7 @@ def row(name, core, case, python, command):
         words = command(case).split()
         times[2] = seconds(lambda: run(COMMAND, *words))
     print(f"| {name} | {case} | {' | '.join(map(shown, times))} |", flush=True)
+    return times[1]
 
 
 def start_up():
@@ -99,6 +97,7 @@ def writing(format, case):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     wanted = sys.argv[1:]
+    compileall.compile_dir(Path(rl.__file__).parent, quiet=1)  # as an install does
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         print(f"{rl.instruction_set()}\n\n| job | input | C++ | Python | command |\n|---|---|--:|--:|--:|")
@@ -106,7 +105,9 @@ if __name__ == "__main__":
             kind, *sizes = sizes if callable(sizes[0]) else (Case, *sizes)
             if any(word in name for word in wanted) if wanted else "torch" not in name or find_spec("torch"):
                 for size in sizes:
-                    row(name, core, kind(*size), python, command)
+                    took = row(name, core, kind(*size), python, command)
+                if took < QUICK_SECONDS and size[-1] > 1:
+                    row(name, core, kind(*size[:-1], 10 * size[-1]), python, command)
         if not wanted or "floors" in wanted:
             start_up()
             for format in "text", "bin":
