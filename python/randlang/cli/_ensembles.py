@@ -27,8 +27,20 @@ def add_fields(
         options.add_fields(group, () if lists else fields)
 
 
-def add_choice(parser: argparse.ArgumentParser) -> None:
-    """For a command that has the lognormal options already, and draws one language."""
+def add_language(parser: argparse.ArgumentParser) -> None:
+    """What `language` reads: a grammar file, or an ensemble and a seed."""
+    parser.add_argument("grammar", nargs="?", metavar="GRAMMAR", help="a grammar file, instead of -N and -x")
+    options.add_ensemble(parser)
+    options.add_trees(parser)
+    options.add_seed(parser)
+    parser.add_argument(
+        "--grammar-seed",
+        type=options.count,
+        metavar="SEED",
+        help="fix the grammar, so that --seed changes only the sentences (default: --seed)",
+    )
+    options.add_start(parser)
+    options.add_encoding(parser)
     parser.add_argument("--ensemble", metavar="NAME", help=f"{', '.join(BUILT_IN)} (default: Lognormal)")
     add_fields(parser, OTHERS)
 
@@ -38,7 +50,7 @@ def typed(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def chosen(args: argparse.Namespace) -> Ensemble:
-    """The ensemble of the options of `add_choice`."""
+    """The ensemble of the options of `add_language`."""
     if args.ensemble is None and typed(args) == options.lognormal_options(args):
         return options.lognormal(args)
     return build(resolve(args.ensemble)[0], typed(args), {})

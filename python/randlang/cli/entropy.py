@@ -12,19 +12,7 @@ from . import _ensembles, options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("grammar", nargs="?", metavar="GRAMMAR", help="a grammar file, instead of -N and -x")
-    options.add_ensemble(parser)
-    options.add_trees(parser)
-    _ensembles.add_choice(parser)
-    options.add_seed(parser)
-    parser.add_argument(
-        "--grammar-seed",
-        type=options.count,
-        metavar="SEED",
-        help="that of a random grammar (default: --seed)",
-    )
-    parser.add_argument("--start", metavar="SYMBOL", help="the start symbol of a grammar file")
-    options.add_encoding(parser)
+    _ensembles.add_language(parser)
     parser.add_argument(
         "--tokens", type=options.count, default=100_000, metavar="L", help="words to parse (default: 1e5)"
     )

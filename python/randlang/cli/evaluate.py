@@ -5,7 +5,6 @@ Give the folder of a Hugging Face model, or the arrays that any model gave.
 
 import argparse
 import os
-import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     folder.add_argument("--rows", type=options.count, metavar="M", help=f"at most (default: {DEFAULT_ROWS})")
     folder.add_argument("--device", help="where the model runs, such as cuda (default: cpu)")
     options.add_seed(parser)
-    parser.add_argument("--start", metavar="SYMBOL", help="the start symbol (default: the grammar's)")
+    options.add_start(parser)
     options.add_encoding(parser)
     options.add_threads(parser)
     options.add_json(parser)
@@ -105,9 +104,10 @@ def _load(path: str, wanted: str, *, several: bool) -> Any:
             # What torch.save writes is a zip archive too, and NumPy gives its members as bytes.
             if all(isinstance(one, np.ndarray) for one in arrays.values()):
                 return arrays if several else loaded
-    except (ValueError, EOFError, zipfile.BadZipFile):
-        pass
-    raise ValueError(f"{path} is not {wanted} of numbers, or is cut short: save arrays with NumPy")
+    except Exception as error:  # zipfile, zlib and the parser of the header each have errors of their own.
+        if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.filename is not None):
+            raise
+    raise ValueError(f"{path} is not {wanted} of numbers, or is damaged or cut short: save arrays with NumPy")
 
 
 def _write_table(found: Evaluation, path: Path) -> None:

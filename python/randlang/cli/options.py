@@ -71,6 +71,10 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
+def add_start(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--start", metavar="SYMBOL", help="the start symbol of GRAMMAR (default: its own)")
+
+
 def add_encoding(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--encoding", help="the encoding of the input, such as cp1252 (default: detected)")
 

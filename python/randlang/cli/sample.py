@@ -27,10 +27,8 @@ _FILE_OPTIONS = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("grammar", nargs="?", metavar="GRAMMAR", help="a grammar file, instead of -N and -x")
-    options.add_ensemble(parser)
-    options.add_trees(parser)
-    _ensembles.add_choice(parser)
+    _ensembles.add_language(parser)
+    parser.set_defaults(seed=None)
     size = parser.add_mutually_exclusive_group()
     size.add_argument(
         "--sentences", type=options.count, metavar="M", help=f"how many (default: {DEFAULT_SENTENCES})"
@@ -45,16 +43,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="the main file keeps its repeats, and the splits have only sentences that it lacks, once each",
     )
-    options.add_seed(parser)
-    parser.set_defaults(seed=None)
-    parser.add_argument(
-        "--grammar-seed",
-        type=options.count,
-        metavar="SEED",
-        help="fix the grammar, so that --seed changes only the sentences (default: --seed)",
-    )
-    parser.add_argument("--start", metavar="SYMBOL", help="the start symbol of a grammar file")
-    options.add_encoding(parser)
     options.add_threads(parser)
     output = parser.add_argument_group("output")
     output.add_argument(

@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser, *, needs_grammar: bool = True
         metavar="FILE",
         help="one sentence a line, with spaces between words; - for stdin; or any corpus that sample writes",
     )
-    parser.add_argument("--start", metavar="SYMBOL", help="the start symbol (default: the grammar's)")
+    options.add_start(parser)
     options.add_encoding(parser)
     parser.add_argument(
         "--grammar-encoding", metavar="ENCODING", help="that of GRAMMAR; --encoding is for FILE"
