@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from ._arguments import brief
 from ._extras import needs_extra
 
 # What configurations call the number of positions.
@@ -22,6 +23,17 @@ def torch_threads(threads: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def usable_device(device: Any) -> Any:
+    """The `torch.device`, once a tensor has been there and back."""
+    import torch
+
+    try:
+        torch.zeros(1, device=torch.device(device)).cpu()
+    except Exception as error:  # Each backend has its own, from AssertionError to ImportError.
+        raise ValueError(f"PyTorch cannot use the device {brief(device)}: {first_line(error)}") from None
+    return torch.device(device)
 
 
 @contextmanager

@@ -245,6 +245,10 @@ class Corpus:
         return self._core.sentences
 
     def __getitem__(self, index: int) -> NDArray[np.integer[Any]]:
+        if isinstance(index, slice):
+            raise TypeError(
+                "a corpus cannot be sliced: draw a part with sample(first=), or slice list(corpus)"
+            )
         if not -len(self) <= operator.index(index) < len(self):
             raise IndexError(f"sentence {index} is out of range for a corpus of {len(self)}")
         index = int(index) % len(self)

@@ -73,6 +73,8 @@ class Masking(_Process):
         ids = seen.data
         if ids.dtype == object:
             ids = np.array(np.where(np.equal(ids, np.array(None)), _core.MASK, ids).tolist())
+        if ids.dtype.kind in "SU":
+            raise ValueError("seen must hold the ids of words, None or MASK, and not strings")
         masked = np.ma.getmaskarray(seen) | (ids == _core.MASK)
         rows = self._peaked(np.where(masked, 0, ids), 0)
         rows[masked] = 1

@@ -95,3 +95,8 @@ def test_curves_in_json_and_markdown(data, cli, tmp_path):
     rows = [{"model": "m", "max_length": 2, "loss": 3}, {"model": "m", "max_length": 1, "loss": 4}]
     for text in (json.dumps(rows), "\n".join(map(json.dumps, rows)), "|K|loss|\n|--|--:|\n|1|4|\n|2|3|\n"):
         assert read(tmp_path, text, "c").nats_per_token.tolist() == [4, 3]
+
+
+def test_damaged_json_is_refused_by_its_line(tmp_path):
+    with pytest.raises(ValueError, match=r"c\.json, line 4: damaged JSON"):
+        read(tmp_path, '\n{"k": 1, "loss": 3}\n{"k": 2, "loss": 2}\n{"k": 4, "loss": }\n', "c.json")

@@ -179,3 +179,23 @@ def test_a_model_is_run_without_dropout_on_fresh_sentences():
         rl.evaluate(CHAIN, torch.nn.Embedding(3, 4))
     with pytest.raises(ValueError, match="nanoGPT"):
         rl.evaluate(CHAIN, lambda tokens: (model(tokens)[:, -1:], None))
+
+
+@pytest.mark.parametrize("suffix", ["npy", "npz"])
+def test_damaged_arrays_are_refused_by_name(cli, tmp_path, suffix):
+    CHAIN.save(tmp_path / "g.rlg")
+    path, rows = tmp_path / f"a.{suffix}", sentence_rows(3)
+    np.save(path, rows) if suffix == "npy" else np.savez_compressed(path, samples=rows)
+    data = path.read_bytes()
+    # An unclosed header, or an unknown method of compression in the archive's index.
+    place = data.index(b"}") if suffix == "npy" else data.rindex(b"PK\1\2") + 10
+    path.write_bytes(data[:place] + b"(" + data[place + 1 :])
+    result = cli("evaluate", tmp_path / "g.rlg", *["--samples"] * (suffix == "npy"), path, "--no-plot")
+    assert result.status == 2 and f"a.{suffix} is not" in result.err
+
+
+@pytest.mark.parametrize("device", ["cuda:99", "card", 1.5])
+def test_a_device_that_is_not_there_is_named(device):
+    torch = pytest.importorskip("torch")
+    with pytest.raises(ValueError, match="cannot use the device"):
+        rl.evaluate(CHAIN, torch.nn.Embedding(4, 4), device=device)

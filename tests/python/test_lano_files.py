@@ -68,3 +68,8 @@ def test_bad_files(text, message, tmp_path):
     (tmp_path / "g.json").write_text(text)
     with pytest.raises(ValueError, match=message):
         rl.Language.read(tmp_path / "g.json")
+
+
+def test_json_under_a_comment_is_called_json():
+    with pytest.raises(ValueError, match="JSON with other text around it"):
+        rl.Language.from_text('// cfg3f\n{\n  "num_sym": 3\n}')

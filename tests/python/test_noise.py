@@ -113,3 +113,8 @@ def test_sentences_of_many_lengths_each_get_their_own_noise(noise):
         [[1, 1]],
         [[0, 1], [1, 1]],
     ]
+
+
+def test_masking_refuses_words_by_name():
+    with pytest.raises(ValueError, match="not strings"):
+        rl.noise.Masking(3).likelihoods(["owls", "hoot"])

@@ -252,3 +252,12 @@ def test_python_is_guarded_too():
         rl.write_corpus(language(1), "train.bin", sentences=100)
     rl.write_corpus(language(2), "train.bin", sentences=100, splits={"val.bin": 10})
     assert list(map(" ".join, rl.read_corpus("val.bin"))) == language(2).sample(10, first=100).lines()
+
+
+def test_a_run_that_fails_keeps_the_grammar_of_the_older_corpus(cli):
+    cli("sample", *RANDOM, "-o", "a.txt", "--save-grammar", "g.rlg")
+    Path("small.pcfg").write_text("S -> 'a' | 'b'")
+    before = contents()
+    sizes = "--sentences", 1, "--distinct", "--split", "b.txt=9"
+    failed = cli("sample", "small.pcfg", *sizes, "-o", "a.txt", "--save-grammar", "g.rlg")
+    assert "different sentences" in failed.err and contents() == before

@@ -237,3 +237,43 @@ def test_a_corpus_keeps_its_description_when_it_is_compressed(name):
     packed.write_bytes(gzip.compress(data[: len(data) // 2]))
     with pytest.raises(ValueError, match=f"cut short.*delete {name}.json"):
         rl.read_corpus(packed)
+
+
+@pytest.mark.parametrize("suffix", ["bin", "parquet", "arrow"])
+@pytest.mark.parametrize("words", [6, 10**9])
+def test_sentences_are_whole_across_the_pieces_of_a_file(monkeypatch, suffix, words):
+    monkeypatch.setattr("randlang.formats.corpus_bin._PIECE", 7)
+    for module in "parquet", "arrow":
+        monkeypatch.setattr(f"randlang.formats.corpus_{module}.BATCH_ROWS", 7)
+    language = rl.Language(rl.Grammar.random(N=4, x=0.1, T=words, y=0.1))
+    rl.write_corpus(language, f"c.{suffix}", sentences=50)
+    assert list(map(" ".join, rl.read_corpus(f"c.{suffix}"))) == language.sample(50).lines()
+
+
+@pytest.mark.parametrize("row", [None, [1, None]])
+def test_a_missing_token_is_refused_by_its_row(row):
+    pq.write_table(pa.table({"tokens": [[1], row]}), "c.parquet")
+    with pytest.raises(ValueError, match=r"c\.parquet, row 2"):
+        rl.read_corpus("c.parquet")
+
+
+def test_a_changed_token_of_an_arrow_file_is_refused():
+    rl.write_corpus(RANDOM, "c.arrow", sentences=20)
+    data = bytearray(Path("c.arrow").read_bytes())
+    data[data.rindex(RANDOM.sample(20).tokens.tobytes())] ^= 1
+    Path("c.arrow").write_bytes(data)
+    with pytest.raises(ValueError, match=r"c\.arrow is cut short or changed: its checksum"):
+        rl.read_corpus("c.arrow")
+
+
+def test_typed_text_has_no_blank_sentences_and_one_spelling_of_an_accent():
+    Path("a.txt").write_text("cafe\u0301 au lait\n  \n\n", "utf-8")
+    assert rl.read_corpus("a.txt") == [["cafe\u0301", "au", "lait"]]
+    assert rl.corpus_overlap("a.txt", [["café", "au", "lait"]]).shared == 1
+
+
+def test_mistaken_arguments_are_named():
+    with pytest.raises(ValueError, match="language"):
+        rl.read_corpus("a.txt", language="g.rlg")
+    with pytest.raises(TypeError, match="cannot be sliced"):
+        RANDOM.sample(3)[:2]

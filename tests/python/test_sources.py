@@ -214,3 +214,15 @@ def test_importing_randlang_loads_no_format(use, spared):
     code = f"import sys, randlang; {use}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {spared, "pyarrow", "randlang.formats"} & set(loaded)
+
+
+def test_a_small_corpus_needs_neither_pandas_nor_the_other_formats(tmp_path):
+    code = """
+import sys, randlang as rl
+from randlang.cli import main
+main("sample -N 3 -x 0.1".split())
+assert "randlang.formats.text_tables" not in sys.modules
+main("sample -N 3 -x 0.1 --derivations -o c.arrow".split())
+assert len(rl.read_corpus("c.arrow")) == 10 and "pandas" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True, capture_output=True)

@@ -86,3 +86,9 @@ def test_a_sweep_replaces_nothing_of_the_users(tmp_path, cli):
     (tmp_path / "simulation.json").write_text("{}")
     assert cli("simulate", "-N", 4, "-x", 1, "-o", tmp_path).status == 2
     assert (tmp_path / "simulation.json").read_text() == "{}"
+
+
+def test_a_number_too_long_to_read_names_its_file(tmp_path):
+    (tmp_path / "grid.toml").write_text("N = " + "9" * 5000)
+    with pytest.raises(ValueError, match=r"grid\.toml: "):
+        rl.sweeps.read_config(tmp_path / "grid.toml")

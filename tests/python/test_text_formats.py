@@ -291,3 +291,38 @@ def test_a_text_pickles(data):
         text = Text.read(data / "cases" / name)
         copy = pickle.loads(pickle.dumps(text))
         assert copy.summary() == text.summary() and copy.most_common() == text.most_common()
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["Word frequency,\n\nword,count\nthe,100000\nowl,12\n", "sep=;\nword;n\nthe;1e+05\nowl;1.2E+01\n"],
+)
+def test_counts_under_a_title_or_with_exponents(tmp_path, content):
+    assert read(tmp_path, content).most_common() == [("the", 100_000), ("owl", 12)]
+
+
+def test_a_fraction_with_an_exponent_is_no_count(tmp_path):
+    with pytest.raises(ValueError, match="line 4"):
+        read(tmp_path, "word,count\nthe,9\nowl,3\nmill,1.55e+01\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.tsv", '"id"\t"text"\n"1"\t"owl"\n"2"\t"owl"\n'),
+        ("a.md", "--- \rtitle: Birds \r--- \rowl owl\r"),
+    ],
+)
+def test_quoted_tabs_and_untidy_front_matter(tmp_path, name, content):
+    assert read(tmp_path, content, name).most_common() == [("owl", 2)]
+
+
+def test_a_value_is_not_taken_for_a_heading(tmp_path):
+    with pytest.raises(ValueError, match="no column called 0"):
+        read(tmp_path, "id,text\n0,owl\n1,mill\n", "a.csv", column="0")
+
+
+def test_a_document_with_a_damaged_index_is_named(tmp_path):
+    content = zipped({"word/document.xml": "<w:t>owl</w:t>"})
+    with pytest.raises(ValueError, match="Word document that is damaged"):
+        read(tmp_path, content[:-4] + b"\x7f" + content[-3:], "a.docx")

@@ -123,3 +123,12 @@ def test_a_treebank_pickles(data):
     copy = pickle.loads(pickle.dumps(bank))
     np.testing.assert_equal(copy.summary(), bank.summary())
     assert copy.corpus.brackets() == bank.corpus.brackets()
+
+
+@pytest.mark.parametrize(
+    "line", [r'{"tree": "(S %s)"}', r'{"tokens": ["%s"], "shape": [0], "rules": [], "hidden": [0]}']
+)
+def test_half_a_character_is_refused_by_its_line(tmp_path, line):
+    (tmp_path / "a.jsonl").write_text(line % "a" + "\n\n" + line % r"\ud800")
+    with pytest.raises(ValueError, match=r"a\.jsonl, line 3"):
+        rl.text.Treebank.read(tmp_path / "a.jsonl")

@@ -1,6 +1,7 @@
 """The sentences that two corpora have in common."""
 
 import os
+import unicodedata
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
@@ -75,7 +76,7 @@ class _Words(dict[str, int]):
 
     def __missing__(self, word: str) -> int:
         # Text spells a space inside a word as _, and trees spell brackets out.
-        spelled = word.translate(IN_TREES)
+        spelled = unicodedata.normalize("NFC", word.translate(IN_TREES))
         self[word] = len(self) if spelled == word else self[spelled]
         return self[word]
 
@@ -90,9 +91,7 @@ class _Words(dict[str, int]):
         with open_corpus(corpus, self._language, encoding) as source:
             self._named |= not numbered_alike(word_names(source.description) or (), ())
             if source.format.name != "bin":
-                lines = sentences_in(source, self._language)
-                # A blank line of typed text is no sentence.
-                return self._from_lists(line.words for line in lines if line.words or source.description)
+                return self._from_lists(line.words for line in sentences_in(source, self._language))
             tokens, own, end = read_tokens(source)
         ends = np.flatnonzero(tokens == end)
         return self._renumbered(tokens[tokens != end], own), np.append(0, ends - np.arange(len(ends)))

@@ -12,7 +12,7 @@ from .. import formats
 from .._files import StrPath
 from .._progress import Progress
 from ..formats._description import changed, is_seeded, language_identity
-from ..language import Language
+from ..language import Language, require_language
 
 _LINES_A_REPORT = 2048
 _WORDS_LOOKED_AT = 1000
@@ -31,6 +31,8 @@ def read_corpus(
     Words are given by name, and numbered words as numerals. The file is checked against its description;
     `language` is needed only for a .bin file that has lost it.
     """
+    if language is not None:
+        require_language(language)
     return [line.words for line in sentences_of(path, language, encoding)]
 
 
@@ -40,7 +42,7 @@ def sentences_of(
     encoding: str | None = None,
     progress: Progress | None = None,
 ) -> Iterator[Line]:
-    """Of a file in any format. Given `language`, a blank line counts only if it has an empty sentence."""
+    """Of a file in any format. A blank line counts only if `language`, or else a description, allows it."""
     with open_corpus(path, language, encoding) as source:
         yield from sentences_in(source, language, progress)
     # Numbered words fit any grammar, so nothing else would show that the wrong one was given.
@@ -73,7 +75,7 @@ def sentences_in(
     names = (language and language.word_names) or ()
     typed = source.format.name == "text" and not about
     phrases = _phrases(names) if typed else None
-    keeps_blank = not language or bool(names and language.log_prob([[]])[0] > -np.inf)
+    keeps_blank = bool(names and language.log_prob([[]])[0] > -np.inf) if language else not typed
     lines = tokens = 0
     for lines, (number, words) in enumerate(source.read(), start=1):
         if phrases:

@@ -83,6 +83,8 @@ def write_corpus(
     _require_different([*names, *beside] + [save_grammar] * bool(save_grammar))
     if save_grammar:
         check_output(save_grammar, ".rlg")
+        if files[0].on_disk:
+            beside[Path(save_grammar)] = language.to_bytes()
     on_disk = [file.path for file in files if file.on_disk]
     certain = 1 if sentences is None and any(sizes) else sum(sizes)
     check_neighbours(on_disk, unrepeated | {"sentences": certain}, seeded=seed is not None)
@@ -98,8 +100,8 @@ def write_corpus(
             request: dict[str, Any] = {name: file.about[name] for name in ("seed", "first", "derivations")}
             request[unit] = sizes[i]
             parts = language.stream(**request, distinct="distinct" in file.about, threads=threads)
-            if save_grammar and not i:
-                language.save(save_grammar)
+            if save_grammar and not i and not file.on_disk:
+                language.save(save_grammar)  # The reader of a pipe may need it at once, or leave early.
             with file.writer(finish) as write, thread_pool(1) as sampler:
                 # The next part is sampled while this one is written.
                 following = sampler.submit(next, parts, None)
@@ -176,18 +178,18 @@ def _for_nanogpt(language: Language, file: _File, allow_uint32: bool) -> dict[Pa
 
 def corpus_formats() -> dict[str, formats.Format]:
     """Those that `write_corpus` writes."""
-    return {format.name: format for format in formats.table() if format.write and "corpus" in format.readers}
+    return {format.name: format for format in formats.listed(formats.CORPUS_MODULES)}
 
 
 def _choose_format(path: StrPath, name: str | None) -> formats.Format:
     known, suffix = corpus_formats(), Path(path).suffix.lower()
-    if suffix in formats.suffixes("bytes"):
+    if suffix and suffix in formats.suffixes("bytes"):
         raise ValueError(f"{path}: to compress a corpus, pipe it through a compressor or write Parquet")
     if name is None:
         name = next((name for name in known if suffix in known[name].suffixes), None if suffix else "text")
     if name is None:
         raise ValueError(f"{path}: its suffix names no format, so give one of {', '.join(known)}")
-    if name not in known:
+    if not isinstance(name, str) or name not in known:
         raise ValueError(f"format must be one of {', '.join(known)}, not {name!r}")
     return known[name]
 

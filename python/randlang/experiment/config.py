@@ -18,9 +18,10 @@ def read_config(path: StrPath, *, ensemble: Any = None) -> dict[str, Any]:
 
     The axes are those of `ensemble`, or else of the built-in one that the file names.
     """
+    text = read_text(path)
     try:
-        document = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"{path}: {error}") from None
     options: dict[str, Any] = {}
     # Tables such as [grid] only group keys for the reader.

@@ -21,13 +21,11 @@ from ._source import Source
 
 __all__ = ["Format", "Source", "open_as", "read_text", "suffixes", "table", "without_compression"]
 
+CORPUS_MODULES = ("corpus_lines", "corpus_bin", "corpus_parquet", "corpus_arrow")
 # Where two formats fit a file equally well, the earlier one is taken.
 _MODULES = (
     "compressed",
-    "corpus_lines",
-    "corpus_bin",
-    "corpus_parquet",
-    "corpus_arrow",
+    *CORPUS_MODULES,
     "grammars",
     "lano",
     "results",
@@ -67,9 +65,13 @@ class Format:
         return bool(self.recognise or (self.magic is not None and not self.readers))
 
 
-@cache
 def table() -> tuple[Format, ...]:
-    return tuple(format for name in _MODULES for format in import_module(f"{__name__}.{name}").FORMATS)
+    return listed(_MODULES)
+
+
+@cache
+def listed(modules: tuple[str, ...]) -> tuple[Format, ...]:
+    return tuple(format for name in modules for format in import_module(f"{__name__}.{name}").FORMATS)
 
 
 def suffixes(kind: str) -> tuple[str, ...]:
@@ -179,7 +181,7 @@ def _by_suffix(suffix: str, kinds: tuple[str, ...]) -> Format | None:
 
 def _named(name: str, kinds: tuple[str, ...]) -> Format:
     usable = {format.name: format for format in _readers_first(kinds)[::-1] if format.readers.keys() & kinds}
-    if name not in usable:
+    if not isinstance(name, str) or name not in usable:
         raise ValueError(f"format must be one of {', '.join(reversed(usable))}, not {name!r}")
     return usable[name]
 

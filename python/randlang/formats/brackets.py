@@ -123,10 +123,11 @@ def _read_parses(source: Source) -> str:
     trees = []
     for number, line in enumerate(source.lines(), start=1):
         try:
-            trees.append(str(json.loads(line)["tree"] or "()") if line.strip() else "")
+            tree = (json.loads(line)["tree"] or "()") if line.strip() else ""
+            trees.append(re.sub(b"[\r\n]", b" ", str.encode(tree)))  # JSON may hold half of a character.
         except (ValueError, RecursionError, KeyError, TypeError):
             raise ValueError(f'{source.name}, line {number}: expected a whole object with a "tree"') from None
-    return "\n".join(trees)
+    return b"\n".join(trees).decode()
 
 
 def _readers(read: Any) -> dict[str, Any]:
@@ -152,7 +153,7 @@ FORMATS = [
         "parses",
         "trees",
         "a file of parses in JSON Lines",
-        recognise=partial(re.match, r'\s*\{[^\n]{0,200}"tree":\s*(?:"\(|null|"")'),
+        recognise=partial(re.match, r'\s*\{[^\n]{0,200}"tree":\s*(?:"\s*\(|null|"")'),
         readers=_readers(_read_parses),
     ),
 ]

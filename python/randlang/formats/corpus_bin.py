@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .. import _core
 from . import Format, Source
 from ._description import changed, description_path, word_names
+from ._tokens import spelled
 
 if TYPE_CHECKING:
     from ..corpus import Corpus
@@ -65,13 +66,16 @@ def _with_ends(tokens: NDArray[Any], about: dict[str, Any], name: str) -> NDArra
 
 
 def _read(source: Source) -> Iterator[tuple[int, list[str]]]:
-    tokens, names, end = read_tokens(source)
-    spell, number, start = names.__getitem__ if names else str, 0, 0
+    return enumerate(_sentences(*read_tokens(source)), start=1)
+
+
+def _sentences(tokens: NDArray[Any], names: list[str], end: int) -> Iterator[list[str]]:
+    start = 0
     for first in range(0, len(tokens), _PIECE):
-        for stop in (first + np.flatnonzero(tokens[first : first + _PIECE] == end)).tolist():
-            number += 1
-            yield number, list(map(spell, tokens[start:stop].tolist()))
-            start = stop + 1
+        if len(ends := first - start + np.flatnonzero(tokens[first : first + _PIECE] == end)):
+            part = tokens[start : start + ends[-1]]
+            yield from spelled(part[part != end], np.append(0, ends - np.arange(len(ends))), names)
+            start += ends[-1] + 1
 
 
 @contextmanager

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # Far more than any chart can hold.
 _LONGEST_LINE = 1 << 25
 _TOKENS_FIELD = re.compile(r'\s*\{[^\n]*"tokens"\s*:\s*\[')
+_OWN_LEAF = re.compile(r" ([^ ()]+)")
 _TREE_PART = re.compile(r"\(\s*([^\s()]*)|(\))|([^\s()]+)", re.ASCII)
 
 
@@ -55,8 +56,9 @@ def _read_leaves(source: Source) -> Iterator[tuple[int, list[str]]]:
     words: list[str] = []
     first = 0
     for number, line in _numbered_lines(source):
-        if source.description and not line:
-            yield number, []
+        if source.description and not labels and line.count("(") == line.count(")"):
+            yield number, _OWN_LEAF.findall(line)  # We write a tree a line.
+            continue
         for label, closing, word in _TREE_PART.findall(line):
             if not (closing or word):
                 first = first if labels else number

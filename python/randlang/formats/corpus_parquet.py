@@ -6,32 +6,52 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._tables import to_json
 from . import Format, Source
 from ._description import parse_description, word_names
+from ._tokens import spelled
 from .derivations import read_parquet_trees
-from .text_tables import read_parquet_texts
 
 if TYPE_CHECKING:
     from ..corpus import Corpus
     from ..language import Language
 
+BATCH_ROWS = 1 << 14
+
 
 def as_table(part: "Corpus") -> Any:
     import pyarrow as pa
 
-    columns = {"tokens": pa.LargeListArray.from_arrays(part.offsets, part.tokens)}
+    def lists(offsets: Any, values: Any) -> Any:
+        return pa.LargeListArray.from_arrays(_to_arrow(offsets), values)
+
+    columns = {"tokens": lists(part.offsets, _to_arrow(part.tokens))}
     if part.binary:
         trees = np.concatenate([[0], np.cumsum(np.diff(part.offsets) > 0)])
-        rules = pa.FixedSizeListArray.from_arrays(part.rules.ravel(), 3)
-        columns["shape"] = pa.LargeListArray.from_arrays(2 * part.offsets - trees, part.shapes)
-        columns["rules"] = pa.LargeListArray.from_arrays(part.offsets - trees, rules)
+        rules = pa.FixedSizeListArray.from_arrays(_to_arrow(part.rules.ravel()), 3)
+        columns["shape"] = lists(2 * part.offsets - trees, _to_arrow(part.shapes))
+        columns["rules"] = lists(part.offsets - trees, rules)
     if part._core.derivations:
-        columns["hidden"] = pa.LargeListArray.from_arrays(part.offsets, part.hidden)
+        columns["hidden"] = lists(part.offsets, _to_arrow(part.hidden))
     if part.steps is not None:
-        columns["derivation"] = pa.LargeListArray.from_arrays(part.step_offsets, part.steps)
-    return pa.table(columns)
+        columns["derivation"] = lists(part.step_offsets, _to_arrow(part.steps))
+    return pa.Table.from_arrays(list(columns.values()), list(columns))
+
+
+# pyarrow's own conversions import pandas, which doubles the time of a small command.
+def _to_arrow(numbers: NDArray[Any]) -> Any:
+    import pyarrow as pa
+
+    return pa.Array.from_buffers(
+        pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)]
+    )
+
+
+def _to_numpy(integers: Any) -> NDArray[Any]:
+    dtype = np.dtype(str(integers.type))
+    return np.frombuffer(integers.buffers()[1] or b"", dtype, len(integers), integers.offset * dtype.itemsize)
 
 
 def schema_of(language: "Language", about: dict[str, Any]) -> Any:
@@ -50,12 +70,36 @@ def read_rows(source: Source, schema: Any, batches: Iterable[Any]) -> Iterator[t
         )
     stored = (schema.metadata or {}).get(b"randlang")
     names = word_names(parse_description(stored, source.name, counted=False)) if stored else []
-    spell = dict(enumerate(names)).__getitem__ if names else str
-    rows = (row for batch in batches for row in batch["tokens"].to_pylist())
-    for number, row in enumerate(rows, start=1):
-        if not isinstance(row, list) or not set(map(type, row)) <= {str, int}:
-            raise ValueError(f"{source.name}, row {number}: tokens must be a list of words or of numbers")
-        yield number, list(map(spell, row))
+    spell, done = dict(enumerate(names)).__getitem__ if names else str, 0
+    for column in (batch["tokens"] for batch in batches):
+        if ids := _sound_ids(column, len(names) or np.inf):
+            yield from enumerate(spelled(*ids, names), start=done + 1)
+        else:
+            for number, row in enumerate(column.to_pylist(), start=done + 1):
+                if not isinstance(row, list) or not set(map(type, row)) <= {str, int}:
+                    raise ValueError(
+                        f"{source.name}, row {number}: tokens must be a list of words or of numbers"
+                    )
+                yield number, list(map(spell, row))
+        done += len(column)
+
+
+def _sound_ids(column: Any, words: float) -> tuple[NDArray[Any], NDArray[Any]] | None:
+    """The tokens and offsets of lists of integers, if none is missing or out of range."""
+    import pyarrow as pa
+
+    if not isinstance(column, pa.ListArray | pa.LargeListArray) or not pa.types.is_integer(
+        column.type.value_type
+    ):
+        return None
+    if not len(column) or column.null_count:
+        return None
+    offsets = _to_numpy(column.offsets)
+    if (values := column.values[offsets[0] : offsets[-1]]).null_count:
+        return None
+    tokens = _to_numpy(values)
+    sound = tokens.min(initial=0) >= 0 and tokens.max(initial=0) < words
+    return (tokens, offsets - offsets[0]) if sound else None
 
 
 @contextmanager
@@ -92,8 +136,14 @@ def footer_description(file: Any, name: str) -> dict[str, Any] | None:
 def _read(source: Source) -> Iterator[tuple[int, list[str]]]:
     with open_parquet(source) as file:
         source.description = footer_description(file, source.name)
-        batches = file.iter_batches(4096, columns=["tokens"], use_threads=False)
+        batches = file.iter_batches(BATCH_ROWS, columns=["tokens"], use_threads=False)
         yield from read_rows(source, file.schema_arrow, batches)
+
+
+def _read_texts(source: Source, column: str | None = None) -> Iterator[str]:
+    from .text_tables import read_parquet_texts
+
+    return read_parquet_texts(source, column)
 
 
 @contextmanager
@@ -119,7 +169,7 @@ FORMATS = [
         "a Parquet table",
         (".parquet",),
         rb"PAR1\x15",
-        readers={"corpus": _read, "trees": read_parquet_trees, "text": read_parquet_texts},
+        readers={"corpus": _read, "trees": read_parquet_trees, "text": _read_texts},
         write=_write,
     )
 ]

@@ -47,9 +47,9 @@ def parse_table(text: str, name: str, column: str | None = None) -> Table:
 
 def read_json_curve(source: Source, column: str | None = None) -> Table:
     """An object of columns, as `context --json` prints; or an object for each context."""
-    text = source.text().strip()
+    text = source.text().rstrip()
     try:
-        records: Any = json.loads("[" + re.sub(r"\}\s*\n\s*\{", "},{", text) + "]")
+        records: Any = json.loads("[" + re.sub(r"\}(?=[ \t]*[\r\n]\s*\{)", "},", text) + "]")
         records = records[0] if isinstance(records[0], list) else records
         if len(records) == 1:
             lists = {key: values for key, values in records[0].items() if _are_numbers(values)}
@@ -61,6 +61,8 @@ def read_json_curve(source: Source, column: str | None = None) -> Table:
             (f"{source.name}, item {i}", [str(record.get(key, "")) for key in headings])
             for i, record in enumerate(records, start=1)
         ]
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{source.name}, line {error.lineno}: damaged JSON: {error.msg}") from None
     except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
         raise ValueError(
             f"{source.name}: expected JSON with a list for each column, or an object for each row"

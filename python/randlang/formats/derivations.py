@@ -1,7 +1,7 @@
 """The derivations of a corpus in JSON Lines or Parquet, as trees in brackets."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from . import Source
@@ -12,9 +12,8 @@ IN_TREES = IN_LINES | {ord("("): "-LRB-", ord(")"): "-RRB-"}
 
 
 def read_json_trees(source: Source) -> str:
-    return _from_derivations(
-        map(json.loads, filter(str.strip, source.lines())), source.description, source.name
-    )
+    lines = ((f"line {number}", line) for number, line in enumerate(source.lines(), 1) if line.strip())
+    return _from_derivations(lines, json.loads, source.description, source.name)
 
 
 def read_parquet_trees(source: Source) -> str:
@@ -22,21 +21,24 @@ def read_parquet_trees(source: Source) -> str:
 
     with open_parquet(source) as file:
         rows = (row for batch in file.iter_batches(4096, use_threads=False) for row in batch.to_pylist())
-        return _from_derivations(rows, footer_description(file, source.name), source.name)
+        numbered = ((f"row {number}", row) for number, row in enumerate(rows, 1))
+        return _from_derivations(numbered, dict, footer_description(file, source.name), source.name)
 
 
-def _from_derivations(rows: Iterable[Any], about: dict[str, Any] | None, name: str) -> str:
+def _from_derivations(
+    rows: Iterable[tuple[str, Any]], parse: Callable[[Any], Any], about: dict[str, Any] | None, name: str
+) -> str:
     symbols, words = (about["language"].get(key) if about else None for key in ("symbols", "words"))
     trees = []
-    try:
-        for row in rows:
-            if "shape" not in row:
+    for where, stored in rows:
+        try:
+            if "shape" not in (row := parse(stored)):
                 break
-            trees.append(_bracketed(row, symbols, words))
-        else:
-            return "\n".join(trees)
-    except (StopIteration, LookupError, TypeError, ValueError, RecursionError):
-        raise ValueError(f"{name}, sentence {len(trees) + 1}: the derivation is damaged") from None
+            trees.append(_bracketed(row, symbols, words).encode())  # JSON may hold half of a character.
+        except (StopIteration, LookupError, TypeError, ValueError, RecursionError):
+            raise ValueError(f"{name}, {where}: expected a whole sentence with its derivation") from None
+    else:
+        return b"\n".join(trees).decode()
     raise ValueError(f"{name} is a corpus without binary derivations: sample it with --format trees")
 
 

@@ -23,6 +23,7 @@ _NOT_READ = {
     r"^\d+ (NONTERMINAL|UNARYRULE|BINARYRULE) ": "a file of counts for Collins's parser",
     r"^%%\s*$|^%token |^grammar \w+;|^start *: ": "the input of a parser generator (yacc, ANTLR or Lark)",
     r"^[\w<>-]+ *= .*;\s*$": "an EBNF grammar",
+    r'^ *\{\s*"[^"\n]*"\s*:': "JSON with other text around it, or in another layout than Allen-Zhu and Li's",
     r"^\\data\\\s*$": "an n-gram model (ARPA)",
 }
 

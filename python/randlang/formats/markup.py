@@ -66,7 +66,7 @@ def _read_markdown(source: Source, **_: Any) -> Iterator[str]:
 
     from ._tags import HTML, text_of
 
-    text = re.sub(r"\A---\r?\n\w+:(?s:.*?)\n---\r?\n", "", source.text())
+    text = re.sub(r"\A--- *\n\w+:(?s:.*?)\n--- *\n", "", "".join(line + "\n" for line in source.lines()))
     return text_of([MarkdownIt().enable("table").render(text)], HTML, source.name)
 
 
@@ -88,7 +88,16 @@ def _read_zipped(
                 data = archive.read(member)
                 text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
                 yield from _tags.text_of([text], getattr(_tags, dialect), f"{source.name}: {member}")
-    except (BadZipFile, KeyError, ParseError, RuntimeError, EOFError, UnicodeError, zlib.error) as error:
+    except (
+        BadZipFile,
+        KeyError,
+        ParseError,
+        RuntimeError,
+        EOFError,
+        OSError,
+        UnicodeError,
+        zlib.error,
+    ) as error:
         raise ValueError(f"{source.name} is {source.format.title} that is damaged: {error}") from None
 
 

@@ -16,7 +16,8 @@ from .markup import without_html
 # In order of preference.
 _TEXT_NAMES = ("text", "content", "body", "sentence", "document", "article", "review", "utterance")
 _COUNT_NAME = r"(?i)(?:(?:abs\w*|raw|word|token)[ _.]*)?(?:counts?|freq(?:uency|count)?|occurrences|n|f)"
-_WHOLE = r"\d{1,18}(?:\.0)?|\d{1,3}(?:[, \u00a0\u202f']\d{3}){1,5}"
+# R writes 100000 as 1e+05.
+_WHOLE = r"\d{1,18}(?:\.0)?|\d(?:\.\d+)?[eE]\+[01]\d|\d{1,3}(?:[, \u00a0\u202f']\d{3}){1,5}"
 _JSON = r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^"\n]*"\s*(?:,\s*["\d\[{n]|\]\s*\Z|\]\s*\[)'
 _TEXT_FIELD = rf'"(?:{"|".join(_TEXT_NAMES)})"\s*:\s*"'
 _ONE_COLUMN = "save the column that you want as plain text"
@@ -81,7 +82,8 @@ def _sample(head: str, delimiter: str) -> tuple[list[list[str]], bool]:
     """Of the first rows, those of the width that nine in ten have; and whether quotes are special."""
     lines, most = head.split("\n"), 0.899
     best: tuple[list[list[str]], bool] = [], True
-    for quoted in (delimiter in ",;", delimiter not in ",;"):
+    usually = delimiter in ",;" or bool(re.match(rf'"[^"\n]*"{re.escape(delimiter)}"', head))
+    for quoted in (usually, not usually):
         with suppress(csv.Error):
             rows = list(
                 islice((row for row in _reader(lines, delimiter, quoted) if "".join(row).strip()), 200)
@@ -131,7 +133,8 @@ def _read_table(source: Source, column: str | None = None) -> Iterator[str]:
         if wanted & {c.strip() if column else c.strip().lower() for c in row}
     )
     by_number = bool(column and column.isdecimal() and 0 < int(column) <= len(first[0][1]))
-    top = 0 if by_number else next(named, 0)
+    # A number that is found further down is a value, and no heading.
+    top = 0 if re.fullmatch(r"[-\d.]+", column or "") else next(named, 0)
     headings = [heading.strip() for heading in first[top][1]]
     place = int(column or 0) - 1 if by_number else headings.index(_text_column(headings, column, source))
     rows = chain(first[top + (not by_number) :], rows)
@@ -145,13 +148,13 @@ def _read_table(source: Source, column: str | None = None) -> Iterator[str]:
 
 def read_parquet_texts(source: Source, column: str | None = None) -> Iterator[str]:
     """A column of strings, or else the tokens of a corpus."""
-    from .corpus_parquet import open_parquet, read_rows
+    from .corpus_parquet import BATCH_ROWS, open_parquet, read_rows
 
     with open_parquet(source) as file:
         names = file.schema_arrow.names
         column = "tokens" if column is None and "tokens" in names and "text" not in names else column
         column = _text_column(names, column, source)
-        batches = file.iter_batches(4096, columns=[column], use_threads=False)
+        batches = file.iter_batches(BATCH_ROWS, columns=[column], use_threads=False)
         if column == "tokens":
             yield from (" ".join(words) + "\n" for _, words in read_rows(source, file.schema_arrow, batches))
             return
@@ -164,12 +167,15 @@ def read_parquet_texts(source: Source, column: str | None = None) -> Iterator[st
 def _count_layout(head: str) -> tuple[str, bool, bool, int, int] | None:
     """The delimiter, whether it has quotes and headings, and the columns of words and counts."""
     for delimiter in "\t,; ":
-        if not re.search(r"\d", head[:300]) or not (sample := _sample(head, delimiter))[0]:
+        if (
+            not re.search(r"\d", head[:300])
+            or not (sample := _sample(_from_headings(head, delimiter), delimiter))[0]
+        ):
             continue
         rows, quoted = sample
-        titled = not any(re.fullmatch(_WHOLE, cell.strip()) for cell in rows[0])
+        titled = not any(_is_whole(cell.strip()) for cell in rows[0])
         columns = [[cell.strip() for cell in column[titled:]] for column in zip(*rows, strict=True)]
-        numbers = [[_number(cell) for cell in column if re.fullmatch(_WHOLE, cell)] for column in columns]
+        numbers = [[_number(cell) for cell in column if _is_whole(cell)] for column in columns]
         whole = [
             i for i, found in enumerate(numbers) if len(found) >= (0.5 if titled else 0.9) * len(columns[i])
         ]
@@ -185,8 +191,24 @@ def _count_layout(head: str) -> tuple[str, bool, bool, int, int] | None:
     return None
 
 
+def _from_headings(head: str, delimiter: str) -> str:
+    """Without a title above the line that names the counts."""
+    lines, top = head.split("\n", 10), 0
+    for i, line in enumerate(lines[:10]):
+        cells = [cell.strip(' "') for cell in line.split(delimiter)]
+        if any(_is_whole(cell) for cell in cells):
+            break
+        if delimiter != " " and len(cells) > 1 and any(re.fullmatch(_COUNT_NAME, cell) for cell in cells):
+            top = i
+    return "\n".join(lines[top:])
+
+
+def _is_whole(cell: str) -> bool:
+    return bool(re.fullmatch(_WHOLE, cell)) and ("+" not in cell or float(cell).is_integer())
+
+
 def _number(cell: str) -> int:
-    return int(re.sub(r"\D", "", cell.removesuffix(".0")))
+    return round(float(cell)) if "+" in cell else int(re.sub(r"\D", "", cell.removesuffix(".0")))
 
 
 def _are_counts(numbers: list[int]) -> bool:
@@ -209,8 +231,8 @@ def _read_counts(source: Source, **_: Any) -> Counter[str]:
     for number, row in _rows(source, delimiter, quoted):
         cells = [cell.strip() for cell in row]
         if titled:
-            titled = not any(re.fullmatch(_COUNT_NAME, cell) for cell in cells)
-        elif len(cells) > max(word, count) and re.fullmatch(_WHOLE, cells[count]):
+            titled = len(cells) <= count or not re.fullmatch(_COUNT_NAME, cells[count])
+        elif len(cells) > max(word, count) and _is_whole(cells[count]):
             is_total = cells[word].lower() in ("total", "sum") and _number(cells[count]) == counts.total() > 0
             counts[cells[word]] += 0 if is_total else _number(cells[count])
         # uniq -c counts the empty lines too.

@@ -41,6 +41,8 @@ def _layout(head: str) -> tuple[str | None, int] | None:
     lines = [line.strip() for line in head[:8000].split("\n")[:-1] or [head]]
     if head.startswith("#begin document"):
         return None, 3
+    if re.match(r'"[^"\s]+"\t"', head):  # A table, as R saves it.
+        return None
     separator = "\t" if "\t" in "".join(lines) else None
     rows = [line.split(separator) for line in lines if not re.match(_STRUCTURE, line)]
     has_sentences, width = len(rows) < len(lines), len(rows[0]) if rows else 0

@@ -14,7 +14,7 @@ from .. import _core
 from .._arguments import count, thread_count
 from .._extras import needs_extra
 from .._files import StrPath
-from .._pretrained import first_line, loading, positions_of, torch_threads
+from .._pretrained import first_line, loading, positions_of, torch_threads, usable_device
 from .._progress import Progress, ProgressOption, progress_line
 from .context import DEFAULT_TOKENS, ContextCurve, checked_contexts
 from .files import open_prose, prose_in
@@ -46,7 +46,7 @@ class Scorer:
             import torch
             from transformers import AutoModelForCausalLM, AutoTokenizer
 
-        self._device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+        self._device = usable_device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         with loading(model):
             self._tokenizer = AutoTokenizer.from_pretrained(model, trust_remote_code=False)
             self._model = AutoModelForCausalLM.from_pretrained(model, trust_remote_code=False)

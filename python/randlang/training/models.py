@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._extras import needs_extra
-from .._pretrained import first_line, loading, positions_of
+from .._pretrained import first_line, loading, positions_of, usable_device
 from .._progress import Progress
 from ..corpus_files.vocabularies import token_numbers
 from ..language import Language
@@ -29,6 +29,7 @@ class Model:
     """A function from (B, W) tokens to (B, W, V) logits, a Hugging Face model, or the folder of one."""
 
     def __init__(self, model: Any, language: Language, device: Any) -> None:
+        device = None if device is None else usable_device(device)
         if isinstance(model, str | os.PathLike):
             model = _load(os.fspath(model), language, device or "cpu")
         if not callable(model):
