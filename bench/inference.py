@@ -121,21 +121,20 @@ def awkward():
 def learning():
     """An EM pass reverses the plain chart, so it is judged by that chart's inside pass at its best rate."""
     for N, count in (32, 128), (64, 32), (128, 16):
+        long = long_sentences(N, PAST_HALVES[N])
+        plain_pass = in_one_thread(language(N, 0.25).log_prob, long)
+        scale = operations(N, [LENGTH] * count) / operations(N, [PAST_HALVES[N]] * len(long))
         for x in 0.02, 0.25:
             lang = language(N, x)
-            sentences, long = own_sentences(lang, count), long_sentences(N, PAST_HALVES[N])
+            sentences = own_sentences(lang, count)
             jobs = [in_one_thread(method, sentences) for method in (lang.log_prob, lang.expected_counts)]
-            halves, counts, plain = best_times(*jobs, in_one_thread(lang.log_prob, long), repeats=2)
-            plain *= operations(N, [LENGTH] * count) / operations(N, [PAST_HALVES[N]] * len(long))
-            name, detail = (
-                f"EM pass in plain inside passes, N = {N}, x = {x}",
-                f"{counts / halves:.1f} by halves",
-            )
-            report(name, counts / plain, at_most=3.5, detail=detail)
+            halves, counts, plain = best_times(*jobs, plain_pass, repeats=2, clock=time.process_time)
+            name = f"EM pass in plain inside passes, N = {N}, x = {x}"
+            report(name, counts / (plain * scale), at_most=3.5, detail=f"{counts / halves:.1f} by halves")
 
 
 def in_one_thread(method, sentences):
-    return lambda: method(sentences, threads=1)
+    return lambda: method(sentences, threads=1, progress=False)
 
 
 def numpy_propagation(lang):

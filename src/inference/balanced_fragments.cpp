@@ -24,8 +24,8 @@ class BalancedFragment {
     const std::size_t slots = ones_ + 1 + (3 * depth_ + 2) * (words_ + 1);
     require(slots < 0x1p31, "a window of ", words_, " words is past the limit of the chart");
     chart_.extend(slots);
-    std::vector<Entry> ones;
-    for (Symbol a = 0; a < model.symbols; ++a) ones.push_back({a, Wide(1)});
+    std::vector<Entry> ones(model.symbols);
+    for (Symbol a = 0; a < model.symbols; ++a) ones[a] = {a, Wide(1)};
     chart_.fill_soft(cell(ones_), ones);
 
     for (std::size_t height = 1; height <= depth_; ++height) rise_to(height);
