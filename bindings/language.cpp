@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "common.hpp"
+#include "randlang/boltzmann/boltzmann.hpp"
 #include "randlang/theory/limited_trees.hpp"
 
 namespace randlang::python {
@@ -78,6 +79,7 @@ void bind_sampling(nb::module_& m) {
 void bind_language(nb::module_& m) {
   bind_trees(m);
   m.attr("stream_version") = kStreamVersion;
+  m.attr("max_global_symbols") = kMaxGlobalSymbols;
   bind_sampling(m);
   nb::enum_<Measure>(m, "Measure").value("LOCAL", Measure::local).value("GLOBAL", Measure::global);
   nb::class_<UniformRoot>(m, "UniformRoot").def(nb::init<>());

@@ -48,12 +48,16 @@ def to_table(batch: dict[str, Any], points: pa.Table, what: str) -> pa.Table:
     return pa.table(columns)
 
 
-def finished(folder: Folder, what: str) -> dict[str, Any]:
+def stored_tasks(folder: Folder) -> pa.Table | None:
+    """Which tasks the folder holds, without their results."""
+    return folder.read([*KEY, "method", "what", "stream_version"].__contains__)
+
+
+def finished(tasks: pa.Table | None, what: str) -> dict[str, Any]:
     """By point, the replicas for which everything in `what` is stored, from today's sentence stream."""
-    table = folder.read([*KEY, "what", "stream_version"].__contains__)
-    if table is None:
+    if tasks is None:
         return {}
-    frame = _merged(table.filter(pc.field("stream_version") == _core.stream_version))
+    frame = _merged(tasks.drop_columns("method").filter(pc.field("stream_version") == _core.stream_version))
     enough = [label for label in frame["what"].unique() if set(what.split()) <= set(label.split())]
     frame = frame[frame["what"].isin(enough)]
     replicas = frame["replica"].to_numpy()

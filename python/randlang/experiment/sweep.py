@@ -23,7 +23,7 @@ from ..measure.catalogue import DEFAULT, OBSERVABLES, What
 from .columns import parameters
 from .folder import Folder
 from .grid import Point, grid
-from .store import finished, read_rows, table_of_points, to_table, write_table
+from .store import finished, read_rows, stored_tasks, table_of_points, to_table, write_table
 from .users import UsersCode
 from .work import Batch, Observable, Wanted, Work, chosen_ensemble, run
 
@@ -81,8 +81,7 @@ def sweep(
         raise ValueError(f"out must name a folder, not {out!r}")
 
     folder, functions = Folder(output_folder(out)), wanted.observables
-    if functions or kind not in BUILT_IN.values():
-        folder.read(lambda column: False)
+    stored = stored_tasks(folder)  # which also tells the folder what users' code has read
     own = {name: UsersCode(function, name, "", folder.inputs) for name, function in functions.items()}
     wanted = replace(wanted, observables={f"{name}@{own[name].code}": functions[name] for name in own})
     if kind not in BUILT_IN.values():
@@ -91,7 +90,7 @@ def sweep(
     names = identity(kind, folder.ours.get(f"class {kind.__name__}"))
     replicas = np.arange(grammars, dtype=np.uint64)
     if method is None and grammars > 1:  # one grammar would have no error without its own
-        points = _quickest(points, wanted, folder)
+        points = _quickest(points, wanted, stored)
     named = {columns["point"]: (point, columns) for point in points for columns in [point.columns(names)]}
     for point in points:
         Work(point, wanted, replicas[:0]).check()
@@ -99,7 +98,7 @@ def sweep(
     with progress_line("sweeping", progress) as report:
         recorder = _Recorder(folder, [columns for _, columns in named.values()], wanted.label(), own, report)
         folder.prepare()
-        done = finished(folder, wanted.label())
+        done = finished(stored, wanted.label())
         work = [Work(point, wanted, _missing(replicas, done.get(key))) for key, (point, _) in named.items()]
         recorder.total = sum(len(one.replicas) for one in work)
         try:
@@ -127,7 +126,7 @@ def sweep(
 KEYWORDS = list(inspect.signature(sweep).parameters)[:-1]
 
 
-def _quickest(points: list[Point], wanted: Wanted, folder: Folder) -> list[Point]:
+def _quickest(points: list[Point], wanted: Wanted, stored: pa.Table | None) -> list[Point]:
     """The points by the fast method if it covers them all, unless the folder was begun with sampled ones."""
     fast = [point._replace(method="fast") for point in points]
     try:
@@ -135,7 +134,6 @@ def _quickest(points: list[Point], wanted: Wanted, folder: Folder) -> list[Point
             Work(point, wanted, np.empty(0, np.uint64)).check()
     except ValueError:
         return points
-    stored = folder.read(["point", "method"].__contains__)
     if stored is None or "sampled" not in stored["method"].unique().to_pylist():
         return fast
     begun = set(stored["point"].unique().to_pylist())

@@ -32,7 +32,6 @@ Observable = Callable[[Language, Corpus], Any]
 Batch = dict[str, Any]
 
 _PACKAGE = str(Path(__file__).parents[1])
-_MOST_GLOBAL_SYMBOLS = 1024
 
 
 def chosen_ensemble(
@@ -126,8 +125,8 @@ class Work:
             language = draw(point.ensemble, point.seed)
             language._dense("the exact method")
             is_global = language.measure == "global"
-            if is_global and language.grammar.N > _MOST_GLOBAL_SYMBOLS:
-                raise ValueError(f"the global measure needs N up to {_MOST_GLOBAL_SYMBOLS}")
+            if is_global and _core.max_global_symbols < language.grammar.N:
+                raise ValueError(f"the global measure needs N up to {_core.max_global_symbols}")
             if is_global and point.method == "exact" and not isinstance(language.trees, Balanced):
                 raise ValueError("the exact method needs balanced trees under the global measure: give depth")
         if not wanted.observables and all(point.method not in OBSERVABLES[g].methods for g in wanted.groups):
