@@ -28,7 +28,9 @@ class LocalSampler final : public Sampler {
 
   void draw(std::uint64_t key, std::uint64_t first, std::size_t count, Corpus& out) override {
     const TreeLaw& law = shared_->tables.trees;
-    const bool grouped = std::holds_alternative<Balanced>(law);
+    // Trials need long runs of nodes more than they need the cache.
+    const bool grouped = std::holds_alternative<Balanced>(law) &&
+                         !std::holds_alternative<BoundedRows>(shared_->tables.rules.method);
     const std::size_t group =
         grouped ? static_cast<std::size_t>(std::ceil(kBalancedLeaves / mean_length(law))) : count;
     for (std::size_t done = 0; done < count; done += group) {

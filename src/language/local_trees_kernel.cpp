@@ -2,8 +2,7 @@
 #include <cmath>
 
 #include "language/local_trees.hpp"
-#include "numeric/simd_lanes.hpp"
-#include "numeric/simd_math.hpp"
+#include "numeric/simd_hashes.hpp"
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
 #include "weights/node_keys.hpp"
@@ -33,9 +32,9 @@ void draw_rows(const RowSampler& rows, const Symbol* heads, const std::uint64_t*
 }
 
 void derive_children(const std::uint64_t* keys, std::size_t count, std::uint64_t* out) {
-  for (std::size_t i = 0; i < count; i += kLanes<std::uint64_t>) {
-    store_interleaved(out + 2 * i, derive(load(keys + i), kLeftChild), derive(load(keys + i), kRightChild));
-  }
+  hash_loop(count, [keys, out](auto at) {
+    at.write_pairs(out, derive(at.read(keys), kLeftChild), derive(at.read(keys), kRightChild));
+  });
 }
 
 const Symbol* draw_words(const LocalTables& tables, Forest& forest, const Symbol* leaves,
@@ -270,11 +269,16 @@ void plant_kernel<kIsa>(Forest& forest, std::uint64_t key, std::uint64_t first, 
   constexpr int kStep = kLanes<std::uint64_t>;
   std::uint64_t* const keys = room(forest.keys, count);
   Symbol* const roots = room(forest.symbols, count);
-  for (std::size_t i = 0; i < count; i += kStep)
-    store(keys + i, derive(splat(key), lane_numbers<Words>() + (first + i)));
-  for (std::size_t i = 0; symbols > 0 && i < count; i += kStep) {
+  hash_loop(count, [=](auto at) { at.write(keys, derive(at.all(key), at.number() + first)); });
+  if (symbols == 0) return;
+  // The level's scratch is free until the trees grow.
+  std::uint64_t *const owns = room(forest.branching_keys, count), *const draws =
+                                                                      room(forest.leaf_keys, count);
+  derive_each(keys, kRootSymbol, count, owns);
+  derive_each(owns, 0, count, draws);
+  for (std::size_t i = 0; i < count; i += kStep) {
     // Stream::below in vectors. It may reject only where the low half of its product is below the bound.
-    const Words own = derive(load(keys + i), kRootSymbol), bits = derive(own, 0);
+    const Words own = load(owns + i), bits = load(draws + i);
     store(roots + i, __builtin_convertvector(scale_bits(bits, symbols), Vec<Symbol, kStep>));
     if (mask_of(bits * symbols < symbols) == 0) continue;
     for (int lane = 0; lane < kStep; ++lane)

@@ -25,19 +25,23 @@ double exponentials_kernel<kIsa>(std::span<const double> values, double shift, d
   // Eight partial sums, whatever the vector width, fix the order of addition.
   constexpr std::size_t kGroup = 8;
   std::array<double, kGroup> sums{}, rest{};
-  const auto group = [&](const double* from, double* to) {
-    for (std::size_t i = 0; i < kGroup; i += kLanes<double>) {
-      const Doubles terms = exp(load(from + i) - shift);
-      store(&sums[i], load(&sums[i]) + terms);
-      if (to) store(to + i, terms);
-    }
+  const auto add = [&](const double* from, std::size_t count, double* to) {
+    in_bunches(from, count, [&sums, shift, to](auto bunch, std::size_t i) {
+      for (Doubles& value : bunch.at) value -= shift;
+      bunch = exp(bunch);
+      if (to) bunch.write(to + i);
+      for (const Doubles terms : bunch.at) {
+        store(&sums[i % kGroup], load(&sums[i % kGroup]) + terms);
+        i += kLanes<double>;
+      }
+    });
   };
   const std::size_t whole = values.size() - values.size() % kGroup;
-  for (std::size_t i = 0; i < whole; i += kGroup) group(&values[i], out ? out + i : nullptr);
+  add(values.data(), whole, out);
   if (whole < values.size()) {
     rest.fill(-HUGE_VAL);
     std::copy(values.begin() + whole, values.end(), rest.begin());
-    group(rest.data(), rest.data());
+    add(rest.data(), kGroup, rest.data());
     if (out) std::copy_n(rest.begin(), values.size() - whole, out + whole);
   }
   return std::accumulate(sums.begin(), sums.end(), 0.0);

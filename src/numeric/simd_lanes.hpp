@@ -13,9 +13,9 @@ namespace randlang {
 // For each mask of a 256-bit vector, the 32-bit lanes to read so as to pack its chosen lanes, or to unpack
 // them.
 template <int Lanes, bool Pack>
-inline constexpr auto kLaneOrders = [] {
+alignas(32) inline constexpr auto kLaneOrders = [] {
   constexpr int kParts = 8 / Lanes;
-  std::array<std::array<std::uint8_t, 8>, 1 << Lanes> orders{};
+  std::array<std::array<std::uint32_t, 8>, 1 << Lanes> orders{};
   for (int mask = 0; mask < 1 << Lanes; ++mask) {
     for (int part = 0, packed = 0; part < 8; ++part) {
       if (mask >> (part / kParts) & 1) Pack ? orders[mask][packed++] = part : orders[mask][part] = packed++;
@@ -96,6 +96,17 @@ template <std::size_t First>
 #endif
 }
 
+/// Plain loads beat the gather instructions of most processors.
+inline void gather(const std::uint32_t* table, const std::uint32_t* at, std::size_t count,
+                   std::uint32_t* out) {
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < count; ++i) {
+    std::uint32_t value = table[at[i]];
+    asm("" : "+r"(value));  // keeps the compiler from vectorising the loop
+    out[i] = value;
+  }
+}
+
 /// The 64-bit products of the low halves.
 [[gnu::always_inline]] inline Words multiply_halves(Words a, Words b) {
 #if RANDLANG_VECTOR_BITS == 512
@@ -128,8 +139,8 @@ template <class V>
 
 #if RANDLANG_VECTOR_BITS == 256
 template <class V>
-[[gnu::always_inline]] inline V reorder(V v, const std::array<std::uint8_t, 8>& order) {
-  return V(_mm256_permutevar8x32_epi32(__m256i(v), _mm256_cvtepu8_epi32(_mm_loadu_si64(&order))));
+[[gnu::always_inline]] inline V reorder(V v, const std::array<std::uint32_t, 8>& order) {
+  return V(_mm256_permutevar8x32_epi32(__m256i(v), __m256i(load(order.data()))));
 }
 #endif
 
@@ -151,6 +162,26 @@ template <class T>
   return to;
 #endif
   return to + std::popcount(mask);
+}
+
+/// Lists the i below `count` for which a comparison holds, and returns their end. truth(i) compares the
+/// 32-bit lanes from i on, and may pass `count`. It may write a whole vector more.
+template <class Truth>
+[[gnu::always_inline]] inline std::uint32_t* list_where(std::size_t count, std::uint32_t* to,
+                                                        const Truth& truth) {
+  std::uint32_t* end = to;
+  Ints first{};
+  for (std::size_t i = 0; i < count; i += kCount<Ints>, first += kCount<Ints>) {
+    const unsigned mask = mask_of(truth(i));
+#if RANDLANG_VECTOR_BITS == 256
+    store(end, first + load(kLaneOrders<8, true>[mask].data()));
+    end += std::popcount(mask);
+#else
+    end = store_packed(end, first + lane_numbers<Ints>(), mask);
+#endif
+  }
+  while (end > to && end[-1] >= count) --end;
+  return end;
 }
 
 /// The chosen lanes take the numbers at `from` in turn, and the others are 0. It may read a whole vector.

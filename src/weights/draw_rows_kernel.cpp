@@ -2,52 +2,11 @@
 
 #include "weights/row_rejection.hpp"
 #include "weights/row_sampler.hpp"
+#include "weights/slot_picks.hpp"
 
 RANDLANG_KERNELS_BEGIN
 namespace randlang {
 namespace {
-
-constexpr std::size_t kInts = kLanes<std::uint32_t>;
-
-// The entry that a key draws from a head's table.
-std::uint32_t pick(const SlotTable& table, Symbol head, std::uint64_t key) {
-  const auto bits = static_cast<std::uint32_t>(key);
-  const std::uint32_t mask = (1U << table.bits) - 1, own = bits & mask, slot = head << table.bits | own;
-  const std::uint32_t entry = table.slots[slot], alias = entry & mask;
-  if ((bits ^ entry) <= mask) return Stream(derive(key, kTie)).uniform() < table.ties[slot] ? own : alias;
-  return std::min(bits, entry) & mask;
-}
-
-// Plain loads beat the gather instructions of most processors.
-void gather(const std::uint32_t* table, const std::uint32_t* at, std::size_t count, std::uint32_t* out) {
-#pragma GCC unroll 16
-  for (std::size_t i = 0; i < count; ++i) {
-    std::uint32_t value = table[at[i]];
-    asm("" : "+r"(value));  // keeps the compiler from vectorising the loop
-    out[i] = value;
-  }
-}
-
-// The same for up to kBatch nodes. Lanes past the end get entries too, which mean nothing.
-void pick(const SlotTable& table, const Symbol* heads, const std::uint64_t* keys, std::size_t count,
-          std::uint32_t* out) {
-  alignas(64) std::uint32_t bits[kBatch], slots[kBatch], entries[kBatch];
-  const int shift = table.bits;
-  const std::uint32_t mask = (1U << shift) - 1;
-  for (std::size_t i = 0; i < count; i += kInts) {
-    store(bits + i, load_alternate<0>(keys + i));
-    store(slots + i, load(heads + i) << shift | (load(bits + i) & mask));
-  }
-  gather(table.slots.data(), slots, count, entries);
-  for (std::size_t i = 0; i < count; i += kInts) {
-    const Ints drawn = load(bits + i), entry = load(entries + i);
-    store(out + i, (drawn < entry ? drawn : entry) & mask);
-    for (unsigned ties = mask_of((drawn ^ entry) <= mask); ties; ties &= ties - 1) [[unlikely]] {
-      const std::size_t k = i + std::countr_zero(ties);
-      if (k < count) out[k] = pick(table, heads[k], keys[k]);
-    }
-  }
-}
 
 void draw(const WholeRows& rows, bool pairs, const Symbol* heads, const std::uint64_t* keys,
           std::size_t count, Symbol* out) {
@@ -79,14 +38,10 @@ class HeaviestDraw {
     alignas(64) std::uint32_t outcomes[kBatch];
     for (std::size_t done = 0; done < count; done += kBatch) {
       const std::size_t size = std::min(kBatch, count - done);
-      draw_outcomes(heads + done, keys + done, size, outcomes);
+      draw_outcomes(rows, heads + done, keys + done, size, outcomes);
       for (std::size_t i = 0; i < size; i += kInts) {
         const Ints outcome = load(outcomes + i);
-        if (rows.law.pairs) {
-          store_interleaved(out + 2 * (done + i), outcome >> kSymbolBits, outcome % (1U << kSymbolBits));
-        } else {
-          store(out + done + i, outcome);
-        }
+        write_outcomes(rows.law.pairs, outcome, done + i, out);
         if (mask_of(outcome >= HeaviestRows::kSureBlock) == 0) continue;
         for (std::size_t k = i; k < std::min(size, i + kInts); k += kStep) {
           while (waiting_ + kStep > kBatch) run_trials();
@@ -100,24 +55,11 @@ class HeaviestDraw {
   }
 
  private:
-  static constexpr int kSymbolBits = HeaviestRows::kSymbolBits;
-
-  // Lanes past the end get outcomes that are no blocks.
-  void draw_outcomes(const Symbol* heads, const std::uint64_t* keys, std::size_t count,
-                     std::uint32_t* out) const {
-    alignas(64) std::uint32_t slots[kBatch];
-    pick(rows_->table, heads, keys, count, slots);
-    for (std::size_t i = 0; i < count; i += kInts)
-      store(slots + i, load(heads + i) << rows_->table.bits | load(slots + i));
-    store(out + (count - 1) / kInts * kInts, Ints{});
-    gather(rows_->outcomes.data(), slots, count, out);
-  }
-
   [[gnu::always_inline]] void enter_blocks(Words tags, Words keys, Words outcomes, unsigned live) {
     const unsigned doubtful = live & mask_of(outcomes >= HeaviestRows::kDoubtfulBlock);
     const unsigned sure = live & ~doubtful & mask_of(outcomes >= HeaviestRows::kSureBlock);
     const Words block = outcomes % 64;
-    settled_.add(tags, draw_ranks(rows_->law, block, keys), sure);
+    settled_.add(tags, RankDraw(rows_->law)(block, keys), sure);
     store_packed(&trials_.tag[waiting_], tags, doubtful);
     store_packed(&trials_.key[waiting_], keys, doubtful);
     waiting_ = store_packed(&trials_.block[waiting_], block, doubtful) - trials_.block.at;
@@ -142,12 +84,9 @@ class HeaviestDraw {
 
     alignas(64) std::uint32_t heads[kBatch], outcomes[kBatch];
     for (std::size_t i = 0; i < rejected; i += kInts) store(heads + i, load_alternate<0>(&trials_.tag[i]));
-    draw_outcomes(heads, trials_.key.at, rejected, outcomes);
-    for (std::size_t i = 0; i < rejected; ++i) {
-      const std::size_t node = trials_.tag[i] >> 32;
-      if (law.pairs) out_[2 * node] = outcomes[i] >> kSymbolBits;
-      out_[law.pairs ? 2 * node + 1 : node] = law.pairs ? outcomes[i] % (1U << kSymbolBits) : outcomes[i];
-    }
+    draw_outcomes(*rows_, heads, trials_.key.at, rejected, outcomes);
+    for (std::size_t i = 0; i < rejected; ++i)
+      write_outcome(law.pairs, outcomes[i], trials_.tag[i] >> 32, out_);
     for (std::size_t i = 0; i < rejected; i += kStep) {
       enter_blocks(trials_.tag.vector(i), trials_.key.vector(i), load_widened(outcomes + i),
                    live_lanes(i, rejected));
@@ -164,14 +103,20 @@ class HeaviestDraw {
 }  // namespace
 
 template <>
+void draw_heaviest_kernel<kIsa>(const HeaviestRows& rows, const Symbol* heads, const std::uint64_t* keys,
+                                std::size_t count, Symbol* out) {
+  thread_scratch<HeaviestDraw>().run(rows, heads, keys, count, out);
+}
+
+template <>
 void draw_rows_kernel<kIsa>(const RowSampler& rows, const Symbol* heads, const std::uint64_t* keys,
                             std::size_t count, Symbol* out) {
   if (const auto* whole = std::get_if<WholeRows>(&rows.method)) {
     draw(*whole, rows.pairs, heads, keys, count, out);
   } else if (const auto* heaviest = std::get_if<HeaviestRows>(&rows.method)) {
-    thread_scratch<HeaviestDraw>().run(*heaviest, heads, keys, count, out);
+    screen_heaviest_kernel<kIsa>(*heaviest, heads, keys, count, out);
   } else {
-    draw_bounded_kernel<kIsa>(std::get<BoundedRows>(rows.method), heads, keys, count, out);
+    screen_bounded_kernel<kIsa>(std::get<BoundedRows>(rows.method), heads, keys, count, out);
   }
 }
 

@@ -1,10 +1,8 @@
 #include "weights/random_rows.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <boost/math/quadrature/gauss.hpp>
 #include <cmath>
-#include <mutex>
 
 #include "numeric/exponentials.hpp"
 #include "randlang/numeric/error.hpp"
@@ -78,41 +76,27 @@ RowLaw::RowLaw(std::uint64_t seed, Symbol heads, Symbol lefts, bool pairs, doubl
 RandomRows::RandomRows(std::uint64_t seed, Symbol heads, Symbol lefts, bool pairs, double temperature)
     : Rows(heads, lefts, pairs ? lefts : 1), law_(seed, heads, lefts, pairs, sigma_of(lefts, temperature)) {}
 
-struct RandomRows::Normals {
-  std::mutex filling;
-  std::atomic<bool> filled = false;
-  Buffer<double> by_rank, by_column;
-};
-
 std::shared_ptr<const RandomRows> RandomRows::at(double temperature) const {
   auto rows = std::make_shared<RandomRows>(*this);
   rows->law_.sigma = sigma_of(lefts(), temperature);
-  if (!normals_ && 1.0 * heads() * width() <= kMostShared) rows->normals_ = std::make_shared<Normals>();
+  if (!normals_ && 1.0 * heads() * width() <= kMostShared) rows->normals_ = std::make_shared<Lazy<Normals>>();
   return rows;
 }
 
-const RandomRows::Normals* RandomRows::table() const {
-  return normals_ && normals_->filled ? normals_.get() : nullptr;
-}
-
-void RandomRows::fill_table() const {
-  const std::scoped_lock lock(normals_->filling);
-  if (normals_->filled) return;
+RandomRows::Normals RandomRows::all_normals() const {
   RowLaw standard = law_;
   standard.sigma = 1;
   const Buffer<Edge> all_edges = edges(0, heads());
   Buffer<std::uint64_t> columns(width());
-  normals_->by_rank.resize(heads() * width());
-  normals_->by_column.resize(heads() * width());
+  Normals normals{Buffer<double>(heads() * width()), Buffer<double>(heads() * width())};
   for (Symbol head = 0; head < heads(); ++head) {
     poll_interrupt();
-    const std::span row(&normals_->by_rank[head * width()], width());
-    RANDLANG_DISPATCH(ranked_kernel)(standard, head, &all_edges[head * (law_.blocks + 1UL)], 1, row,
-                                     columns.data());
-    for (std::size_t i = 0; i < width(); ++i)
-      normals_->by_column[head * width() + place(columns[i])] = row[i];
+    const std::span row(&normals.by_rank[head * width()], width());
+    RANDLANG_DISPATCH(ranked_kernel)(standard, head, &all_edges[head * (law_.blocks + 1UL)], 1, row);
+    RANDLANG_DISPATCH(columns_kernel)(law_, head, 1, columns);
+    for (std::size_t i = 0; i < width(); ++i) normals.by_column[head * width() + place(columns[i])] = row[i];
   }
-  normals_->filled = true;
+  return normals;
 }
 
 Buffer<Edge> RandomRows::edges(Symbol first_head, std::size_t count) const {
@@ -123,7 +107,8 @@ Buffer<Edge> RandomRows::edges(Symbol first_head, std::size_t count) const {
 
 void RandomRows::ranked(Symbol head, const Edge* edges, std::uint64_t first_rank,
                         std::span<double> log_weights, std::uint64_t* columns) const {
-  RANDLANG_DISPATCH(ranked_kernel)(law_, head, edges, first_rank, log_weights, columns);
+  RANDLANG_DISPATCH(ranked_kernel)(law_, head, edges, first_rank, log_weights);
+  if (columns) RANDLANG_DISPATCH(columns_kernel)(law_, head, first_rank, {columns, log_weights.size()});
 }
 
 Buffer<double> RandomRows::log_weights_at(std::span<const Edge> edges) const {
@@ -134,9 +119,8 @@ Buffer<double> RandomRows::log_weights_at(std::span<const Edge> edges) const {
 
 void RandomRows::write_row(Symbol head, std::span<double> out) const {
   if (normals_) {
-    fill_table();
-    for (std::size_t i = 0; i < out.size(); ++i)
-      out[i] = law_.sigma * normals_->by_column[head * width() + i];
+    const Normals& normals = normals_->get([this] { return all_normals(); });
+    for (std::size_t i = 0; i < out.size(); ++i) out[i] = law_.sigma * normals.by_column[head * width() + i];
     return;
   }
   // A long chunk pays for the table of its permutation.

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "numeric/dispatch.hpp"
+#include "numeric/lazy.hpp"
 #include "randlang/weights/rows.hpp"
 #include "weights/row_law.hpp"
 
@@ -41,20 +42,24 @@ class RandomRows final : public Rows {
   /// In its row, of a column as `ranked` gives it.
   std::size_t place(std::uint64_t column) const { return (column >> 32) * rights() + (column & 0xFFFFFFFF); }
 
-  struct Normals;
-  /// Null until it is filled.
-  const Normals* table() const;
-  void fill_table() const;
+  struct Normals {
+    Buffer<double> by_rank, by_column;
+  };
+  Normals all_normals() const;
+  /// Null until a row is written out.
+  const Normals* table() const { return normals_ ? normals_->if_made() : nullptr; }
 
   RowLaw law_;
-  std::shared_ptr<Normals> normals_;
+  std::shared_ptr<Lazy<Normals>> normals_;
 };
 
 RANDLANG_KERNEL(double, portable_log_kernel, (double value));
 RANDLANG_KERNEL(void, edges_kernel, (const RowLaw& law, Symbol first_head, std::size_t count, Edge* out));
 RANDLANG_KERNEL(void, ranked_kernel,
                 (const RowLaw& law, Symbol head, const Edge* edges, std::uint64_t first_rank,
-                 std::span<double> log_weights, std::uint64_t* columns));
+                 std::span<double> log_weights));
+RANDLANG_KERNEL(void, columns_kernel,
+                (const RowLaw& law, Symbol head, std::uint64_t first_rank, std::span<std::uint64_t> columns));
 RANDLANG_KERNEL(void, edge_weights_kernel, (const RowLaw& law, std::span<const Edge> edges, double* out));
 RANDLANG_KERNEL(void, look_up_kernel,
                 (const RowLaw& law, const Symbol* heads, const Symbol* lefts, const Symbol* rights,

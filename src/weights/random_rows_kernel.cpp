@@ -19,19 +19,20 @@ void write_log_weights(const RowLaw& law, const Batch<double>& tails, std::size_
 // shifts, so a long run looks them up.
 void write_many_columns(const RowLaw& law, Words row, std::uint64_t first, std::span<std::uint64_t> columns) {
   const auto side = static_cast<std::uint32_t>(law.side);
-  std::vector<std::uint64_t> shifts(std::size_t{side} * law.rounds + kStep);
+  std::vector<std::uint32_t> shifts(std::size_t{side} * law.rounds + kStep);
   for (std::uint64_t round = 0; round < static_cast<std::uint64_t>(law.rounds); ++round) {
-    for (std::size_t i = 0; i < side; i += kStep)
-      store(&shifts[round * side + i], round_shift(row, round, lane_numbers<Words>() + i, side));
+    for (std::size_t i = 0; i < side; i += kStep) {
+      const Words shift = round_shift(row, round, lane_numbers<Words>() + i, side);
+      store(&shifts[round * side + i], __builtin_convertvector(shift, Vec<std::uint32_t, kStep>));
+    }
   }
   std::uint32_t high[kBatch], low[kBatch];
   const auto shuffle = [&](std::size_t begin, std::size_t end) {
     for (int round = 0; round < law.rounds; ++round) {
       std::uint32_t* const target = round % 2 ? high : low;
       const std::uint32_t* const source = round % 2 ? low : high;
-      const std::uint64_t* const table = &shifts[std::size_t{side} * round];
       std::uint32_t found[kBatch];
-      for (std::size_t i = begin; i < end; ++i) found[i] = table[source[i]];
+      gather(&shifts[std::size_t{side} * round], source + begin, end - begin, found + begin);
       for (std::size_t i = begin; i < end; ++i)
         target[i] = std::min(target[i] + found[i], target[i] + found[i] - side);
     }
@@ -73,21 +74,20 @@ void edges_kernel<kIsa>(const RowLaw& law, Symbol first_head, std::size_t count,
 
 template <>
 void ranked_kernel<kIsa>(const RowLaw& law, Symbol head, const Edge* edges, std::uint64_t first_rank,
-                         std::span<double> log_weights, std::uint64_t* columns) {
-  const Words row = derive(splat(law.key), head);
-  if (columns && log_weights.size() >= 8 * law.side) {
-    write_many_columns(law, row, first_rank - 1, {columns, log_weights.size()});
-    columns = nullptr;
-  }
+                         std::span<double> log_weights) {
+  const std::uint64_t row = derive(law.key, head);
   Batch<double> tails;
-  Batch<std::uint64_t> rows, values;
-  Permutation<true> permutation;
+  Batch<std::uint64_t> bits;
   for (std::size_t done = 0; done < log_weights.size(); done += kBatch) {
     const std::size_t count = std::min(kBatch, log_weights.size() - done);
+    const std::uint64_t first = first_rank + done;
+    hash_loop(count, [&bits, row, first](auto at) {
+      at.write(bits.at, place_bits(at.all(row), at.number() + first));
+    });
     for (std::size_t i = 0; i < count; i += kStep) {
-      const Words wanted = lane_numbers<Words>() + (first_rank + done + i);
+      const Words wanted = lane_numbers<Words>() + (first + i);
       const Words rank = wanted > law.width ? splat(law.width) : wanted;
-      const Doubles place = place_in_block(row, rank);
+      const Doubles place = place_of(rank, bits.vector(i));
       Doubles tail{};
       for (int j = std::bit_width(rank[0]) - 1; rank[kStep - 1] >> j; ++j) {
         const EdgePair pair{splat(edges[j].above), splat(edges[j].below), splat(edges[j + 1].above),
@@ -95,13 +95,27 @@ void ranked_kernel<kIsa>(const RowLaw& law, Symbol head, const Edge* edges, std:
         tail = rank >> j == 1 ? tail_at(pair, place) : tail;
       }
       tails.set(i, tail);
-      rows.set(i, row);
-      values.set(i, rank - 1);
     }
     write_log_weights(law, tails, count, &log_weights[done]);
-    if (!columns) continue;
+  }
+}
+
+template <>
+void columns_kernel<kIsa>(const RowLaw& law, Symbol head, std::uint64_t first_rank,
+                          std::span<std::uint64_t> columns) {
+  const Words row = derive(splat(law.key), head);
+  if (columns.size() >= 8 * law.side) return write_many_columns(law, row, first_rank - 1, columns);
+  Batch<std::uint64_t> rows, values;
+  Permutation<true> permutation;
+  for (std::size_t done = 0; done < columns.size(); done += kBatch) {
+    const std::size_t count = std::min(kBatch, columns.size() - done);
+    for (std::size_t i = 0; i < count; i += kStep) {
+      const Words wanted = lane_numbers<Words>() + (first_rank + done + i);
+      rows.set(i, row);
+      values.set(i, (wanted > law.width ? splat(law.width) : wanted) - 1);
+    }
     permutation.apply(law, rows, values, count);
-    std::copy_n(values.at, count, columns + done);
+    std::copy_n(values.at, count, &columns[done]);
   }
 }
 

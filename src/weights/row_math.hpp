@@ -6,23 +6,22 @@
 #include <algorithm>
 #include <array>
 
-#include "numeric/simd_lanes.hpp"
-#include "numeric/simd_math.hpp"
+#include "numeric/simd_hashes.hpp"
 #include "weights/row_law.hpp"
 
 RANDLANG_KERNELS_BEGIN
 namespace randlang {
 inline namespace RANDLANG_ISA_SPACE {
 
-inline constexpr std::size_t kStep = kLanes<double>;
+inline constexpr std::size_t kStep = kLanes<double>, kInts = kLanes<std::uint32_t>;
 
 /// Work on arrays goes in batches of this size, which stay in the first-level cache.
 inline constexpr std::size_t kBatch = 256;
 
 /// Zeroed, so that the lanes past the end of a short batch hold valid numbers.
-template <class T>
+template <class T, std::size_t Size = kBatch>
 struct alignas(64) Batch {
-  T at[kBatch] = {};
+  T at[Size] = {};
   T& operator[](std::size_t i) { return at[i]; }
   const T& operator[](std::size_t i) const { return at[i]; }
   Vec<T> vector(std::size_t i) const { return load(at + i); }
@@ -48,15 +47,20 @@ struct alignas(64) Batch {
   return nearer_tail(u, 1.0 - u);
 }
 
+/// Which of a row's random numbers is that draw of its Gamma variate `number`.
+constexpr std::uint64_t gamma_index(std::uint64_t number, std::uint64_t draw) { return number + 128 * draw; }
+
+[[gnu::always_inline]] inline Doubles draw_exponential(Words row, std::uint64_t number) {
+  return -log(uniform(derive(row, gamma_index(number, 0))));
+}
+
 /// out[s] = the row's Gamma variate number first + s, of shape shapes[s], for s below count ≤ 8.
 inline void draw_gammas(Words row, std::uint64_t first, const double* shapes, int count, Doubles* out) {
-  const auto bits = [&](int s, std::uint64_t draw) { return derive(row, first + s + 128 * draw); };
-  int s = 0;
-  for (; s < count && shapes[s] == 1; ++s) out[s] = -log(uniform(bits(s, 0)));
-  alignas(64) double tails[8 * kStep], normals[8 * kStep];
-  for (int i = s; i < count; ++i) store(tails + i * kStep, uniform_tail(bits(i, 0)));
-  normal_scores(tails + s * kStep, (count - s) * kStep, normals + s * kStep);
-  for (; s < count; ++s) {
+  const auto bits = [&](int s, std::uint64_t draw) { return derive(row, gamma_index(first + s, draw)); };
+  alignas(64) double tails[8 * kStep] = {}, normals[8 * kStep];
+  for (int s = 0; s < count; ++s) store(tails + s * kStep, uniform_tail(bits(s, 0)));
+  normal_scores(tails, count * kStep, normals);
+  for (int s = 0; s < count; ++s) {
     const double d = shapes[s] - 1.0 / 3, scale = 1 / std::sqrt(9 * d);
     Doubles t = load(normals + s * kStep) * scale;
     auto done = gamma_accepts(d, t, uniform(bits(s, 1)));
@@ -76,12 +80,11 @@ template <class Visit>
 inline void walk_edges(const RowLaw& law, Words row, int last, const Visit& visit) {
   Doubles start{}, room = splat(1.0);
   for (int first = 0; first <= std::min(last, law.blocks - 1); first += RowLaw::kGroup) {
-    const int count = std::min(RowLaw::kGroup, law.blocks - first);
-    double shapes[RowLaw::kGroup + 1];
-    for (int s = 0; s < count; ++s) shapes[s] = RowLaw::step_to(first + s);
-    shapes[count] = law.step_past(first + count - 1);
+    const auto [count, exponentials, first_gamma, shapes] = law.group_from(first);
     Doubles steps[RowLaw::kGroup + 1], after[RowLaw::kGroup];
-    draw_gammas(row, std::uint64_t{8} * (first / RowLaw::kGroup), shapes, count + 1, steps);
+    for (int s = 0; s < exponentials; ++s) steps[s] = draw_exponential(row, first_gamma + s);
+    draw_gammas(row, first_gamma + exponentials, shapes.data() + exponentials, count + 1 - exponentials,
+                steps + exponentials);
 
     Doubles sum = steps[count];
     for (int s = count - 1; s >= 0; --s) {
@@ -116,9 +119,19 @@ inline EdgePair edges_around(const RowLaw& law, Words row, Words block) {
   return pair;
 }
 
+/// The random bits of a rank that is no edge.
+template <class Word>
+[[gnu::always_inline]] inline Word place_bits(Word row, Word rank) {
+  return mix(row + mix(rank * kGoldenStep));
+}
+
 /// How far a rank lies from its block's edge to the next, in [0, 1).
+[[gnu::always_inline]] inline Doubles place_of(Words rank, Words bits) {
+  return (rank & (rank - 1)) == 0 ? Doubles{} : uniform(bits);
+}
+
 [[gnu::always_inline]] inline Doubles place_in_block(Words row, Words rank) {
-  return (rank & (rank - 1)) == 0 ? Doubles{} : uniform(mix(row + mix(rank * kGoldenStep)));
+  return place_of(rank, place_bits(row, rank));
 }
 
 /// The tail, for normal_scores, at that place.
@@ -136,8 +149,9 @@ inline EdgePair edges_around(const RowLaw& law, Words row, Words block) {
 }
 
 /// What a round of the network below adds to one half of a cell, given the other.
-[[gnu::always_inline]] inline Words round_shift(Words row, std::uint64_t round, Words source,
-                                                std::uint64_t side) {
+template <class Word>
+[[gnu::always_inline]] inline Word round_shift(Word row, std::uint64_t round, Word source,
+                                               std::uint64_t side) {
   return scale_bits(derive(row, source + ((round + 1) << 32)), side);
 }
 
@@ -145,16 +159,16 @@ inline EdgePair edges_around(const RowLaw& law, Words row, Words block) {
 template <bool Forwards>
 inline void shuffle_cells(const RowLaw& law, const std::uint64_t* rows, std::uint64_t* high,
                           std::uint64_t* low, std::size_t count) {
-  const Words side = splat(law.side);
+  const std::uint64_t side = law.side;
   for (int step = 0; step < law.rounds; ++step) {
     const std::uint64_t round = Forwards ? step : law.rounds - 1 - step;
     std::uint64_t* const target = round % 2 ? high : low;
     const std::uint64_t* const source = round % 2 ? low : high;
-    for (std::size_t i = 0; i < count; i += kStep) {
-      const Words shift = round_shift(load(rows + i), round, load(source + i), side[0]);
-      const Words less = load(target + i) + (Forwards ? shift - side : -shift);
-      store(target + i, less + (side & -(less >> 63)));
-    }
+    hash_loop(count, [=](auto at) {
+      const auto shift = round_shift(at.read(rows), round, at.read(source), side);
+      const auto less = at.read(target) + (Forwards ? shift - side : -shift);
+      at.write(target, less + (side & -(less >> 63)));
+    });
   }
 }
 

@@ -4,6 +4,7 @@
 // A node travels as a tag: its place in the output above its head, in 32 bits each.
 
 #include <memory>
+#include <span>
 
 #include "weights/node_keys.hpp"
 #include "weights/row_math.hpp"
@@ -28,16 +29,26 @@ Scratch& thread_scratch() {
   return (lane_numbers<Words>() + first_node) << 32 | load_widened(heads + first_node);
 }
 
-[[gnu::always_inline]] inline Words row_keys(const RowLaw& law, Words tags) {
-  return derive(splat(law.key), tags & 0xFFFFFFFF);
+template <class Word>
+[[gnu::always_inline]] inline Word row_keys(const RowLaw& law, Word tags) {
+  return derive(Word{} + law.key, tags & 0xFFFFFFFF);
 }
 
-/// A uniform rank of each block. In the last block it may be past the row's end.
-[[gnu::always_inline]] inline Words draw_ranks(const RowLaw& law, Words block, Words key) {
-  const Words edge = splat(std::uint64_t{1}) << block;
-  const Words last = splat(std::bit_ceil(law.block_size(law.blocks - 1)));
-  return edge + (derive(key, kMember) & ((block + 1 == splat<std::uint64_t>(law.blocks) ? last : edge) - 1));
-}
+/// Draws a uniform rank of each block. In the last block it may be past the row's end.
+class RankDraw {
+ public:
+  explicit RankDraw(const RowLaw& law)
+      : last_block_(law.blocks - 1), last_size_(std::bit_ceil(law.block_size(law.blocks - 1))) {}
+
+  template <class Word>
+  [[gnu::always_inline]] Word operator()(Word block, Word key) const {
+    const Word edge = (Word{} + 1) << block;
+    return edge + (derive(key, kMember) & ((block == last_block_ ? Word{} + last_size_ : edge) - 1));
+  }
+
+ private:
+  std::uint64_t last_block_, last_size_;
+};
 
 /// Accepted ranks, waiting to be turned into columns together.
 class Settled {
@@ -53,9 +64,23 @@ class Settled {
     count_ = store_packed(&value_[count_], ranks - 1, mask) - value_.at;
   }
 
+  /// Adds the chosen items of these arrays.
+  void add(const std::uint64_t* tags, const std::uint64_t* ranks, std::span<const std::uint32_t> chosen) {
+    while (!chosen.empty()) {
+      if (count_ == kBatch) write();
+      const std::size_t first = count_, more = std::min(chosen.size(), kBatch - first);
+      for (std::size_t k = 0; k < more; ++k) {
+        tag_[first + k] = tags[chosen[k]];
+        value_[first + k] = ranks[chosen[k]] - 1;
+      }
+      count_ += more;
+      chosen = chosen.subspan(more);
+    }
+  }
+
   [[gnu::noinline]] void write() {
     const std::size_t count = std::exchange(count_, 0);
-    for (std::size_t i = 0; i < count; i += kStep) row_.set(i, row_keys(*law_, tag_.vector(i)));
+    hash_loop(count, [this](auto at) { at.write(row_.at, row_keys(*law_, at.read(tag_.at))); });
     permutation_.apply(*law_, row_, value_, count);
     Symbol* const out = out_;
     if (!law_->pairs) {
@@ -85,12 +110,12 @@ struct Trials {
   Batch<double> near, far;  ///< the probabilities above the block's edges, or lower bounds on them
 
   Batch<std::uint64_t> rank;
-  Batch<double> place, bar, log_weight;
+  Batch<double> place, bar, log_weight, tails;
 
   /// Draws members and bars, and weighs the members by `near` and `far`.
   void run(const RowLaw& law, std::size_t count) {
     for (std::size_t i = 0; i < count; i += kStep) {
-      rank.set(i, draw_ranks(law, block.vector(i), key.vector(i)));
+      rank.set(i, RankDraw(law)(block.vector(i), key.vector(i)));
       bar.set(i, floor.vector(i) + (1.0 - floor.vector(i)) * uniform(derive(key.vector(i), kAccept)));
     }
     for (std::size_t i = 0; i < count; i += kStep)
@@ -103,13 +128,12 @@ struct Trials {
 
   /// The members' log weights if their blocks had these edges.
   void weigh(const RowLaw& law, const Batch<double>& from, const Batch<double>& to, std::size_t count,
-             Batch<double>& out) const {
-    alignas(64) double tails[kBatch];
+             Batch<double>& out) {
     for (std::size_t i = 0; i < count; i += kStep) {
       const Doubles above = from.vector(i) + place.vector(i) * (to.vector(i) - from.vector(i));
-      store(tails + i, nearer_tail(above, above < 1.0 ? 1.0 - above : splat(0x1p-54)));
+      tails.set(i, nearer_tail(above, above < 1.0 ? 1.0 - above : splat(0x1p-54)));
     }
-    normal_scores(tails, count, out.at);
+    normal_scores(tails.at, count, out.at);
     for (std::size_t i = 0; i < count; i += kStep) out.set(i, out.vector(i) * law.sigma);
   }
 

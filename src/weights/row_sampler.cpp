@@ -22,6 +22,8 @@ constexpr double kLargeTable = 1 << 21;
 constexpr Symbol kMaxTableHeads = 1 << 14;
 // The share of the weight that a list of the heaviest rules aims to leave to the blocks.
 constexpr double kBlockShare = 1e-4;
+// The share of those blocks that the table of ranks leaves out.
+constexpr double kUnheldShare = 0.1;
 
 // A member is drawn from a power of two of ranks, which may overhang the end of the last block.
 double ranks_drawn(const RowLaw& law, int j) { return static_cast<double>(std::bit_ceil(law.block_size(j))); }
@@ -74,25 +76,27 @@ void to_masses(const RowLaw& law, int first, std::span<double> blocks) {
   for (int i = 0; i < std::ssize(blocks); ++i) blocks[i] *= ranks_drawn(law, first + i);
 }
 
-// The number of blocks that hold all but kBlockShare of a typical row.
-int blocks_that_matter(const RandomRows& rows) {
+// Where the blocks end that hold all but `share` of a typical row from block `first` on.
+int blocks_that_matter(const RandomRows& rows, int first, double share) {
   const RowLaw& law = rows.law();
+  if (first == law.blocks) return first;
   std::vector<Edge> typical(law.blocks);
   for (int j = 0; j < law.blocks; ++j) {
     const double above = static_cast<double>(std::uint64_t{1} << j) / static_cast<double>(law.width + 1);
     typical[j] = {above, 1 - above};
   }
-  Buffer<double> mass = rows.log_weights_at(typical);
-  to_masses(law, 0, mass);
+  Buffer<double> mass = rows.log_weights_at(std::span(typical).subspan(first));
+  to_masses(law, first, mass);
   std::partial_sum(mass.begin(), mass.end(), mass.begin());
-  return 1 + static_cast<int>(std::ranges::lower_bound(mass, (1 - kBlockShare) * mass.back()) - mass.begin());
+  return first + 1 +
+         static_cast<int>(std::ranges::lower_bound(mass, (1 - share) * mass.back()) - mass.begin());
 }
 
-// The least and the most that the construction's Gamma variates can be: its uniforms stay 2^−53 from 0 and 1,
-// and so its normals stay within 8.3 of 0.
+// The least and the most that the construction's Gamma variates can be.
 std::pair<double, double> gamma_range(double shape) {
   if (shape == 1) return {1e-16, 36.8};
-  const double d = shape - 1.0 / 3, t = 8.3 / std::sqrt(9 * d), low = std::max(0.0, 1 - t), high = 1 + t;
+  const double d = shape - 1.0 / 3, t = RowLaw::kLargestNormal / std::sqrt(9 * d), low = std::max(0.0, 1 - t),
+               high = 1 + t;
   return {d * low * low * low, d * high * high * high};
 }
 
@@ -131,7 +135,14 @@ HeaviestRows heaviest_rows(const RandomRows& rows, int spelled_blocks) {
   const RowLaw& law = rows.law();
   const std::size_t spelled = std::min(law.width, (std::uint64_t{1} << spelled_blocks) - 1);
   const std::size_t others = law.blocks - spelled_blocks;
-  HeaviestRows out{law, spelled_blocks, SlotTable(rows.heads(), spelled + 2 * others), {}, {}};
+  HeaviestRows out{
+      law,
+      rows.heads(),
+      spelled_blocks,
+      SlotTable(rows.heads(), spelled + 2 * others),
+      {},
+      {},
+      std::make_unique<RankTable>(law, rows.heads(), blocks_that_matter(rows, spelled_blocks, kUnheldShare))};
   out.outcomes.resize(out.table.slots.size(), 0);
   out.blocks.reserve(rows.heads() * others);
   const Buffer<Edge> edges = rows.edges(0, rows.heads());
@@ -141,11 +152,11 @@ HeaviestRows heaviest_rows(const RandomRows& rows, int spelled_blocks) {
   for (Symbol head = 0; head < rows.heads(); ++head) {
     const std::size_t edge = head * (law.blocks + std::size_t{1});
     const std::span<double> weights = writer.weights(head).first(spelled + 2 * others);
-    std::uint32_t* const outcomes = &out.outcomes[std::size_t{head} << out.table.bits];
+    const auto outcome = [&](std::size_t entry) -> std::uint32_t& {
+      return out.outcomes[entry * out.heads + head];
+    };
     rows.ranked(head, &edges[edge], 1, weights.first(spelled), columns.data());
-    for (std::size_t i = 0; i < spelled; ++i) {
-      outcomes[i] = static_cast<std::uint32_t>(columns[i] >> 32 << HeaviestRows::kSymbolBits | columns[i]);
-    }
+    for (std::size_t i = 0; i < spelled; ++i) outcome(i) = HeaviestRows::outcome_of(columns[i]);
     const std::span<double> doubtful = weights.subspan(spelled, others), sure = weights.last(others);
     std::copy_n(at_edges.begin() + edge + spelled_blocks, others, doubtful.begin());
     exponentials(weights.first(spelled + others), at_edges[edge], weights.data());
@@ -154,8 +165,8 @@ HeaviestRows heaviest_rows(const RandomRows& rows, int spelled_blocks) {
       const double near = doubtful[k], far = k + 1 < others ? std::min(near, doubtful[k + 1]) : 0;
       doubtful[k] = (near - far) * ranks_drawn(law, j);
       sure[k] = far * ranks_drawn(law, j);
-      outcomes[spelled + k] = HeaviestRows::kDoubtfulBlock + j;
-      outcomes[spelled + others + k] = HeaviestRows::kSureBlock + j;
+      outcome(spelled + k) = HeaviestRows::kDoubtfulBlock + j;
+      outcome(spelled + others + k) = HeaviestRows::kSureBlock + j;
       out.blocks.push_back(
           {edges[edge + j].above, edges[edge + j + 1].above, at_edges[edge + j], near > 0 ? far / near : 0});
     }
@@ -190,6 +201,20 @@ BoundedRows bounded_rows(const RandomRows& rows) {
     std::partial_sum(shared.begin(), shared.end() - 1, std::back_inserter(out.shared_sums));
     for (double& below : out.shared_sums) below /= sum(shared);
   }
+  for (int j = 0; j <= law.blocks; ++j) {
+    out.rough[j] = {static_cast<float>(out.least[j]), static_cast<float>(out.most[j]),
+                    static_cast<float>(out.log_weight[j] / law.sigma)};
+  }
+  auto from = out.guide.begin();
+  int block = out.own_blocks;
+  for (const double below : out.shared_sums) {
+    const auto mixed =
+        std::min(out.guide.begin() + static_cast<int>(below * out.guide.size()), out.guide.end() - 1);
+    std::fill(std::min(from, mixed), mixed, block++);
+    *mixed = BoundedRows::kMixed;
+    from = mixed + 1;
+  }
+  std::fill(from, out.guide.end(), block);
   return out;
 }
 
@@ -201,7 +226,7 @@ RowSampler row_sampler(const Rows& rows, bool pairs) {
     if (weights <= kLargeTable) return {whole_rows(rows), pairs};
     return {bounded_rows(*random), pairs};
   }
-  const int needed = std::max(blocks_that_matter(*random), 4), blocks = random->law().blocks;
+  const int needed = std::max(blocks_that_matter(*random, 0, kBlockShare), 4), blocks = random->law().blocks;
   const int affordable = std::bit_width(static_cast<std::uint64_t>(kSmallTable / rows.heads())) - 2;
   const bool short_list_serves = needed <= std::min(affordable, blocks - 3);
   if (weights <= kLargeTable && !short_list_serves) return {whole_rows(rows), pairs};

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <variant>
 #include <vector>
 
 #include "numeric/dispatch.hpp"
+#include "weights/rank_table.hpp"
 #include "weights/row_law.hpp"
 
 namespace randlang {
@@ -38,10 +40,19 @@ struct HeaviestRows {
   };
 
   RowLaw law;
+  Symbol heads;
   int spelled_blocks;
   SlotTable table;
-  Buffer<std::uint32_t> outcomes;  ///< by slot: a word, left · 2^15 + right, or one of the two flags + j
-  Buffer<Block> blocks;            ///< by head and j − spelled_blocks
+  /// A word, left · 2^15 + right, or one of the two flags + j. By entry and then head: rows a power of two
+  /// apart would compete for the same few sets of the cache.
+  Buffer<std::uint32_t> outcomes;
+  Buffer<Block> blocks;  ///< by head and j − spelled_blocks
+  std::unique_ptr<RankTable> ranks;
+
+  /// Of a column as RandomRows::ranked gives it.
+  static std::uint32_t outcome_of(std::uint64_t column) {
+    return static_cast<std::uint32_t>(column >> 32 << kSymbolBits | column);
+  }
 };
 
 /// Random rows with too many heads for tables. The construction's normals are bounded, so each edge lies
@@ -57,6 +68,16 @@ struct BoundedRows {
   double log_shared_mass = 0;
   std::vector<double> shared_sums =
       {};  ///< the distribution function of the other blocks, without its last 1
+
+  /// For screen_bounded_kernel: the bounds in single precision, and the standard normal at `least`.
+  struct RoughBlock {
+    float least, most, score;
+  };
+  std::array<RoughBlock, RowLaw::kMaxBlocks + 1> rough{};
+
+  /// The shared block that each range of uniform numbers draws, or kMixed if a sum falls inside it.
+  static constexpr int kGuideBits = 12, kMixed = 255;
+  std::array<std::uint8_t, 1 << kGuideBits> guide{};
 };
 
 /// What it takes to draw a column of any row in proportion to its weight, exactly.
@@ -78,7 +99,20 @@ BoundedRows bounded_rows(const RandomRows& rows);
 RANDLANG_KERNEL(void, draw_rows_kernel,
                 (const RowSampler& rows, const Symbol* heads, const std::uint64_t* keys, std::size_t count,
                  Symbol* out));
+
+/// The same for the two methods with trials. These define the sentence stream.
+RANDLANG_KERNEL(void, draw_heaviest_kernel,
+                (const HeaviestRows& rows, const Symbol* heads, const std::uint64_t* keys, std::size_t count,
+                 Symbol* out));
 RANDLANG_KERNEL(void, draw_bounded_kernel,
+                (const BoundedRows& rows, const Symbol* heads, const std::uint64_t* keys, std::size_t count,
+                 Symbol* out));
+
+/// The same draws, sooner: they decide in single precision, and leave close calls to the kernels above.
+RANDLANG_KERNEL(void, screen_heaviest_kernel,
+                (const HeaviestRows& rows, const Symbol* heads, const std::uint64_t* keys, std::size_t count,
+                 Symbol* out));
+RANDLANG_KERNEL(void, screen_bounded_kernel,
                 (const BoundedRows& rows, const Symbol* heads, const std::uint64_t* keys, std::size_t count,
                  Symbol* out));
 

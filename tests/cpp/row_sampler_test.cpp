@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "randlang/numeric/log_sum.hpp"
+#include "randlang/numeric/parallel.hpp"
 #include "randlang/numeric/random.hpp"
 #include "statistics.hpp"
 #include "weights/node_keys.hpp"
@@ -63,6 +64,25 @@ void check_every_method(Symbol heads, Symbol lefts, bool pairs) {
   }
 }
 
+// The draws of random heads, in runs of uneven lengths, against those of the kernel that defines them.
+template <class Method, class Kernel>
+void check_screen(const RandomRows& rows, const RowSampler& sampler, Kernel exact, std::size_t draws) {
+  const std::size_t each = sampler.pairs ? 2 : 1;
+  std::vector<Symbol> heads(draws + kSlack), screened(2 * draws + kSlack), due(screened.size());
+  std::vector<std::uint64_t> keys(heads.size());
+  Stream random(rows.width());
+  for (std::size_t i = 0; i < draws; ++i) {
+    heads[i] = static_cast<Symbol>(random.below(rows.heads()));
+    keys[i] = random();
+  }
+  exact(std::get<Method>(sampler.method), heads.data(), keys.data(), draws, due.data());
+  for (std::size_t done = 0, run = 1; done < draws; done += run, run = 3 * run + 1) {
+    RANDLANG_DISPATCH(draw_rows_kernel)(sampler, &heads[done], &keys[done], std::min(run, draws - done),
+                                        &screened[each * done]);
+  }
+  BOOST_CHECK(std::equal(due.begin(), due.begin() + each * draws, screened.begin()));
+}
+
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(row_sampling)
@@ -79,6 +99,45 @@ BOOST_AUTO_TEST_CASE(rows_too_hot_for_their_own_edges_fit) {
   const RandomRows rows(7, 1'000'000'000, 200'000, false, 12.0);
   BOOST_REQUIRE_EQUAL(bounded_rows(rows).own_blocks, 0);
   check_fit(rows, row_sampler(rows, false), 300'000);
+}
+
+BOOST_AUTO_TEST_CASE(screens_change_no_draw) {
+  for (const double x : {0.0003, 0.02, 0.3, 3.0, 1e5}) {
+    for (const auto& [lefts, pairs] :
+         {std::pair{90U, true}, {1001U, false}, {1024U, false}, {777'777U, true}, {1'000'000'000U, true}}) {
+      BOOST_TEST_CONTEXT("lefts " << lefts << ", x " << x) {
+        const RandomRows rows(11, pairs ? lefts : 60, lefts, pairs, x);
+        check_screen<BoundedRows>(rows, {bounded_rows(rows), pairs}, RANDLANG_DISPATCH(draw_bounded_kernel),
+                                  6000);
+        if (rows.heads() > 100) continue;
+        check_screen<HeaviestRows>(rows, {heaviest_rows(rows, 2), pairs},
+                                   RANDLANG_DISPATCH(draw_heaviest_kernel), 6000);
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_table_of_ranks_changes_no_draw) {
+  for (const bool pairs : {true, false}) {
+    const RandomRows rows(5, 7, pairs ? 70 : 5000, pairs, 0.3);
+    const RowSampler sampler{heaviest_rows(rows, 3), pairs};
+    RankTable& table = *std::get<HeaviestRows>(sampler.method).ranks;
+    BOOST_REQUIRE_LT(table.ranks(), rows.width());
+    table.count_misses(10);
+    BOOST_CHECK(table.outcomes() == nullptr);
+    // The table appears while the threads draw.
+    parallel_for(3, 3, [&](std::size_t task, int /*worker*/) {
+      std::vector<Symbol> heads(5000 + kSlack), out(2 * heads.size());
+      std::vector<std::uint64_t> keys(heads.size());
+      std::ranges::generate(keys, Stream(task));
+      for (int run = 0; run < 2; ++run) {
+        RANDLANG_DISPATCH(draw_rows_kernel)(sampler, heads.data(), keys.data(), 5000, out.data());
+        table.count_misses(rows.width());
+      }
+    });
+    BOOST_REQUIRE(table.outcomes() != nullptr);
+    check_screen<HeaviestRows>(rows, sampler, RANDLANG_DISPATCH(draw_heaviest_kernel), 20'000);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(ties_are_settled_by_the_rest_of_the_threshold) {
