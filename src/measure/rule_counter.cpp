@@ -10,6 +10,7 @@
 #include "randlang/numeric/log_sum.hpp"
 #include "randlang/numeric/parallel.hpp"
 #include "randlang/numeric/random.hpp"
+#include "weights/node_keys.hpp"
 #include "weights/random_rows.hpp"
 
 namespace randlang {
@@ -76,7 +77,16 @@ Buffer<Place> shaped_places(const TreeLaw& law, std::uint32_t n, Stream& random)
 
 }  // namespace
 
-Skeleton::Skeleton(const Language& language, std::uint64_t branchings, std::uint64_t key) {
+Skeleton::Name Skeleton::name_of(const Language& language, std::uint64_t branchings) {
+  const auto* fixed = std::get_if<Symbol>(&language.root());
+  const Bernoulli limits = is_limited(language.trees()) ? std::get<Bernoulli>(language.trees()) : Bernoulli();
+  return {1.0 * branchings,        1.0 * language.trees().index(),
+          language.mean_length(),  1.0 * limits.min_length,
+          1.0 * limits.max_length, fixed ? *fixed : -1.0 * language.symbols()};
+}
+
+Skeleton::Skeleton(const Language& language, std::uint64_t branchings, std::uint64_t key)
+    : name(name_of(language, branchings)) {
   require_memory(48.0 * branchings, message("a corpus of ", branchings, " branchings"));
   const auto n = static_cast<std::uint32_t>(branchings);
   Stream random(key);
@@ -118,14 +128,13 @@ void RuleCounter::check(const Language& language, const Selection& selection) {
   }
 }
 
-RuleCounter::RuleCounter(Symbol N, std::uint64_t seed)
-    : N_(N),
-      width_(N_ * N),
-      seed_(seed),
-      normals_(N * width_),
-      children_(2 * N * width_),
-      uses_(N * width_, 0) {
-  const RandomRows rows(seed, N, N, true, 0.5 * portable_log(N));  // of variance 1
+void RuleCounter::draw_normals(Symbol N) {
+  N_ = N;
+  width_ = N_ * N;
+  normals_.resize(N * width_);
+  children_.resize(2 * N * width_);
+  uses_.assign(N * width_, 0);
+  const RandomRows rows(seed_, N, N, true, 0.5 * portable_log(N));  // of variance 1
   const Buffer<Edge> edges = rows.edges(0, N);
   Buffer<std::uint64_t> columns(width_);
   for (Symbol head = 0; head < N; ++head) {
@@ -140,20 +149,12 @@ RuleCounter::RuleCounter(Symbol N, std::uint64_t seed)
 
 Measurements RuleCounter::measure(double x, const Language& like, const Selection& selection) {
   const std::uint64_t n = selection.branchings.value_or(0);
-  const auto* fixed = std::get_if<Symbol>(&like.root());
-  const Bernoulli limits = is_limited(like.trees()) ? std::get<Bernoulli>(like.trees()) : Bernoulli();
-  const std::array<double, 6> name{1.0 * n,
-                                   1.0 * like.trees().index(),
-                                   like.mean_length(),
-                                   1.0 * limits.min_length,
-                                   1.0 * limits.max_length,
-                                   fixed ? *fixed : -1.0};
-  if (!skeleton_ || name != skeleton_name_)
+  if (like.symbols() != N_) draw_normals(like.symbols());
+  if (!skeleton_ || skeleton_->name != Skeleton::name_of(like, n))
     skeleton_ = std::make_unique<Skeleton>(like, n, mix(seed_key(seed_) + 2));
-  skeleton_name_ = name;
   const double sigma = RandomRows(seed_, N_, N_, true, x).law().sigma;
   weigh(sigma);
-  rules_.resize(n);
+  rules_.resize(n + kSlack);
   RANDLANG_DISPATCH(draw_ranks_kernel)(tree_, children_.data(), width_, *skeleton_, rules_.data());
   return count(sigma, selection);
 }
@@ -169,7 +170,7 @@ void RuleCounter::weigh(double sigma) {
   const int levels = tree_.levels = static_cast<int>(sizes.size());
   auto& starts = tree_.starts;
   for (int level = 0; level < levels; ++level)
-    starts[level + 1] = starts[level] + kFan * groups_of(sizes[level]);
+    starts[level + 1] = starts[level] + kFan * (groups_of(sizes[level]) + 1);
   tree_.sums.resize(N_ * starts[levels]);
   tree_.totals.resize(N_);
 
@@ -191,18 +192,18 @@ void RuleCounter::weigh(double sigma) {
 }
 
 Measurements RuleCounter::count(double sigma, const Selection& selection) {
-  const std::size_t n = rules_.size(), tenth = n / 10;
-  Buffer<std::uint32_t> seen(std::min(n, uses_.size()) + 1);
+  const std::size_t n = skeleton_->in_pre_order.size(), tenth = n / 10;
+  Buffer<std::uint32_t> seen(std::min(n, uses_.size()));
   std::vector<std::uint64_t> marks = log_marks(n);
   const auto at_tenth = marks.insert(std::ranges::lower_bound(marks, tenth), tenth) - marks.begin();
   const std::uint32_t* const order = skeleton_->in_pre_order.data();
   std::size_t distinct = 0, done = 0, early = 0;
   Curve growth;
   for (std::ptrdiff_t mark = 0; mark < std::ssize(marks); ++mark) {
-    for (const std::size_t end = marks[mark]; done < end; ++done) {
-      const std::uint32_t rule = seen[distinct] = rules_[order[done]];
-      distinct += uses_[rule]++ == 0;
-    }
+    const std::span nodes(order + done, marks[mark] - done);
+    distinct +=
+        RANDLANG_DISPATCH(count_uses_kernel)(rules_.data(), nodes, uses_.data(), seen.data() + distinct);
+    done = marks[mark];
     if (mark == at_tenth) early = distinct;
     if (mark != at_tenth) growth.add(done, distinct);
   }

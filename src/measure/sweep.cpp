@@ -63,7 +63,7 @@ Measurements run_task(const Job& job, std::uint64_t seed, int threads, Shared& s
                       const Progress& progress) {
   if (job.method == Method::fast) {
     const Language& like = lognormal(job);
-    if (!shared.counter) shared.counter.emplace(like.symbols(), seed);
+    if (!shared.counter) shared.counter.emplace(seed);
     return shared.counter->measure(ensemble_of(like, seed).x, like, job.selection);
   }
   const Replica replica = replica_of(job, seed, shared);
@@ -146,7 +146,8 @@ class Collector {
   std::chrono::steady_clock::time_point flushed_ = std::chrono::steady_clock::now();
 };
 
-// A replica and the jobs that run on it in turn. Jobs of one N, T and seed share their grammar's normals.
+// A replica and the jobs that run on it in turn. Jobs of one N, T and seed share their grammar's normals,
+// and fast ones of one seed share their trees.
 struct Unit {
   std::uint64_t replica;
   double place;  // among its job's replicas, from 0 to 1
@@ -168,14 +169,24 @@ std::vector<Unit> units_of(std::span<const Job> jobs, int cores) {
     for (std::size_t i = 0; i < job.replicas.size(); ++i) {
       const std::uint64_t replica = job.replicas[i];
       std::size_t unit = units.size();
+      const bool fast = job.method == Method::fast;
       if (like && std::pow(sizes.N, 3) <= RandomRows::kMostShared) {
-        std::size_t& last = open.try_emplace({sizes.N, sizes.T, sizes.seed, replica}, unit).first->second;
-        if (last < unit && job.method != Method::fast && units[last].jobs.size() >= longest) last = unit;
+        // Fast jobs, which have no T, go by the key of N = 0. Their unit may end only where N changes.
+        std::size_t& last =
+            open.try_emplace({fast ? 0 : sizes.N, sizes.T, sizes.seed, replica}, unit).first->second;
+        if (last < unit && units[last].jobs.size() >= longest &&
+            (!fast || lognormal(jobs[units[last].jobs.back()]).symbols() != sizes.N))
+          last = unit;
         unit = last;
       }
       if (unit == units.size()) units.push_back({replica, 1.0 * i / job.replicas.size(), {}});
       units[unit].jobs.push_back(number);
     }
+  }
+  for (Unit& unit : units) {
+    if (jobs[unit.jobs[0]].method == Method::fast)
+      std::ranges::stable_sort(unit.jobs, {},
+                               [&](std::size_t number) { return lognormal(jobs[number]).symbols(); });
   }
   std::ranges::stable_sort(units, {}, &Unit::place);
   return units;

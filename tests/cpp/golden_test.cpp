@@ -3,6 +3,8 @@
 #include <boost/test/unit_test.hpp>
 
 #include "randlang/language/language.hpp"
+#include "randlang/measure/sweep.hpp"
+#include "randlang/numeric/random.hpp"
 
 using namespace randlang;
 
@@ -65,6 +67,29 @@ BOOST_AUTO_TEST_CASE(a_seed_gives_the_same_sentences) {
       for (const Symbol token : corpus.sentence(i)) absorb(digest, token);
     }
     BOOST_CHECK_EQUAL(digest, golden.sentences);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_seed_gives_the_same_fast_sweep) {
+  std::vector<Job> jobs;
+  for (const Root& root : {Root{Symbol{1}}, Root{UniformRoot{}}}) {
+    for (const double x : {0.002, 0.1, 4.0}) {
+      for (const std::int64_t N : {2, 7, 26}) {
+        const Language language(Grammar::random({.N = N, .x = x}), Bernoulli{}, root);
+        const Selection selection{.groups = {"rules", "entropy"}, .branchings = x == 0.1 ? 300 : 6000};
+        jobs.push_back({language, {}, selection, Method::fast, {}, {0, 1, 2, 3, 4, 5, 6, 7, 8}});
+      }
+    }
+  }
+  // One thread takes all the jobs of a grammar's seed in turn, and three take them in pieces.
+  for (const int threads : {1, 3}) {
+    std::uint64_t digest = 0;
+    run_jobs(jobs, threads, [&](TaskTable batch) {
+      for (const char* name : {"distinct_rules", "hidden_entropy"}) {
+        for (const double value : batch.numbers[name]) digest += mix(std::bit_cast<std::uint64_t>(value));
+      }
+    });
+    BOOST_CHECK_EQUAL(digest, 0x075373c13358938cU);
   }
 }
 
