@@ -2,6 +2,8 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include "inference/bounds/closure.hpp"
+
 namespace randlang::inference {
 
 BOOST_AUTO_TEST_CASE(bounds_hold_the_chart_on_any_threads) {
@@ -46,6 +48,58 @@ BOOST_AUTO_TEST_CASE(prefix_bounds_hold_the_chart_on_any_threads) {
     holds(scorer.window_totals(rows, 7, 2, Route::bounds), scorer.window_totals(rows, 7));
     BOOST_TEST((scorer.next_token(corpus, false, 1, 2, Route::bounds).tokens ==
                 scorer.next_token(corpus, false, 1).tokens));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_look_up_finds_every_unlisted_rule_that_is_heavy_enough) {
+  constexpr Symbol N = 300, kAny = bounds::Line::kAny;
+  const bounds::Survey survey(Grammar::random({N, 0.04, 5000, 0.1, 1}));
+  const bounds::Index index(survey, 2);
+  bounds::Steps steps(nullptr, N, 0);
+  const auto check = [&](const bounds::Layer& layer, const bounds::ReadRows& rows, bounds::Line line) {
+    const double least = 1e-4 * layer.cut();
+    std::vector<Symbol> wanted, found;
+    for (Symbol any = 0; any < N; ++any) {
+      const Symbol head = line.head == kAny ? any : line.head, right = line.head == kAny ? line.right : any;
+      double X = 0;
+      layer.rows().log_weights({&head, 1}, {&line.left, 1}, {&right, 1}, {&X, 1});
+      const double log = rows.norms[head].log_high(X);
+      if (log < layer.log_cut() && log >= std::log(least)) wanted.push_back(any);
+    }
+    for (const auto one : rows.unlisted_on(layer, line, least, steps)) found.push_back(one.symbol);
+    BOOST_TEST(!wanted.empty());
+    BOOST_TEST(found == wanted);
+  };
+  for (const Symbol symbol : {0U, 171U, N - 1}) {
+    check(survey.rules, index.rule_rows, {kAny, symbol, 7});
+    check(survey.rules, index.rule_rows, {symbol, 7, kAny});
+    if (survey.words) check(*survey.words, index.word_rows, {kAny, 16 * symbol, 0});
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_closure_holds_the_sum_over_all_paths_in_floats_and_in_doubles) {
+  using Way = bounds::Closure::Way;
+  constexpr Symbol N = 150;
+  constexpr double q = 0.45;
+  const bounds::Marginals marginals(bounds::Survey(Grammar::random({N, 0.005, 0, 0, 1})), 2);
+  for (const auto& [way, most_in_doubles] : {std::pair(Way::down, N), {Way::down, 0}, {Way::up, 0}}) {
+    const bounds::Closure closure(marginals, marginals.lefts, q, way, 2, most_in_doubles);
+    for (const Symbol a : {0U, 127U, N - 1}) {
+      std::vector<double> sum(N), now(N);
+      now[a] = 1;
+      for (int length = 1; length <= 60; ++length) {
+        std::vector<double> next(N);
+        for (Symbol b = 0; b < N; ++b) {
+          for (const auto [to, weight] : marginals.lefts[b]) next[to] += q * now[b] * weight;
+        }
+        now = std::move(next);
+        std::ranges::transform(sum, now, sum.begin(), std::plus());
+      }
+      for (Symbol b = 0; b < N; ++b) {
+        const double entry = way == Way::down ? closure.row(a)[b] : closure.row(b)[a];
+        BOOST_TEST(std::abs(entry - sum[b]) <= (closure.up - 1) * sum[b] + 1e-15);
+      }
+    }
   }
 }
 

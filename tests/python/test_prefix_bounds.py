@@ -307,7 +307,7 @@ def test_windows_under_a_branching_root_match_the_chart(root):
 def test_surprisals_of_a_large_grammar_come_with_their_errors(cli, large, tmp_path):
     words = next(one for one in large.sample(20) if len(one) > 3)
     table, (lower, upper) = large.surprisals(words), large.token_log_prob_bounds([words])
-    assert large.token_precision == 0.01 and np.all((table["error"] > 0) & (table["error"] <= 0.01))
+    assert large.token_precision == 1e-3 and np.all((table["error"] > 0) & (table["error"] <= 1e-3))
     assert np.all(np.maximum(-lower - table["surprisal"], table["surprisal"] + upper) <= table["error"])
     large.write(tmp_path / "g.rlg")
     (tmp_path / "s.txt").write_text(" ".join(map(str, words)))
@@ -317,17 +317,33 @@ def test_surprisals_of_a_large_grammar_come_with_their_errors(cli, large, tmp_pa
 
 
 def test_tokens_that_are_loosely_proven_say_so():
-    language = rl.Language(rl.Grammar.random(2001, x=0.002, T=9000, y=0.005), trees=rl.Balanced(1))
+    language = rl.Language(rl.Grammar.random(4097, x=0.002, T=9000, y=0.005), trees=rl.Balanced(1))
     words = language.sample(1)[0]
-    assert language.token_precision == 0.5
+    assert language.token_precision == 0.1
     for call in (
         language.token_log_probs,
         language.next_token,
         partial(rl.inference.window_log_probs, language),
     ):
-        with pytest.warns(UserWarning, match="proven only to 0.5") as caught:
+        with pytest.warns(UserWarning, match="proven only to 0.1") as caught:
             call([words])
         assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize(
+    ("N", "x", "T", "precision"),
+    [
+        (400, 0.03, 1000, 1e-4),
+        (600, 0.25, 1000, 1e-4),  # too hot, so the chart serves
+        (1000, 0.03, 50_000, 1e-3),
+        (1000, 0.03, 1000, 0.01),
+        (1000, 0.06, 50_000, 0.1),
+        (10_000, 0.03, 50_000, 0.1),
+        (100_000, 0.02, 50_000, 0.5),
+    ],
+)
+def test_the_precision_of_tokens_is_as_the_manual_says(N, x, T, precision):
+    assert rl.Language(rl.Grammar.random(N, x=x, T=T, y=0.06)).token_precision == precision
 
 
 def test_the_datasets_of_a_large_grammar_hold_its_truth(large):

@@ -29,7 +29,7 @@ def window_log_probs(
     """log P(token | the tokens before it in its row), for rows cut at random from a stream of sentences.
 
     Token `language.vocabulary_size` ends a sentence, as in a .bin file. The result is shaped like `windows`.
-    On a large grammar, a value is proven only to between 1e-3 and 0.5 nats, by its size,
+    On a large grammar, a value is proven only to 0.01 nats, or to `token_precision` if that is more,
     or else is NaN with a warning: see `window_log_prob_bounds`.
     """
     logs = _scores(language, windows, threads, progress)[0]

@@ -64,7 +64,8 @@ class Inference(LanguageBase):
     def token_precision(self) -> float:
         """Token k of a sentence is proven to within k × 1e-4 nats, or within this if it is more.
 
-        It is 1e-4 but on a grammar too large for the dense chart: 0.01 up to N = 2000, and 0.5 beyond.
+        It is 1e-4 but on a grammar too large for the dense chart: at x = 0.03 and T = 50,000, it is 1e-3
+        for N = 1,000 and 0.1 for N = 10,000.
         """
         return self._sentence_scorer.token_precision
 
@@ -85,7 +86,7 @@ class Inference(LanguageBase):
         a list of sentences gives a list. Rows after an impossible prefix are 0. `log` asks for logarithms.
         Kept on the device, that list is one table, with the sentences' rows end to end.
         `top` keeps that many entries of each row, as `TopTokens`. A large grammar's rows are proven only to
-        `token_precision` in total variation, which may be 0.5, or else NaN with a warning.
+        `token_precision` in total variation, or else NaN with a warning.
         """
         read = self._read(as_batch(sentences))
         if not keep_on_device:
@@ -117,7 +118,7 @@ class Inference(LanguageBase):
         """log P(token | the words before it), flat: each sentence has its words and then its end.
 
         With `context`, each has at most that many tokens. On a large grammar, a value is proven only to
-        `token_precision`, which may be 0.5 nats, or else is NaN with a warning: see `token_log_prob_bounds`.
+        `token_precision`, or else is NaN with a warning: see `token_log_prob_bounds`.
         """
         card = self._scorer_for(False, device, True) if keep_on_device else None
         logs = self._token_scores(self._read(sentences), context, device, threads, progress)[0]

@@ -75,26 +75,12 @@ void Cells::open(std::int64_t power, Threshold threshold) {
 }
 
 // Adds the unlisted rules with these children, whose values multiply to between `low` and `high`.
-void Cells::look_up(const Layer& layer, std::span<const Norm> norms, Symbol left, Symbol right, double low,
+void Cells::look_up(const Layer& layer, const ReadRows& rows, Symbol left, Symbol right, double low,
                     double high, Origin origin) {
-  constexpr std::size_t kChunk = 256;
-  std::array<Symbol, kChunk> heads, lefts, rights;
-  std::array<double, kChunk> logs;
-  lefts.fill(left);
-  rights.fill(right);
-  const double least = std::log(threshold_ / high);
-  for (std::size_t first = 0; first < norms.size(); first += kChunk) {
-    const std::size_t count = std::min(kChunk, norms.size() - first);
-    std::iota(heads.begin(), heads.end(), first);
-    layer.rows().log_weights({heads.data(), count}, {lefts.data(), count}, {rights.data(), count},
-                             {logs.data(), count});
-    for (std::size_t i = 0; i < count; ++i) {
-      const double log = norms[first + i].log_high(logs[i]);
-      if (log >= layer.log_cut() || log < least) continue;
-      origin.weight = rounded_up(std::exp(log));
-      add(heads[i], low * origin.weight, high * origin.weight, origin);
-    }
-    steps_->take(Steps::kLookUp * count);
+  for (const auto [head, weight] :
+       rows.unlisted_on(layer, {Line::kAny, left, right}, threshold_ / high, *steps_)) {
+    origin.weight = weight;
+    add(head, low * weight, high * weight, origin);
   }
   floor_ += rounded_up(threshold_);
 }
@@ -115,11 +101,11 @@ Cell Cells::leaf(Symbol word, Threshold threshold) {
     add(rules[i].head, rules[i].weight, rules[i].weight, {0, rules[i].weight, 0, 0, 0});
   }
   if (i == rules.size() && layer.cut() > kWorthWordLookUp * threshold_) {
-    look_up(layer, index_.word_norms, word, 0, 1, 1, {});
+    look_up(layer, index_.word_rows, word, 0, 1, 1, {});
   } else {
     floor_ = i < rules.size() ? rules[i].weight : layer.cut();
   }
-  return close(index_.word_norms, -kRangeBits);
+  return close(index_.word_rows.norms, -kRangeBits);
 }
 
 Cell Cells::join(std::span<const Cell> lefts, const Cell* rights, std::uint32_t first_split,
@@ -146,7 +132,7 @@ Cell Cells::join(std::span<const Cell> lefts, const Cell* rights, std::uint32_t 
   }
   floor_ += skipped;
   steps_->take(static_cast<double>(lefts.size()));
-  return close(index_.rule_norms, power - (mode_.upper ? kRangeBits : kJoinBits));
+  return close(index_.rule_rows.norms, power - (mode_.upper ? kRangeBits : kJoinBits));
 }
 
 void Cells::apply_rules(const Cell& left, const Cell& right, double scale, std::uint32_t split) {
@@ -210,7 +196,7 @@ double Cells::look_up_pairs(std::uint32_t left, std::span<const Entry> rights, d
       rest += other.high;
       continue;
     }
-    look_up(layer, index_.rule_norms, one.symbol, other.symbol, scale * one.low * other.low, high,
+    look_up(layer, index_.rule_rows, one.symbol, other.symbol, scale * one.low * other.low, high,
             {0, 0, split, left, static_cast<std::uint32_t>(&other - entries_.data())});
   }
   steps_->take(static_cast<double>(rights.size()));

@@ -79,8 +79,8 @@ class Cells {
   void apply_rules(const Cell& left, const Cell& right, double scale, std::uint32_t split);
   double look_up_pairs(std::uint32_t left, std::span<const Entry> rights, double scale, std::uint32_t split);
   void apply_marginals(const Cell& cell, double other_floor, const Groups<Index::Head>& marginals);
-  void look_up(const Layer& layer, std::span<const Norm> norms, Symbol left, Symbol right, double low,
-               double high, Origin origin);
+  void look_up(const Layer& layer, const ReadRows& rows, Symbol left, Symbol right, double low, double high,
+               Origin origin);
   Entry& pending(Symbol head);
   void add(Symbol head, double low, double high, Origin origin);
   Cell close(std::span<const Norm> norms, std::int64_t least_power);

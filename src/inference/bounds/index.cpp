@@ -14,8 +14,8 @@ constexpr double kRuleBytes = 48, kWordRuleBytes = 20, kSymbolBytes = 400, kWord
 // Reading and sorting each take about this many steps for a listed rule.
 constexpr double kListingSteps = 25;
 
-// The marginals read each row down to a cut this much lower, which takes about this many times the rules.
-constexpr double kDeeper = 256, kDeeperRules = 8;
+// The marginals read this many times the rules of the index.
+constexpr std::uint64_t kDeeper = 10;
 
 using HeavyRows = std::vector<std::vector<HeavyRow::Rule>>;
 
@@ -71,17 +71,21 @@ class Builder {
   }
 
   // Returns the most that a row leaves unlisted.
-  double read(const Layer& layer, HeavyRows& rows, std::vector<Norm>& norms) const {
+  double read(const Layer& layer, HeavyRows& rows, ReadRows& kept) const {
     rows.resize(symbols_);
-    norms.resize(symbols_);
+    kept.norms.resize(symbols_);
+    std::mutex raising;
     std::vector<double> unlisted(symbols_);
     parallel_for(symbols_, threads_, [&](std::size_t head, int /*worker*/) {
       Steps steps(meter_, symbols_, kListingSteps * layer.mean_listed());
       HeavyRow row = layer.read(head);
       rows[head] = std::move(row.rules);
-      norms[head] = row.norm;
+      kept.norms[head] = row.norm;
       unlisted[head] = row.unlisted;
       steps.take(kListingSteps * layer.mean_listed());
+      const std::lock_guard lock(raising);
+      if (kept.ceilings.empty()) kept.ceilings = row.ceilings;
+      std::ranges::transform(row.ceilings, kept.ceilings, kept.ceilings.begin(), std::ranges::max);
     });
     return std::ranges::max(unlisted);
   }
@@ -138,25 +142,25 @@ Index::Index(const Survey& survey, int threads) : survey(survey) {
   const Builder builder(N, 1.25 * listed + listed_words, threads);
   const auto as_head = [](Symbol head, HeavyRow::Rule rule) { return Head{head, rule.weight}; };
   HeavyRows rows;
-  unlisted = builder.read(survey.rules, rows, rule_norms);
-  for (const Norm& norm : rule_norms) shrink = std::min(shrink, norm.shrink);
+  unlisted = builder.read(survey.rules, rows, rule_rows);
+  for (const Norm& norm : rule_rows.norms) shrink = std::min(shrink, norm.shrink);
   with_left = builder.file(builder.marginals(rows, &HeavyRow::Rule::left), N, as_head);
   with_right = builder.file(builder.marginals(rows, &HeavyRow::Rule::right), N, as_head);
   rules = builder.file(rows, N,
                        [](Symbol head, HeavyRow::Rule rule) { return Rule{rule.right, head, rule.weight}; });
   if (!survey.words) return;
-  builder.read(*survey.words, rows, word_norms);
+  builder.read(*survey.words, rows, word_rows);
   words = builder.file(rows, T, as_head);
 }
 
-// A closure costs N² times the links of a head, so fewer of them are kept as N grows.
-Marginals::Marginals(const Survey& survey, int threads)
-    : cut(std::clamp(1e-16 * std::pow(survey.grammar.symbols(), 2), 1e-12, 1e-6)) {
+Marginals::Marginals(const Survey& survey, int threads) {
   const Symbol N = survey.grammar.symbols();
-  const double listed = survey.rules.mean_listed(), steps = kListingSteps * kDeeperRules * listed / 4;
-  require_memory(kRuleBytes * N * std::min<double>(N, listed),
+  require_memory(kRuleBytes * N * std::min<double>(N, survey.rules.mean_listed()),
                  message("the marginals of the rules at N = ", N));
   const Layer layer = survey.rules.deepened(kDeeper);
+  const double steps = kListingSteps * layer.mean_listed();
+  // A lower cut than what is unread in a link would gain little.
+  cut = std::max(std::min(N * layer.cut(), layer.mean_unlisted()), layer.cut());
   Meter* const meter = Meter::current();
   Steps::plan(meter, N, N * steps);
   HeavyRows by_left(N), by_right(N);
@@ -172,6 +176,7 @@ Marginals::Marginals(const Survey& survey, int threads)
     Steps(meter, N, steps).take(steps);
   });
   unread = std::ranges::max(unlisted);
+  unread_in_link = std::min(unread, N * layer.cut());
   shrink = std::ranges::min(shrinks) * (1 - 0x1p-22);
   const auto links = [&](const HeavyRows& rows) {
     Links all(N, [&](const auto& add) {

@@ -39,12 +39,12 @@ struct Index {
   Index(const Survey& survey, int threads);
 
   Survey survey;
-  std::vector<Norm> rule_norms, word_norms;  ///< by head
-  Groups<Rule> rules;                        ///< by left child
-  Groups<Head> words;                        ///< by word
-  Groups<Head> with_left, with_right;        ///< by one child: the listed rules, summed over the other
-  double shrink = 1;                         ///< takes any branching rule's weight to a lower bound
-  double unlisted = 0;                       ///< the most that any head's unlisted branching rules sum to
+  ReadRows rule_rows, word_rows;
+  Groups<Rule> rules;                  ///< by left child
+  Groups<Head> words;                  ///< by word
+  Groups<Head> with_left, with_right;  ///< by one child: the listed rules, summed over the other
+  double shrink = 1;                   ///< takes any branching rule's weight to a lower bound
+  double unlisted = 0;                 ///< the most that any head's unlisted branching rules sum to
 };
 
 /// The rules of each head summed over one child, which is how a prefix sees them. They come from deeper in
@@ -52,7 +52,7 @@ struct Index {
 struct Marginals {
   struct Link {
     Symbol to;
-    float weight;  ///< an upper bound, once `unread` is added
+    float weight;  ///< an upper bound, once `unread_in_link` is added
   };
   using Links = Groups<Link>;
 
@@ -62,10 +62,11 @@ struct Marginals {
   /// The same links from their other ends.
   static Links reversed(const Links& links, int threads);
 
-  Links lefts, rights;  ///< by head, heaviest first
-  double cut;           ///< lighter sums are not listed
-  double unread = 0;    ///< the most that a head's rules hold beyond the depth that was read
-  double shrink = 1;    ///< takes any weight to a lower bound
+  Links lefts, rights;        ///< by head, heaviest first
+  double cut = 0;             ///< lighter sums are not listed
+  double unread = 0;          ///< the most that a head's rules hold beyond the depth that was read
+  double shrink = 1;          ///< takes any weight to a lower bound
+  double unread_in_link = 0;  ///< the most of `unread` that can have one child
 };
 
 /// The survey and index of one grammar, each made on first use.

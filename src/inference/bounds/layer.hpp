@@ -3,7 +3,8 @@
 #include <cmath>
 #include <vector>
 
-#include "randlang/weights/rows.hpp"
+#include "inference/bounds/ranks.hpp"
+#include "inference/bounds/steps.hpp"
 
 namespace randlang::inference::bounds {
 
@@ -30,6 +31,8 @@ struct HeavyRow {
   Norm norm;
   std::vector<Rule> rules;
   double unlisted = 0;  ///< an upper bound on the probability of all the others together
+  /// In a random row, no rule from rank 2^j on has a Norm::log_high above entry j.
+  std::vector<double> ceilings;
 };
 
 /// How deep the index goes into the rules, or into the word rules. It is set from a few rows, and depends on
@@ -39,8 +42,8 @@ class Layer {
   /// The rows must outlive it.
   explicit Layer(const Rows& rows);
 
-  /// One whose cut is this many times lower, and whose normalisers are closer.
-  Layer deepened(double factor) const;
+  /// One that lists up to this many times the rules, and whose normalisers are closer.
+  Layer deepened(std::uint64_t times) const;
 
   const Rows& rows() const { return *rows_; }
   /// A rule is listed exactly if Norm::log_high reaches this.
@@ -54,12 +57,28 @@ class Layer {
   HeavyRow read(Symbol head) const { return read(head, rows_->width()); }
 
  private:
+  void choose_cut();
   HeavyRow read(Symbol head, std::uint64_t ranks) const;
 
   const Rows* rows_;
   std::uint64_t wanted_;  // listed rules in an average row
+  std::uint64_t most_summed_;
   double sum_tolerance_;
-  double log_cut_, cut_ = 0, mean_listed_ = 0, mean_unlisted_ = 0;
+  double log_cut_ = 0, cut_ = 0, mean_listed_ = 0, mean_unlisted_ = 0;
+};
+
+/// What is kept of a layer's rows beside their listed rules. It finds the others from the grammar.
+struct ReadRows {
+  struct Found {
+    Symbol symbol;
+    float weight;  ///< an upper bound on its probability
+  };
+
+  /// The unlisted rules on a line whose weights reach `least`.
+  std::vector<Found> unlisted_on(const Layer& layer, const Line& line, double least, Steps& steps) const;
+
+  std::vector<Norm> norms;       ///< by head
+  std::vector<double> ceilings;  ///< the highest of all the rows'
 };
 
 }  // namespace randlang::inference::bounds

@@ -31,7 +31,7 @@ struct Generation {
         high[link.to] += most * link.weight;
       }
     }
-    for (double& value : high) value += sum * (marginals.cut + marginals.unread);
+    for (double& value : high) value += sum * (marginals.cut + marginals.unread_in_link);
   }
 
   // The true weights sum to `total`, so none is above its lower bound by more than all of those lack.

@@ -5,12 +5,33 @@ namespace {
 
 // A beam tells how rare each token is. The thresholds of the next pass lie this many bits below the goal.
 constexpr int kWalkBeamBits = 15, kBalancedBeamBits = 24, kWalkAttempts = 5;
-constexpr double kBitsBelowGoal = 12, kLeastWalkBits = 20, kUnknownRarity = -4;
+constexpr double kBitsBelowGoal = 12, kLeastWalkBits = 20;
 // Finer passes are given up once one leaves this share of the excess width.
 constexpr double kStalled = 0.8;
+// Two rare tokens in a row can need a look at all N² rules of one child, however short the passage is. So the
+// finer passes get more steps.
+constexpr double kFinerStepsForRule = 50, kMostFinerSteps = 5e9;
 constexpr int kDeepestPlainTree = 20;
 // A law first leaves out the word rules below this. Every word keeps a little, since none is impossible.
 constexpr double kLightWordRule = 1e-7, kSpreadOverWords = 1e-9;
+
+// A token that misses its goal owes that to the positions back to where the error was this share of it, and
+// to so many before them. All others are made a little finer too.
+constexpr double kSuspect = 0.25, kFinerEverywhere = 1;
+constexpr std::size_t kSuspectsBefore = 2;
+
+// errors[k] is that of token k in units of its goal, and excess[k] the same, or 0 if the token does not
+// matter.
+void refine(std::span<Walk::Focus> focus, std::span<const double> errors, std::span<const double> excess) {
+  double bits = 0;
+  for (std::size_t k = errors.size(), calm = 0; k-- > 0;) {
+    // The error falls about as the threshold does.
+    if (excess[k] > 1) bits = std::max(bits, std::clamp(2 + std::log2(excess[k]), 3.0, 8.0));
+    calm = errors[k] > kSuspect ? 0 : calm + 1;
+    if (calm > kSuspectsBefore + 1) bits = 0;
+    focus[k].finer += std::max(bits, kFinerEverywhere);
+  }
+}
 
 }  // namespace
 
@@ -54,7 +75,8 @@ std::vector<Interval> PrefixSearch::tighten(Passage passage, const Goal& goal, S
   }
 
   // The error of each law, or of each prefix, in units of its goal.
-  std::vector<double> rarities(possible + 2, kUnknownRarity), excess(possible + 1, kInfinity);
+  std::vector<double> excess(possible + 1, kInfinity), errors(excess);
+  std::vector<Walk::Focus> focus(possible + 2);
   const Walk::Forecaster forecaster = [&](const Forecast& forecast) {
     const std::size_t j = forecast.position;
     if (excess[j] <= 1) return;
@@ -65,24 +87,27 @@ std::vector<Interval> PrefixSearch::tighten(Passage passage, const Goal& goal, S
   const auto pass = [&](std::size_t tokens, const Cells::Mode& mode) {
     const Passage part{passage.words.first(std::min(tokens, passage.words.size())),
                        tokens > passage.words.size(), passage.background};
-    walk_.run(part, mode, rarities, prefixes, take && mode.upper ? forecaster : nullptr, steps, limit);
+    walk_.run(part, mode, focus, prefixes, take && mode.upper ? forecaster : nullptr, steps, limit);
   };
   pass(possible, {false, outlook_.branching > 0 ? kWalkBeamBits : kBalancedBeamBits});
 
-  double bits = std::max(kLeastWalkBits, kBitsBelowGoal - std::log2(goal.at(goal.total_only ? possible : 1))),
-         worst = kInfinity;
+  const double bits =
+      std::max(kLeastWalkBits, kBitsBelowGoal - std::log2(goal.at(goal.total_only ? possible : 1)));
+  double worst = kInfinity;
   std::size_t open = possible;
   for (int attempt = 0; attempt < kWalkAttempts && steps.taken() <= limit; ++attempt) {
     pass(open, {true, static_cast<int>(bits)});
     for (std::size_t k = 0; k <= possible && !take; ++k) {
       const bool matters = !goal.total_only || (k == 1 && passage.background) || k == possible;
-      excess[k] = matters && k > 0 ? prefixes[k].width() / goal.at(k) : 0;
+      errors[k] = prefixes[k].width() / goal.at(goal.total_only && k > 1 ? possible : k);
+      excess[k] = matters && k > 0 ? errors[k] : 0;
     }
     const double before = std::exchange(worst, std::ranges::max(excess));
     if (worst <= 1 || (std::isfinite(worst) && worst > kStalled * before)) break;
     while (excess[open] <= 1) --open;
-    // The width falls about as the threshold does.
-    bits += std::clamp(2 + std::log2(worst), 3.0, 8.0);
+    if (attempt == 0 && steps.taken() <= limit && !goal.total_only)
+      limit += std::min(kFinerStepsForRule * std::pow(language_.symbols(), 2.0), kMostFinerSteps);
+    refine(focus, take ? excess : errors, excess);
   }
   if (prefixes[possible].low == -kInfinity) prefixes[possible].low = plain_bound(passage, possible);
   for (std::size_t k = 1; k <= possible; ++k) prefixes[k].narrow({-kInfinity, prefixes[k - 1].high});
@@ -117,7 +142,7 @@ double PrefixSearch::law(const Forecast& forecast, Interval prefix, double toler
                unit = std::exp(forecast.log_unit - prefix.high);
   std::vector<double> heads(due.size());
   for (std::size_t a = 0; a < heads.size(); ++a) {
-    heads[a] = unit * due[a].low * (index.survey.words ? index.word_norms[a].shrink : 1);
+    heads[a] = unit * due[a].low * (index.survey.words ? index.word_rows.norms[a].shrink : 1);
   }
   const auto lacking = [&](const std::vector<double>& values) {
     return 1 + 2 * kSpreadOverWords - end - std::accumulate(values.begin(), values.end(), 0.0);

@@ -141,15 +141,15 @@ double Search::plain_derivation(std::span<const Symbol> words, bool is_root, std
                         : is_root || index_.words[word].empty() ? root
                                                                 : index_.words[word][0].head;
     tree.push_back({head, false});
-    return layer ? log_low(*layer, index_.word_norms[head], head, word, 0) : 0;
+    return layer ? log_low(*layer, index_.word_rows.norms[head], head, word, 0) : 0;
   }
   tree.push_back({root, true});
   const std::size_t half = words.size() / 2, left = tree.size();
   double log = plain_derivation(words.first(half), false, tree);
   const std::size_t right = tree.size();
   log += plain_derivation(words.subspan(half), false, tree);
-  return log +
-         log_low(index_.survey.rules, index_.rule_norms[root], root, tree[left].symbol, tree[right].symbol);
+  return log + log_low(index_.survey.rules, index_.rule_rows.norms[root], root, tree[left].symbol,
+                       tree[right].symbol);
 }
 
 }  // namespace randlang::inference::bounds

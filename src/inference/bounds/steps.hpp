@@ -12,8 +12,6 @@ namespace randlang::inference::bounds {
 /// in time, so that no result depends on the machine or on the threads.
 class Steps {
  public:
-  /// Of one weight computed from the seed and its place.
-  static constexpr double kLookUp = 40;
   /// Of one split in the dense chart, which is the unit of a Meter.
   static double of_dense_split(Symbol symbols) { return 1 + 0.004 * symbols * symbols; }
 

@@ -13,10 +13,11 @@ using bounds::Passage;
 using bounds::PrefixSearch;
 using bounds::Steps;
 
-// What the index cannot see of a row is a larger share of a rare token as N grows.
-constexpr double kLargeTokenPrecision = 0.01, kVastTokenPrecision = 0.5;
-constexpr Symbol kMostLargeSymbols = 2000;
-constexpr double kWindowPrecision = 10 * kPrecision, kLeastMeanWidth = 0.03;
+// The best precisions without a chart: where symbols have words of their own, where they share them, and
+// where the closure is made in floats.
+constexpr double kFinePrecision = 1e-3, kLargePrecision = 0.01, kVastPrecision = 0.1, kWorstPrecision = 0.5;
+constexpr double kOwnWords = 10;  // for each symbol
+constexpr double kWindowPrecision = 10 * kPrecision, kLeastMeanWidth = 0.03, kMeanWidthInPrecisions = 5;
 // A passage may take the steps of so many sentences, within these multiples of its usual ones.
 constexpr double kSentenceLimits = 3, kLeastUsualLimit = 4, kMostUsualLimit = 60;
 // Whole rows are made for about this many entries at a time, where only the top ones are kept.
@@ -214,8 +215,17 @@ Laws top_tokens(std::span<const double> rows, std::size_t columns, std::size_t t
 }
 
 double SentenceScorer::token_precision() const {
-  if (ways_->chart_is_modest()) return kPrecision;
-  return ways_->language().symbols() <= kMostLargeSymbols ? kLargeTokenPrecision : kVastTokenPrecision;
+  if (!ways_->walks_alone()) return kPrecision;
+  const double N = ways_->language().symbols();
+  const double best = N > bounds::Closure::kMostInDoubles ? kVastPrecision
+                      : ways_->words() >= kOwnWords * N   ? kFinePrecision
+                                                          : kLargePrecision;
+  // Two rare tokens in a row have a probability of about 1 / N², and an unlisted rule might give them too.
+  const double doubt = ways_->survey().rules.cut() * N * N;
+  for (const double precision : {kFinePrecision, kLargePrecision, kVastPrecision}) {
+    if (precision >= std::max(best, doubt)) return precision;
+  }
+  return kWorstPrecision;
 }
 
 Scores SentenceScorer::token_log_probs(const Sentences& sentences, int threads, Route route) const {
@@ -281,7 +291,7 @@ Scores SentenceScorer::window_log_probs(std::span<const std::int32_t> rows, std:
                                         Route route) const {
   if (!ways_->walks(route, threads)) return from_chart(ways_->window_chart().log_probs(rows, width, threads));
   const bool has_chart = window_chart_is_modest(*ways_);
-  const double precision = has_chart ? kWindowPrecision : std::max(kLargeTokenPrecision, token_precision());
+  const double precision = has_chart ? kWindowPrecision : std::max(kLargePrecision, token_precision());
   Scores scores = score_tokens(*ways_, pieces_of(rows, width, ways_->words()), rows.size(),
                                {kPrecision, precision}, threads);
   for (std::size_t i = 1; i < rows.size(); ++i) {
@@ -310,7 +320,9 @@ Scores SentenceScorer::window_totals(std::span<const std::int32_t> rows, std::si
     return from_chart(totals);
   }
   const std::vector<Piece> pieces = pieces_of(rows, width, ways_->words());
-  const Goal goal{kWindowPrecision, std::max(kLeastMeanWidth, token_precision()), true};
+  const double least =
+      std::clamp(kMeanWidthInPrecisions * token_precision(), kLeastMeanWidth, kWorstPrecision);
+  const Goal goal{kWindowPrecision, least, true};
   std::vector<Interval> given(pieces.size()), wholes(pieces.size());
   walk_each(*ways_, pieces, threads,
             [&](std::size_t i, PrefixSearch& search, Passage passage, Steps& steps, double limit) {

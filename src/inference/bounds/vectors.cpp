@@ -10,9 +10,9 @@ constexpr double kRunRounding = (kClosureRun + 3) * 0x1p-24;
 constexpr std::int64_t kMostScale = 500;
 // A symbol below this share of the floor goes into it.
 constexpr double kSeedShareOfFloor = 0.5;
-// Unlisted rules are looked up where one symbol's could add this many thresholds to the floor, for symbols
-// down to this share of the heaviest.
-constexpr double kWorthRowLookUp = 256, kLeastLookedUp = 1e-3;
+// Unlisted rules are looked up where one symbol's could add this many thresholds to the floor. That stops at
+// this share of the heaviest symbol, or at less where a sum is made finer.
+constexpr double kWorthRowLookUp = 256, kLeastLookedUp = 1e-3, kLookUpBitsForBit = 1.5;
 constexpr double kListSteps = 8, kSymbolSteps = 2, kTableSteps = 0.15;
 
 Weight outwards(double low, double high, std::int64_t power) {
@@ -79,6 +79,10 @@ void VectorSum::start(bool upper, Steps& steps, double limit) {
   steps_ = &steps;
 }
 
+void VectorSum::refine(double bits) {
+  least_looked_up_ = kLeastLookedUp * std::exp2(-kLookUpBitsForBit * bits);
+}
+
 void VectorSum::open(double log_threshold) {
   power_ = static_cast<std::int64_t>(std::floor(log_threshold));
   threshold_ = std::exp2(log_threshold - static_cast<double>(power_));
@@ -121,12 +125,8 @@ void VectorSum::add_rules(const Groups<Index::Rule>& all, Symbol child, const Ve
 // Adds the child's unlisted rules with the heaviest symbols of `in`, and returns the sum of the others.
 double VectorSum::look_up(Symbol child, bool is_left, const Vector& in, double low, double high) {
   const Layer& layer = index_.survey.rules;
-  const double heavy = std::max(kWorthRowLookUp * threshold_ / (layer.cut() * high), kLeastLookedUp * in.top);
-  std::vector<Symbol> outs(symbols_), ins(symbols_);
-  const std::vector<Symbol> children(symbols_, child);
-  std::iota(outs.begin(), outs.end(), 0);
-  const std::vector<Symbol>& heads = is_left ? ins : outs;
-  std::vector<double> logs(symbols_);
+  const double heavy =
+      std::max(kWorthRowLookUp * threshold_ / (layer.cut() * high), least_looked_up_ * in.top);
   double rest = 0, rest_without_floor = in.sum;
   for (Symbol symbol = 0; symbol < symbols_; ++symbol) {
     const Vector::Value value = in.values[symbol];
@@ -135,18 +135,13 @@ double VectorSum::look_up(Symbol child, bool is_left, const Vector& in, double l
       continue;
     }
     rest_without_floor -= value.low;
-    std::ranges::fill(ins, symbol);
-    layer.rows().log_weights(heads, is_left ? children : ins, is_left ? outs : children, logs);
-    const double least = std::log(threshold_ / (high * value.high));
-    for (Symbol out = 0; out < symbols_; ++out) {
-      const double log = index_.rule_norms[heads[out]].log_high(logs[out]);
-      if (log >= layer.log_cut() || log < least) continue;
-      const double weight = rounded_up(std::exp(log));
+    const Line line = is_left ? Line{symbol, child, Line::kAny} : Line{Line::kAny, symbol, child};
+    for (const auto [out, weight] :
+         index_.rule_rows.unlisted_on(layer, line, threshold_ / (high * value.high), *steps_)) {
       lows_[out] += low * weight * value.low;
       highs_[out] += high * weight * value.high;
     }
     floor_ += rounded_up(threshold_);
-    steps_->take(Steps::kLookUp * symbols_);
   }
   return std::min(rest, rest_without_floor + kOutwards * in.sum);
 }
@@ -218,8 +213,9 @@ void VectorSum::add_hop(const Vector& from, const Hop& hop) {
     visits_ += kListSteps + 2 * (link - links.begin());
   }
   if (!upper_) return;
-  // Unread rules hold little for any one head, whether it is the source of a link or its end.
-  floor_ += unit * hop.marginals.unread * (hop.arriving.empty() ? from.top : from.sum);
+  // Unread rules hold little for any one link, and for any one head that links arrive at.
+  const double unread = hop.marginals.unread_in_link * from.sum;
+  floor_ += unit * (hop.arriving.empty() ? std::min(unread, hop.marginals.unread * from.top) : unread);
   if (hop.arriving.empty()) floor_ += light;
   for (std::size_t i = 0; i < hop.arriving.size(); ++i) highs_[i] += light * hop.arriving[i];
 }
@@ -253,12 +249,14 @@ Vector VectorSum::close(const Closure& closure) {
   const double least = std::max({threshold_, upper_ ? kSeedShareOfFloor * floor_ : 0, top * kLeastFactor});
   double light = 0, low_sum = 0, high_sum = 0, leaked = 0;
   rows_.clear();
+  seeds_.clear();
   for (Symbol symbol = 0; symbol < symbols_; ++symbol) {
     const double low = std::exchange(lows_[symbol], 0), high = std::exchange(highs_[symbol], 0);
     if (high < least) {
       light = std::max(light, high);
       continue;
     }
+    seeds_.push_back({symbol, low, high});
     rows_.push_back({closure.row(symbol), static_cast<float>(low * unit < kLeastFactor ? 0 : low * unit),
                      static_cast<float>(high * unit)});
     low_sum += low;
@@ -279,6 +277,10 @@ Vector VectorSum::close(const Closure& closure) {
   for (Symbol symbol = 0; symbol < symbols_; ++symbol) {
     lows_[symbol] = std::max(0.0, lows_[symbol] * lower - closure.under * low_sum);
     highs_[symbol] = highs_[symbol] * raise + spreading * closure.spread[symbol];
+  }
+  for (const Seed& seed : seeds_) {
+    lows_[seed.symbol] += seed.low;
+    highs_[seed.symbol] += seed.high;
   }
   return close();
 }

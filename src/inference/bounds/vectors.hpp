@@ -53,6 +53,8 @@ class VectorSum {
   /// Whether a term since the start was too large to hold. No bound made after that is true.
   bool overflowed() const { return overflowed_; }
 
+  /// Says that the thresholds from now on are this many bits below the usual ones.
+  void refine(double bits);
   /// Begins a sum whose terms below 2^log_threshold are skipped.
   void open(double log_threshold);
   /// out[c] += Σ heads[a] M_abc left[b]
@@ -73,6 +75,10 @@ class VectorSum {
 
  private:
   using Member = Symbol Index::Rule::*;
+  struct Seed {
+    Symbol symbol;
+    double low, high;
+  };
 
   double scale(std::int64_t power);
   template <Member In, Member Out>
@@ -86,13 +92,14 @@ class VectorSum {
   const std::size_t symbols_;
   bool upper_ = true, overflowed_ = false;
   Steps* steps_ = nullptr;
-  double limit_ = 0;
+  double limit_ = 0, least_looked_up_ = 0;
 
   // The sum in hand, in units of 2^power_.
   std::int64_t power_ = 0;
   double threshold_ = 0, floor_ = 0, visits_ = 0;
   bool any_ = false;
   std::vector<double> lows_, highs_;
+  std::vector<Seed> seeds_;
   std::vector<ScaledRow> rows_;
 };
 

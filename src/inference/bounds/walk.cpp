@@ -74,7 +74,7 @@ double Walk::bytes(const Language& language, std::size_t words, bool window) {
   return (balanced->depth + 1) * (n * (sizeof(Cell) + 2 * sizeof(Vector)) + (window ? 2 * n : 2) * vector);
 }
 
-void Walk::run(const Passage& passage, const Cells::Mode& mode, std::span<double> rarities,
+void Walk::run(const Passage& passage, const Cells::Mode& mode, std::span<Focus> focus,
                std::span<Interval> prefixes, const Forecaster& forecaster, Steps& steps, double limit) {
   const std::size_t n = passage.words.size();
   const double q = outlook_.branching, gain = q > 0 ? (1 + 1e-12) / (q * (1 - q)) : 1;
@@ -93,12 +93,13 @@ void Walk::run(const Passage& passage, const Cells::Mode& mode, std::span<double
   const auto note_rarity = [&](std::size_t token, Weight weight, double log_top) {
     const double share = log2_of(weight.low, weight.power) - log_top - scales_[token];
     const double least =
-        mode.upper ? std::max(kLeastRarity, rarities[token] - 2 * kRarityStep) : kLeastBeamRarity;
-    rarities[token] = std::clamp(weight.low > 0 ? share : rarities[token] - kRarityStep, least, 0.0);
+        mode.upper ? std::max(kLeastRarity, focus[token].rarity - 2 * kRarityStep) : kLeastBeamRarity;
+    focus[token].rarity = std::clamp(weight.low > 0 ? share : focus[token].rarity - kRarityStep, least, 0.0);
   };
   Cell leaf{};
   for (std::uint32_t j = 0; j < n + (passage.ends || forecaster); ++j) {
-    const double rarity = rarities[j];
+    const double rarity = focus[j].rarity - focus[j].finer;
+    sum_.refine(focus[j].finer);
     log_threshold_ = scales_[j] + rarity - mode.bits;
     const Weight ending = j == 0 ? begin() : q > 0 ? on_any_trees(j, leaf) : on_balanced_trees(j, leaf);
     const bool below_root = j == 0 && outlook_.root_branches;
@@ -117,7 +118,7 @@ void Walk::run(const Passage& passage, const Cells::Mode& mode, std::span<double
       record(j, end);
       return note_rarity(j, ending, 0);
     }
-    const double word_bits = mode.upper ? rarity + rarities[j + 1] : -kBeamWordBits;
+    const double word_bits = mode.upper ? rarity + focus[j + 1].rarity : -kBeamWordBits;
     leaf = cells_.leaf(passage.words[j], {word_bits - mode.bits - cell_bits_, true});
     const Weight word = due.dot(leaf, cells_.entries(leaf));
     record(j, log_of(word, j + 1, j));

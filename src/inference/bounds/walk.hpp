@@ -31,6 +31,11 @@ struct Forecast {
 /// Thresholds are shares of the weight of the words so far, so no derivation is needed as a guide.
 class Walk {
  public:
+  /// By how many bits the thresholds at a position are lower.
+  struct Focus {
+    double rarity = -4;  ///< the log to base 2 of the share that is due for the next token; a pass renews it
+    double finer = 0;    ///< where an earlier pass fell short
+  };
   using Forecaster = std::function<void(const Forecast&)>;
 
   explicit Walk(const Outlook& outlook);
@@ -39,10 +44,9 @@ class Walk {
   static double bytes(const Language& language, std::size_t words, bool window);
 
   /// Narrows prefixes[k], the log probability of the first k tokens, as far as it gets within `limit` steps.
-  /// Thresholds lie mode.bits below the weight of the words so far, and further by the rarity of the next
-  /// token: rarities[k] is the log to base 2 of the share that is due for token k. The pass renews them.
+  /// Thresholds lie mode.bits below the weight of the words so far, and further by each position's focus.
   /// `forecaster`, if any, is called at each position.
-  void run(const Passage& passage, const Cells::Mode& mode, std::span<double> rarities,
+  void run(const Passage& passage, const Cells::Mode& mode, std::span<Focus> focus,
            std::span<Interval> prefixes, const Forecaster& forecaster, Steps& steps, double limit);
 
  private:

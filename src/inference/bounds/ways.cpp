@@ -149,6 +149,11 @@ bool SentenceScorer::Ways::walks(Route route, int threads) const {
   return can && (route == Route::bounds || prefers_bounds(threads));
 }
 
+bool SentenceScorer::Ways::walks_alone() const {
+  return !chart_is_modest() && language().grammar().ensemble() &&
+         bounds::Outlook::serves(language().trees()) && heat().empty();
+}
+
 const bounds::Index& SentenceScorer::Ways::index(int threads) const {
   if (language().symbols() > kMaxDenseSymbols) {
     const std::string why = heat();

@@ -28,10 +28,13 @@ class SentenceScorer::Ways {
   bool prefers_bounds(int threads) const;
   /// Whether prefixes and windows come from the index.
   bool walks(Route route, int threads) const;
+  /// Whether they may, with no modest chart to fall back on. It builds nothing.
+  bool walks_alone() const;
 
   // These need has_index().
 
   const Language& language() const { return std::get<Language>(source_); }
+  const bounds::Survey& survey() const { return shared_->survey(); }
   /// Refuses a grammar that is too hot for bounds, unless it is small.
   const bounds::Index& index(int threads) const;
   const bounds::Outlook& outlook(int threads) const;
