@@ -264,7 +264,7 @@ def test_what_is_not_proven_says_so(cli, large, tmp_path):
     with pytest.warns(UserWarning, match="of 6 tokens get NaN.*token_log_prob_bounds"):
         logs = large.token_log_probs([foreign])
     lower, upper = large.token_log_prob_bounds([foreign])
-    assert np.isfinite(lower).all() and np.all((upper - lower > 0.01)[np.isnan(logs)])
+    assert np.isfinite(lower).all() and np.all((upper - lower > large.token_precision)[np.isnan(logs)])
     with pytest.warns(UserWarning, match="next-token laws get NaN"):
         assert np.isnan(large.next_token(foreign, top=2).probabilities[-1]).all()
     with pytest.warns(UserWarning, match="1 of 2 parses are not proven"):

@@ -60,7 +60,7 @@ class SentenceScorer {
   /// For a Grammar under the local measure, they come from the index alone, and allow for all rounding.
   /// For other languages they are the chart's value ± kPrecision a word.
   Bounds log_prob_bounds(const Sentences& sentences, int threads = 0) const;
-  /// In proportion to the time that log_prob is likely to take on sentences with these offsets.
+  /// What log_prob is likely to cost on sentences with these offsets, in the units of a Meter.
   double work(std::span<const std::int64_t> offsets, int threads = 0) const;
 
   /// A sentence that is possible always gets a tree.

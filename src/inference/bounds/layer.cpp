@@ -14,7 +14,8 @@ namespace {
 
 constexpr std::uint64_t kMostInAll = 30'000'000, kMostInRow = 4096, kLeastInRow = 32;
 constexpr double kLeastCut = 1e-13;
-constexpr Symbol kSampledRows = 24;
+// The cut is set from this share of the rows.
+constexpr Symbol kRowsForSampled = 64, kLeastSampled = 24, kMostSampled = 128;
 
 // A long row is summed until its bounds are this close, or this many times deeper than it is listed.
 constexpr double kSumTolerance = 5e-6, kDeepSumTolerance = 2e-7;
@@ -128,7 +129,7 @@ Layer::Layer(const Rows& rows)
 void Layer::choose_cut() {
   log_cut_ = std::log(kLeastCut);
   mean_unlisted_ = 0;
-  const Symbol sampled = std::min(kSampledRows, rows_->heads());
+  const Symbol sampled = std::min(std::clamp(rows_->heads() / kRowsForSampled, kLeastSampled, kMostSampled), rows_->heads());
   std::vector<float> weights;
   for (Symbol i = 0; i < sampled; ++i) {
     poll_interrupt();
