@@ -16,6 +16,8 @@ constexpr double kLeastValue = 0x1p-300;
 
 // A beam expects each join to cost at most this many bits, which empties the spans that no likely parse uses.
 constexpr int kJoinBits = 6;
+// Past this, a beam is after unlisted rules, which empty spans would outweigh. So it expects less of those.
+constexpr int kListedBeamBits = 41;
 // Unlisted rules are looked up where they could add this many thresholds to the floor.
 constexpr double kWorthLookUp = 512, kWorthWordLookUp = 256;
 // An entry below this share of the floor goes into it.
@@ -132,7 +134,8 @@ Cell Cells::join(std::span<const Cell> lefts, const Cell* rights, std::uint32_t 
   }
   floor_ += skipped;
   steps_->take(static_cast<double>(lefts.size()));
-  return close(index_.rule_rows.norms, power - (mode_.upper ? kRangeBits : kJoinBits));
+  const int empty_bits = kJoinBits + std::max(mode_.bits - kListedBeamBits, 0) / 2;
+  return close(index_.rule_rows.norms, power - (mode_.upper ? kRangeBits : empty_bits));
 }
 
 void Cells::apply_rules(const Cell& left, const Cell& right, double scale, std::uint32_t split) {

@@ -129,7 +129,8 @@ Layer::Layer(const Rows& rows)
 void Layer::choose_cut() {
   log_cut_ = std::log(kLeastCut);
   mean_unlisted_ = 0;
-  const Symbol sampled = std::min(std::clamp(rows_->heads() / kRowsForSampled, kLeastSampled, kMostSampled), rows_->heads());
+  const Symbol sampled =
+      std::min(std::clamp(rows_->heads() / kRowsForSampled, kLeastSampled, kMostSampled), rows_->heads());
   std::vector<float> weights;
   for (Symbol i = 0; i < sampled; ++i) {
     poll_interrupt();

@@ -9,13 +9,14 @@ constexpr double kUsualStepsForWord = 1e4, kUsualStepsForSpan = 1e3, kUsualSteps
 
 // A beam finds a derivation, and a pass that it guides then gives both bounds.
 constexpr int kAttempts = 9;
-constexpr int kFirstBeamBits = 13, kMoreBeamBits = 4, kFirstGuidedBits = 21;
-constexpr int kMostBeamBits = 41, kMostGuidedBits = 58;
+constexpr int kMoreBeamBits = 4, kFirstGuidedBits = 21, kMostGuidedBits = 58;
 // Past this, a beam that finds nothing has met a foreign word, and widens twice as fast.
 constexpr int kNarrowBeamBits = 25;
-// A poor guide makes its pass slow, so that is given up after this many times the usual steps, and after four
-// times as many in each further attempt.
-constexpr double kFirstAllowance = 6;
+// A poor guide makes its pass slow, so that is given up, with four times the allowance for each further
+// attempt.
+constexpr Search::Beams kUsualBeams{13, 41, 6};
+// A derivation through unlisted rules seldom closes the bounds, but it can bring them within a few nats.
+constexpr Search::Beams kForeignBeams{49, 57, kInfinity};
 
 Symbol likeliest_root(const Language& language) {
   if (const auto* fixed = std::get_if<Symbol>(&language.root())) return *fixed;
@@ -66,16 +67,17 @@ void Search::narrow(Interval& interval, double low, double high, std::size_t len
 }
 
 Interval Search::tighten(std::span<const Symbol> words, Steps& steps, double limit) {
-  return climb(words, steps, limit, nullptr);
+  return climb(words, kUsualBeams, steps, limit, nullptr);
 }
 
 Interval Search::best(std::span<const Symbol> words, Steps& steps, double limit, std::vector<Node>& tree) {
-  Interval interval = climb(words, steps, limit, &tree);
+  Interval interval = climb(words, kUsualBeams, steps, limit, &tree);
   if (tree.empty()) interval.low = plain_bound(words, tree);
   return interval;
 }
 
-Interval Search::climb(std::span<const Symbol> words, Steps& steps, double limit, std::vector<Node>* tree) {
+Interval Search::climb(std::span<const Symbol> words, Beams beams, Steps& steps, double limit,
+                       std::vector<Node>* tree) {
   const std::size_t n = words.size();
   limit += steps.taken();
   Interval interval{-kInfinity, 0};
@@ -91,12 +93,12 @@ Interval Search::climb(std::span<const Symbol> words, Steps& steps, double limit
     return found->high - found->low;
   };
   const bool balanced = std::holds_alternative<Balanced>(language_.trees());
-  int beam_bits = kFirstBeamBits,
+  int beam_bits = beams.first,
       guided_bits = kFirstGuidedBits + static_cast<int>(balanced ? 0 : bits_for_length(n));
-  double allowed = kFirstAllowance * usual_steps(language_, n);
+  double allowed = beams.allowance * usual_steps(language_, n);
   for (int attempt = 0; attempt < kAttempts && steps.taken() <= limit; ++attempt, allowed *= 4) {
     // Once the bounds are within a factor of e, there is no much better guide to find.
-    if (interval.width() > 1 && beam_bits <= kMostBeamBits) {
+    if (interval.width() > 1 && beam_bits <= beams.last) {
       if (hasty_ && !guide && beam_bits > kNarrowBeamBits) break;
       pass({{false, beam_bits, tree != nullptr}}, limit);
       beam_bits += kMoreBeamBits * (guide || beam_bits < kNarrowBeamBits ? 1 : 2);
@@ -112,6 +114,7 @@ Interval Search::climb(std::span<const Symbol> words, Steps& steps, double limit
 }
 
 Interval Search::salvage(std::span<const Symbol> words, Interval known, Steps& steps, double limit) {
+  if (known.low == -kInfinity) known.narrow(climb(words, kForeignBeams, steps, limit, nullptr));
   std::vector<Node> tree;
   known.narrow({plain_bound(words, tree), kInfinity});
   limit += steps.taken();

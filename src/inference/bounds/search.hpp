@@ -8,6 +8,11 @@ namespace randlang::inference::bounds {
 /// One thread's search for close bounds on the log probability of a sentence.
 class Search {
  public:
+  struct Beams {
+    int first, last;   ///< their widths, in bits
+    double allowance;  ///< of the first pass that one guides, in a sentence's usual steps
+  };
+
   /// A `hasty` one gives up on a sentence that a narrow beam cannot parse, for the chart to take it.
   Search(const Index& index, const Language& language, bool hasty = false);
 
@@ -30,7 +35,8 @@ class Search {
 
  private:
   /// With a `tree`, the bounds are on the best derivation.
-  Interval climb(std::span<const Symbol> words, Steps& steps, double limit, std::vector<Node>* tree);
+  Interval climb(std::span<const Symbol> words, Beams beams, Steps& steps, double limit,
+                 std::vector<Node>* tree);
   /// Takes in bounds on the sum over derivations, which leaves out the probability of the tree.
   void narrow(Interval& interval, double low, double high, std::size_t length) const;
   double plain_derivation(std::span<const Symbol> words, bool is_root, std::vector<Node>& tree) const;
