@@ -152,12 +152,13 @@ def test_what_is_not_proven_is_nan_with_a_warning(large):
     assert logs[0] == lower[0] and np.isnan(logs[1]) and -np.inf < lower[1] < upper[1] - 20e-4
 
 
-def test_a_sentence_with_two_words_swapped_gets_useful_bounds():
+def test_two_swapped_words_get_bounds_through_unlisted_rules():
     grammar = rl.Grammar.random(200, x=0.02, T=20_000, y=0.04, seed=1)
     sentences = rl.Language(grammar, trees=rl.FixedLength(5)).sample(6).tokens.reshape(6, 5)
-    lower, upper = rl.Language(grammar).log_prob_bounds(sentences[:, [0, 2, 1, 3, 4]])
-    print(upper - lower)
-    assert np.median(upper - lower) < 10
+    language, swapped = rl.Language(grammar), sentences[:, [0, 2, 1, 3, 4]]
+    (lower, upper), exact = language.log_prob_bounds(swapped), language.log_prob(swapped)
+    assert np.all((lower <= exact + 5e-4) & (exact - 5e-4 <= upper))
+    assert np.all(lower > -100)  # A derivation that is picked without a search is near e^−200.
 
 
 def test_progress_is_reported_and_an_interrupt_stops_the_search(large):

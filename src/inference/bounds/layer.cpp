@@ -12,7 +12,7 @@
 namespace randlang::inference::bounds {
 namespace {
 
-constexpr std::uint64_t kMostInAll = 30'000'000, kMostInRow = 4096, kLeastInRow = 32;
+constexpr std::uint64_t kMostInAll = 40'000'000, kMostInRow = 4096, kLeastInRow = 32;
 constexpr double kLeastCut = 1e-13;
 // The cut is set from this share of the rows.
 constexpr Symbol kRowsForSampled = 64, kLeastSampled = 24, kMostSampled = 128;

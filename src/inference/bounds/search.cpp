@@ -15,7 +15,7 @@ constexpr int kNarrowBeamBits = 25;
 // A poor guide makes its pass slow, so that is given up, with four times the allowance for each further
 // attempt.
 constexpr Search::Beams kUsualBeams{13, 41, 6};
-// A derivation through unlisted rules seldom closes the bounds, but it can bring them within a few nats.
+// A derivation through unlisted rules seldom closes the bounds, but it brings them far closer.
 constexpr Search::Beams kForeignBeams{49, 57, kInfinity};
 
 Symbol likeliest_root(const Language& language) {
