@@ -51,10 +51,13 @@ class Expander {
 
  private:
   enum class Job { write, empty, node, step, path, loops };
-  using Task = std::pair<Job, std::uint32_t>;
+  struct Task {
+    Job job;
+    std::uint32_t id;
+  };
 
   void push(Job job, std::uint32_t id) {
-    if (id != kNone) tasks_.emplace_back(job, id);
+    if (id != kNone) tasks_.push_back({job, id});
   }
 
   void count_work() {
@@ -72,12 +75,28 @@ class Expander {
     push(Job::write, rule.origin);
   }
 
-  // A normal rule is a chain of steps, whose empty children come before and after everything below it.
+  // Goes down the left children for as long as each rule is a lone step with nothing before it.
   void expand_node(Symbol symbol) {
-    require(!tree_.empty() && tree_[0] < data_.rules.size() && data_.rules[tree_[0]].head == symbol,
-            "the rules do not form a tree");
-    const std::uint32_t number = tree_[0];
-    tree_ = tree_.subspan(1);
+    for (;; count_work()) {
+      require(!tree_.empty() && tree_[0] < data_.rules.size() && data_.rules[tree_[0]].head == symbol,
+              "the rules do not form a tree");
+      const std::uint32_t number = tree_[0];
+      tree_ = tree_.subspan(1);
+      const Origin& origin = data_.origins[number];
+      const bool lone =
+          (origin.loops_above & origin.path & origin.loops_below) == kNone && origin.step != kNone;
+      if (!lone || data_.steps[origin.step].before != kNone) return expand_chain(number);
+      const Step& step = data_.steps[origin.step];
+      if (step.origin != kNone) out_.push_back(step.origin);
+      push(Job::empty, step.after);
+      if (number >= data_.binary + data_.unary) return;
+      if (number < data_.binary) push(Job::node, data_.rules[number].right);
+      symbol = data_.rules[number].left;
+    }
+  }
+
+  // A normal rule is a chain of steps, whose empty children come before and after everything below it.
+  void expand_chain(std::uint32_t number) {
     find_chain(data_.origins[number]);
     for (const std::uint32_t step : chain_) push(Job::empty, data_.steps[step].after);
     if (number < data_.binary) push(Job::node, data_.rules[number].right);
