@@ -106,12 +106,15 @@ Skeleton::Skeleton(const Language& language, std::uint64_t branchings, std::uint
   head_slots.resize(n);
   in_pre_order.resize(n);
   uniforms.resize(n);
+  leading_bits.resize(n);
   for (std::uint32_t i = 0; i < n; ++i) {
     const auto [slot, depth] = places[i];
     const std::uint32_t node = in_pre_order[i] = next[depth]++;
     head_slots[node] = depth == 0 ? 2 * n + node : 2 * in_pre_order[slot / 2] + slot % 2;
     uniforms[i] = random.uniform();
   }
+  std::ranges::transform(uniforms, leading_bits.begin(),
+                         [](double u) { return static_cast<std::uint8_t>(u * 256); });
 }
 
 void RuleCounter::check(const Language& language, const Selection& selection) {

@@ -25,6 +25,7 @@ struct Skeleton {
   Buffer<std::uint32_t> head_slots;
   Buffer<std::uint32_t> in_pre_order;  ///< the nodes
   Buffer<double> uniforms;
+  Buffer<std::uint8_t> leading_bits;  ///< of the uniform numbers
   Buffer<std::uint8_t> slots;
 };
 

@@ -37,6 +37,7 @@ struct RankSearch {
   std::size_t width, per_head;
   const std::uint32_t* head_slots;
   const double* uniforms;
+  const std::uint8_t* leading_bits;
   std::uint8_t* slots;
   std::uint32_t* rules;
 
@@ -96,28 +97,26 @@ void cut_ranges(const RankSearch in, std::size_t each, Buffer<SumTree::Range>& r
 // For up to kRun nodes from `first` on.
 void draw_by_ranges(const RankSearch in, std::size_t each, std::size_t first, std::size_t count) {
   const SumTree::Range* const ranges = in.tree.ranges.data();
-  const int bits = std::countr_zero(each);
-  std::uint32_t numbers[kRun + kInts], open[kRun + kInts], levels[kRun + kInts], alike[kRun + kInts];
+  const int unused = 8 - std::countr_zero(each);
+  std::uint32_t highs[kRun + kInts], open[kRun + kInts], levels[kRun + kInts], alike[kRun + kInts];
   SumTree::Range found[kRun + kInts];
-  for (std::size_t i = 0; i < count; ++i)
-    numbers[i] = static_cast<int>(in.uniforms[first + i] * static_cast<int>(each));
 #pragma GCC unroll 4
-  for (std::size_t i = 0; i < count; ++i) found[i] = ranges[in.head_of(first + i) << bits | numbers[i]];
+  for (std::size_t i = 0; i < count; ++i)
+    found[i] = ranges[(in.head_of(first + i) << 8 | in.leading_bits[first + i]) >> unused];
   std::fill_n(found + count, kInts, 0);
   // Whole vectors spoil only the nodes that come next.
-  const std::size_t opens = list_where(count, open,
-                                       [&](std::size_t i) {
-                                         const Ints high = load_alternate<1>(found + i);
-                                         store(in.rules + first + i, load_alternate<0>(found + i));
-                                         store(numbers + i, high);
-                                         return high >> 16 != 0;
-                                       }) -
-                            open;
+  const auto unpack = [&](std::size_t i) {
+    const Ints high = load_alternate<1>(found + i);
+    store(in.rules + first + i, load_alternate<0>(found + i));
+    store(highs + i, high);
+    return high >> 16 != 0;
+  };
+  const std::size_t opens = list_where(count, open, unpack) - open;
   for (std::size_t i = 0; i < count; ++i) {
-    const auto children = static_cast<std::uint16_t>(numbers[i]);
+    const auto children = static_cast<std::uint16_t>(highs[i]);
     std::memcpy(in.slots + 2 * (first + i), &children, 2);
   }
-  gather(numbers, open, opens, levels);
+  gather(highs, open, opens, levels);
   store(levels + opens, Ints{});
   for (int left = 1; left <= 3; ++left) {
     const std::size_t nodes =
@@ -139,9 +138,10 @@ void draw_ranks_kernel<kIsa>(SumTree& tree, const std::uint8_t* children, std::s
                       tree.starts[tree.levels],
                       skeleton.head_slots.data(),
                       skeleton.uniforms.data(),
+                      skeleton.leading_bits.data(),
                       skeleton.slots.data(),
                       rules};
-  // A range costs about as much as a search, and all of them should stay in the cache.
+  // A range costs about as much as a search, and a byte picks one.
   const std::size_t each =
       std::bit_floor(std::min<std::size_t>(skeleton.uniforms.size() / tree.totals.size() / 8, 256));
   // AVX-512 takes a whole group of sums in one step.

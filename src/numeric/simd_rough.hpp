@@ -50,8 +50,9 @@ struct RoughUniform {
 
 /// Within 5e-7 of itself, for positive normal numbers. Near 1 it reads `rest`, which is 1 − x.
 [[gnu::always_inline]] inline Floats rough_log(Floats x, Floats rest) {
-  constexpr std::int32_t kRootHalf = 0x3F3504F3;
-  const SignedInts bits = reinterpret_cast<SignedInts>(x) - kRootHalf, power = bits >> 23;
+  constexpr std::uint32_t kRootHalf = 0x3F3504F3;
+  const Ints bits = reinterpret_cast<Ints>(x) - kRootHalf;
+  const SignedInts power = reinterpret_cast<SignedInts>(bits) >> 23;
   const Floats f = power == 0 ? -rest : reinterpret_cast<Floats>((bits & 0x7FFFFF) + kRootHalf) - 1.0F;
   const Floats series = rough_polynomial(f, 0.999999918F, -0.500003443F, 0.333356069F, -0.249715565F,
                                          0.198842646F, -0.172125062F, 0.163379346F, -0.103781861F);
