@@ -13,7 +13,7 @@
 namespace randlang {
 namespace {
 
-// Balanced trees grow in groups of this many leaves, which stay in the first-level cache.
+// With AVX-512, balanced trees grow in groups of this many leaves, which stay in the first-level cache.
 constexpr double kBalancedLeaves = 1 << 12;
 
 struct SharedTables {
@@ -28,9 +28,8 @@ class LocalSampler final : public Sampler {
 
   void draw(std::uint64_t key, std::uint64_t first, std::size_t count, Corpus& out) override {
     const TreeLaw& law = shared_->tables.trees;
-    // Trials need long runs of nodes more than they need the cache.
-    const bool grouped = std::holds_alternative<Balanced>(law) &&
-                         !std::holds_alternative<BoundedRows>(shared_->tables.rules.method);
+    // Narrower vectors gain more from long runs of nodes than from the cache.
+    const bool grouped = std::holds_alternative<Balanced>(law) && active_isa() == Isa::avx512;
     const std::size_t group =
         grouped ? static_cast<std::size_t>(std::ceil(kBalancedLeaves / mean_length(law))) : count;
     for (std::size_t done = 0; done < count; done += group) {

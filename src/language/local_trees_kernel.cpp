@@ -86,9 +86,16 @@ void mark(const Bernoulli& law, Forest& forest, std::size_t nodes, std::uint16_t
   const std::uint64_t* const keys = forest.keys.data();
   for (std::size_t i = 0; i < nodes; i += kGroup) {
     unsigned mask = 0;
-    for (std::size_t k = 0; k < kGroup; k += kLanes<std::uint64_t>) {
-      // The product spreads the low bits, which also pick the rule, over the whole number.
-      mask |= mask_of(load(keys + i + k) * kGoldenStep < chance) << k;
+    // The product spreads the low bits, which also pick the rule, over the whole number.
+    if constexpr (kIsa == Isa::avx512) {
+      for (std::size_t k = 0; k < kGroup; k += kLanes<std::uint64_t>)
+        mask |= mask_of(load(keys + i + k) * kGoldenStep < chance) << k;
+    } else {
+#pragma GCC unroll 16
+      for (std::size_t k = kGroup; k > 0; --k) {
+        mask += mask + (keys[i + k - 1] * kGoldenStep < chance);
+        asm("" : "+r"(mask));  // keeps the compiler from vectorising
+      }
     }
     masks[i / kGroup] = mask;
   }
