@@ -9,7 +9,7 @@ constexpr double kBitsBelowGoal = 12, kLeastWalkBits = 20;
 // Finer passes are given up once one leaves this share of the excess width.
 constexpr double kStalled = 0.8;
 // Two rare tokens in a row can need a look at all N² rules of one child, however short the passage is. So the
-// finer passes get more steps.
+// finer passes get more steps, if the first had many to spare.
 constexpr double kFinerStepsForRule = 50, kMostFinerSteps = 5e9;
 constexpr int kDeepestPlainTree = 20;
 // A law first leaves out the word rules below this. Every word keeps a little, since none is impossible.
@@ -105,7 +105,7 @@ std::vector<Interval> PrefixSearch::tighten(Passage passage, const Goal& goal, S
     const double before = std::exchange(worst, std::ranges::max(excess));
     if (worst <= 1 || (std::isfinite(worst) && worst > kStalled * before)) break;
     while (excess[open] <= 1) --open;
-    if (attempt == 0 && steps.taken() <= limit && !goal.total_only)
+    if (attempt == 0 && 2 * steps.taken() <= limit && !goal.total_only)
       limit += std::min(kFinerStepsForRule * std::pow(language_.symbols(), 2.0), kMostFinerSteps);
     refine(focus, take ? excess : errors, excess);
   }

@@ -13,6 +13,10 @@ constexpr double kSeedShareOfFloor = 0.5;
 // Unlisted rules are looked up where one symbol's could add this many thresholds to the floor. That stops at
 // this share of the heaviest symbol, or at less where a sum is made finer.
 constexpr double kWorthRowLookUp = 256, kLeastLookedUp = 1e-3, kLookUpBitsForBit = 1.5;
+// Lighter heads of the next word than this share of its heaviest are not awaited.
+constexpr double kLeastAwaitedHead = 0.01;
+// Covers the rounding of a sum whose terms differ in sign.
+constexpr double kSparedShare = 0.9999;
 constexpr double kListSteps = 8, kSymbolSteps = 2, kTableSteps = 0.15;
 
 Weight outwards(double low, double high, std::int64_t power) {
@@ -70,7 +74,8 @@ VectorSum::VectorSum(const Index& index)
     : index_(index),
       symbols_(index.survey.grammar.symbols()),
       lows_((symbols_ + kClosureBlock - 1) / kClosureBlock * kClosureBlock),
-      highs_(lows_.size()) {}
+      highs_(lows_.size()),
+      spared_(symbols_) {}
 
 void VectorSum::start(bool upper, Steps& steps, double limit) {
   upper_ = upper;
@@ -90,6 +95,12 @@ void VectorSum::open(double log_threshold) {
   any_ = false;
   std::ranges::fill(lows_, 0);
   std::ranges::fill(highs_, 0);
+  awaiting_.reset();
+  awaited_.clear();
+}
+
+void VectorSum::await(const Closure& closure, std::span<const Index::Head> heads) {
+  if (!heads.empty()) awaiting_ = {&closure, heads};
 }
 
 // A term whose scale is raised here is far below the threshold, so it adds to no lower bound.
@@ -117,33 +128,71 @@ void VectorSum::add_rules(const Groups<Index::Rule>& all, Symbol child, const Ve
     floor_ += reach * rule->weight;
     return;
   }
-  const double cut = index_.survey.rules.cut();
-  const bool heavy_rest = upper_ && cut * high * in.top > kWorthRowLookUp * threshold_;
-  floor_ += cut * high * (heavy_rest ? look_up(child, In == &Index::Rule::head, in, low, high) : in.sum);
+  if (upper_) add_unlisted(child, In == &Index::Rule::head, in, low, high);
 }
 
-// Adds the child's unlisted rules with the heaviest symbols of `in`, and returns the sum of the others.
-double VectorSum::look_up(Symbol child, bool is_left, const Vector& in, double low, double high) {
+// Looks up the child's unlisted rules with the heaviest symbols of `in`, and then those with the symbols that
+// are awaited. The rules between a light symbol and one that is not awaited go into the floor.
+void VectorSum::add_unlisted(Symbol child, bool is_left, const Vector& in, double low, double high) {
   const Layer& layer = index_.survey.rules;
-  const double heavy =
-      std::max(kWorthRowLookUp * threshold_ / (layer.cut() * high), least_looked_up_ * in.top);
-  double rest = 0, rest_without_floor = in.sum;
-  for (Symbol symbol = 0; symbol < symbols_; ++symbol) {
-    const Vector::Value value = in.values[symbol];
-    if (value.high < heavy || steps_->taken() > limit_) {
-      rest += value.high;
-      continue;
+  const double reach = layer.cut() * high, worth = kWorthRowLookUp * threshold_;
+  const auto add = [&](Symbol out, float weight, Vector::Value value) {
+    lows_[out] += low * weight * value.low;
+    highs_[out] += high * weight * value.high;
+  };
+  const double heavy = std::max(worth / reach, least_looked_up_ * in.top);
+  double rest = in.sum;
+  const bool any_heavy = heavy <= in.top;
+  if (any_heavy) {
+    double light = 0;
+    for (Symbol symbol = 0; symbol < symbols_; ++symbol) {
+      const Vector::Value value = in.values[symbol];
+      if (value.high < heavy || steps_->taken() > limit_) {
+        light += value.high;
+        continue;
+      }
+      rest -= value.low;
+      const Line line = is_left ? Line{symbol, child, Line::kAny} : Line{Line::kAny, symbol, child};
+      const double least = threshold_ / (high * value.high);
+      for (const auto [out, weight] : index_.rule_rows.unlisted_on(layer, line, least, *steps_))
+        add(out, weight, value);
+      floor_ += rounded_up(threshold_);
     }
-    rest_without_floor -= value.low;
-    const Line line = is_left ? Line{symbol, child, Line::kAny} : Line{Line::kAny, symbol, child};
-    for (const auto [out, weight] :
-         index_.rule_rows.unlisted_on(layer, line, threshold_ / (high * value.high), *steps_)) {
-      lows_[out] += low * weight * value.low;
-      highs_[out] += high * weight * value.high;
-    }
-    floor_ += rounded_up(threshold_);
+    rest = std::min(light, rest + kOutwards * in.sum);
   }
-  return std::min(rest, rest_without_floor + kOutwards * in.sum);
+  floor_ += reach * rest;
+
+  if (!is_left || !awaiting_ || reach * rest <= worth) return;
+  const double least_share = std::max(worth / (reach * rest), least_looked_up_);
+  for (const auto [right, share] : awaited()) {
+    if (share < least_share || steps_->taken() > limit_) break;
+    const Line line{Line::kAny, child, right};
+    for (const auto [head, weight] :
+         index_.rule_rows.unlisted_on(layer, line, threshold_ / (high * rest), *steps_)) {
+      if (!any_heavy || in.values[head].high < heavy) add(right, weight, in.values[head]);
+    }
+    spared_[right] += reach * rest * (1 - kOutwards) - threshold_;
+  }
+}
+
+// The symbols whose yields are likeliest to begin with the next word, each with its share of the likeliest's.
+std::span<const Index::Head> VectorSum::awaited() {
+  if (!awaited_.empty()) return awaited_;
+  const auto [closure, heads] = *awaiting_;
+  std::vector<float> shares(symbols_);
+  for (const Index::Head& head : heads) {
+    const float share = head.weight / heads[0].weight;
+    if (share < kLeastAwaitedHead) break;
+    shares[head.head] += share;
+    for (Symbol symbol = 0; symbol < symbols_; ++symbol)
+      shares[symbol] += share * closure->row(symbol)[head.head];
+    visits_ += kListSteps * symbols_;
+  }
+  for (Symbol symbol = 0; symbol < symbols_; ++symbol) {
+    if (shares[symbol] >= least_looked_up_) awaited_.push_back({symbol, shares[symbol]});
+  }
+  std::ranges::stable_sort(awaited_, std::greater(), &Index::Head::weight);
+  return awaited_;
 }
 
 // Children that are all at most 1 add at most `most` to any symbol.
@@ -245,22 +294,32 @@ Vector VectorSum::close() {
 }
 
 Vector VectorSum::close(const Closure& closure) {
-  const double top = std::max(std::ranges::max(highs_), threshold_), unit = power_of_two(-exponent(top));
+  const double top = std::max({std::ranges::max(highs_), threshold_, awaited_.empty() ? 0 : floor_}),
+               unit = power_of_two(-exponent(top));
   const double least = std::max({threshold_, upper_ ? kSeedShareOfFloor * floor_ : 0, top * kLeastFactor});
   double light = 0, low_sum = 0, high_sum = 0, leaked = 0;
   rows_.clear();
   seeds_.clear();
   for (Symbol symbol = 0; symbol < symbols_; ++symbol) {
     const double low = std::exchange(lows_[symbol], 0), high = std::exchange(highs_[symbol], 0);
-    if (high < least) {
+    if (high < least && spared_[symbol] == 0) {
       light = std::max(light, high);
-      continue;
+    } else {
+      seeds_.push_back({symbol, low, high});
     }
-    seeds_.push_back({symbol, low, high});
+  }
+  double spared_sum = 0;
+  for (auto& [symbol, low, high] : seeds_) {
+    // The floor and `light` are given to every symbol below, so one that is spared them takes them back here.
+    if (spared_[symbol] > 0) high -= std::exchange(spared_[symbol], 0) + light;
+    if (high < 0) {
+      high *= kSparedShare * closure.down / closure.up;
+      spared_sum -= high;
+    }
     rows_.push_back({closure.row(symbol), static_cast<float>(low * unit < kLeastFactor ? 0 : low * unit),
                      static_cast<float>(high * unit)});
     low_sum += low;
-    high_sum += high;
+    high_sum += std::max(high, 0.0);
     leaked += high * closure.spread[symbol];
   }
   while (rows_.size() % kClosureRun != 0) rows_.push_back({closure.row(0), 0, 0});
@@ -271,7 +330,8 @@ Vector VectorSum::close(const Closure& closure) {
 
   const bool down = closure.way == Closure::Way::down;
   const double spreading = down && upper_ ? floor_ + light + closure.leak * high_sum : 0;
-  floor_ = closure.over * high_sum + (down ? 0 : (floor_ + light) * closure.row_sum + closure.leak * leaked);
+  floor_ = closure.over * high_sum + 2 * closure.under * spared_sum +
+           (down ? 0 : (floor_ + light) * closure.row_sum + closure.leak * leaked);
   const double lower = closure.down * (1 - kRunRounding) / unit,
                raise = closure.up * (1 + kRunRounding) / unit;
   for (Symbol symbol = 0; symbol < symbols_; ++symbol) {

@@ -57,6 +57,9 @@ class VectorSum {
   void refine(double bits);
   /// Begins a sum whose terms below 2^log_threshold are skipped.
   void open(double log_threshold);
+  /// Says that this sum will be closed with a `down` closure, and which heads the next word has. Bounds on
+  /// the symbols that can begin with them are then made closer.
+  void await(const Closure& closure, std::span<const Index::Head> heads);
   /// out[c] += Σ heads[a] M_abc left[b]
   void add_rights(const Vector& heads, const Cell& left, std::span<const Entry> entries);
   /// The same for a vector of left children. `rights` is at least Σ heads[a] M_abc.
@@ -83,7 +86,8 @@ class VectorSum {
   double scale(std::int64_t power);
   template <Member In, Member Out>
   void add_rules(const Groups<Index::Rule>& rules, Symbol child, const Vector& in, double low, double high);
-  double look_up(Symbol child, bool is_left, const Vector& in, double low, double high);
+  void add_unlisted(Symbol child, bool is_left, const Vector& in, double low, double high);
+  std::span<const Index::Head> awaited();
   template <Member In, Member Out>
   void add_cell(const Groups<Index::Rule>& rules, const Vector& in, double most, const Cell& cell,
                 std::span<const Entry> entries);
@@ -99,6 +103,9 @@ class VectorSum {
   double threshold_ = 0, floor_ = 0, visits_ = 0;
   bool any_ = false;
   std::vector<double> lows_, highs_;
+  std::vector<double> spared_;  // by symbol: the part of the floor that it does not need
+  std::optional<std::pair<const Closure*, std::span<const Index::Head>>> awaiting_;
+  std::vector<Index::Head> awaited_;
   std::vector<Seed> seeds_;
   std::vector<ScaledRow> rows_;
 };

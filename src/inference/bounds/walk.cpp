@@ -160,6 +160,13 @@ Weight Walk::on_any_trees(std::uint32_t end, const Cell& leaf) {
     ended_[end] = sum_.close(background->up_right.value());
   }
   sum_.open(log_threshold_);
+  Index::Head itself{};
+  if (end < passage_.words.size()) {
+    const Index& index = outlook_.index;
+    itself = {passage_.words[end], 1};
+    sum_.await(outlook_.down_left.value(),
+               index.survey.words ? index.words[itself.head] : std::span<const Index::Head>(&itself, 1));
+  }
   for (std::uint32_t i = first; i < end; ++i)
     sum_.add_rights(due_[i], spans_.from(i), cells_.entries(spans_.from(i)));
   if (background) sum_.add_rights(background->nodes[0], ended_[end], background->rights[0]);
