@@ -1,4 +1,7 @@
-"""What the benchmarks share. Import it first: it keeps NumPy's BLAS to one thread and its best kernel."""
+"""What the benchmarks share. Import it first: it keeps NumPy's BLAS to one thread and its best kernel.
+
+Under RANDLANG_ISA=avx2 it holds the baselines to AVX2 too.
+"""
 
 import os
 import time
@@ -6,6 +9,13 @@ import time
 os.environ.pop("OPENBLAS_CORETYPE", None)
 os.environ.pop("OPENBLAS_L2_SIZE", None)
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+if os.environ.get("RANDLANG_ISA") == "avx2":
+    os.environ.update(
+        OPENBLAS_CORETYPE="Haswell",
+        NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR",
+        NUMBA_CPU_NAME="znver2",
+        NUMBA_CPU_FEATURES="",
+    )
 
 
 def _touch_blas_buffer():
