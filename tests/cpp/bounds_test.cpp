@@ -2,7 +2,7 @@
 
 #include <boost/test/unit_test.hpp>
 
-#include "inference/bounds/closure.hpp"
+#include "inference/bounds/vector_sum.hpp"
 
 namespace randlang::inference {
 
@@ -101,6 +101,53 @@ BOOST_AUTO_TEST_CASE(a_closure_holds_the_sum_over_all_paths_in_floats_and_in_dou
       }
     }
   }
+}
+
+BOOST_AUTO_TEST_CASE(awaiting_a_word_narrows_the_bounds_on_its_head_and_keeps_them_all_true) {
+  constexpr Symbol N = 64, kChild = 5, kHead = 9;
+  constexpr double q = 0.4;
+  const bounds::Survey survey(Grammar::random({N, 0.1, 0, 0, 1}));
+  const bounds::Index index(survey, 1);
+  const bounds::Marginals marginals(survey, 1);
+  const bounds::Closure closure(marginals, marginals.lefts, q, bounds::Closure::Way::down, 1);
+
+  // Every head has the weight 1 / N, and the left child 1.
+  const Buffer<double> X = survey.grammar.rules().written_out();
+  std::vector<double> lefts(std::size_t{N} * N), rights(N);
+  for (std::size_t a = 0; a < N; ++a) {
+    const auto row = std::span(X).subspan(a * N * N, std::size_t{N} * N);
+    const double log_sum = summarise(row).log_sum;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      lefts[a * N + i / N] += std::exp(row[i] - log_sum);
+      if (i / N == kChild) rights[i % N] += std::exp(row[i] - log_sum) / N;
+    }
+  }
+  std::vector<double> exact = rights;
+  for (int length = 0; length < 50; ++length) {
+    std::vector<double> next = rights;
+    for (std::size_t i = 0; i < lefts.size(); ++i) next[i % N] += q * exact[i / N] * lefts[i];
+    exact = std::move(next);
+  }
+
+  const std::vector<double> even(N, 1.0 / N);
+  const bounds::Entry entry{1, 1, kChild, {}};
+  const bounds::Index::Head head{kHead, 1};
+  const auto width = [&](bool awaits) {
+    bounds::Steps steps(nullptr, N, 0);
+    bounds::VectorSum sum(index);
+    sum.start(true, steps, 1e9);
+    sum.refine(0);
+    sum.open(std::log2(survey.rules.cut()) - 13);  // No one head is worth a look.
+    if (awaits) sum.await(closure, {&head, 1});
+    sum.add_rights(bounds::Vector::of(even, even, 0, 0), {1, 0, 0, 0, 1}, {&entry, 1});
+    const bounds::Vector found = sum.close(closure);
+    for (Symbol c = 0; c < N; ++c) {
+      BOOST_TEST(std::ldexp(found.values[c].low, found.power) <= exact[c]);
+      BOOST_TEST(std::ldexp(found.values[c].high, found.power) >= exact[c]);
+    }
+    return std::ldexp(found.values[kHead].high - found.values[kHead].low, found.power);
+  };
+  BOOST_TEST(width(true) < width(false) / 4);
 }
 
 }  // namespace randlang::inference

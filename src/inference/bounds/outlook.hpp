@@ -1,6 +1,6 @@
 #pragma once
 
-#include "inference/bounds/vectors.hpp"
+#include "inference/bounds/vector_sum.hpp"
 #include "randlang/language/language.hpp"
 
 namespace randlang::inference::bounds {
