@@ -201,11 +201,13 @@ def test_the_chart_takes_what_the_index_leaves_open():
     np.testing.assert_allclose(parses.log_prob, best, atol=8e-4)
 
 
-def test_windows_on_balanced_trees_never_wait_for_a_vast_list_of_rules():
+def test_a_foreign_window_on_balanced_trees_falls_back_on_the_chart():
     language = rl.Language(rl.Grammar.random(112, x=0.01, T=1000, y=0.02), trees=rl.Balanced(4))
-    with pytest.warns(UserWarning, match="tokens get NaN"):
-        logs = rl.inference.window_log_probs(language, [language.sample(1)[0][3:11], np.arange(8)])
-    assert np.isfinite(logs[0]).all() and np.isnan(logs[1]).any()
+    windows = [language.sample(1)[0][3:11], np.arange(8)]
+    logs = rl.inference.window_log_probs(language, windows)
+    lower, upper = rl.inference.window_log_prob_bounds(by_bounds(language), windows)
+    assert np.max(upper[1] - lower[1]) > 1
+    assert np.all(np.isfinite(logs) & (lower - 1e-3 <= logs) & (logs <= upper + 1e-3))
 
 
 def test_best_parses_of_ambiguous_sentences_match_the_chart():

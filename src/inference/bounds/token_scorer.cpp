@@ -23,16 +23,6 @@ constexpr double kSentenceLimits = 3, kLeastUsualLimit = 4, kMostUsualLimit = 60
 // Whole rows are made for about this many entries at a time, where only the top ones are kept.
 constexpr std::size_t kEntriesAtOnce = std::size_t{1} << 24;
 
-// The chart for windows on balanced trees lists every rule at every height, at some microseconds each.
-constexpr double kMostListedRules = 0x1p22;
-
-bool window_chart_is_modest(const SentenceScorer::Ways& ways) {
-  const auto* balanced = std::get_if<Balanced>(&ways.language().trees());
-  const double N = ways.language().symbols();
-  return ways.chart_is_modest() &&
-         (!balanced || static_cast<double>(balanced->depth) * N * N * N <= kMostListedRules);
-}
-
 // A passage with its own words, and where its first token's result goes.
 struct Piece {
   std::vector<Symbol> words;
@@ -290,7 +280,7 @@ Laws SentenceScorer::next_token(const Sentences& sentences, bool logs, std::size
 Scores SentenceScorer::window_log_probs(std::span<const std::int32_t> rows, std::size_t width, int threads,
                                         Route route) const {
   if (!ways_->walks(route, threads)) return from_chart(ways_->window_chart().log_probs(rows, width, threads));
-  const bool has_chart = window_chart_is_modest(*ways_);
+  const bool has_chart = ways_->chart_is_modest();
   const double precision = has_chart ? kWindowPrecision : std::max(kLargePrecision, token_precision());
   Scores scores = score_tokens(*ways_, pieces_of(rows, width, ways_->words()), rows.size(),
                                {kPrecision, precision}, threads);
