@@ -12,6 +12,8 @@ constexpr int kAttempts = 9;
 constexpr int kMoreBeamBits = 4, kFirstGuidedBits = 21, kMostGuidedBits = 58;
 // Past this, a beam that finds nothing has met a foreign word, and widens twice as fast.
 constexpr int kNarrowBeamBits = 25;
+// The share of its limit that a hasty search may spend on finding nothing. More words have more rare rules.
+constexpr double kHastyShareForWord = 1e-3;
 // A poor guide makes its pass slow, so that is given up, with four times the allowance for each further
 // attempt.
 constexpr Search::Beams kUsualBeams{13, 41, 6};
@@ -99,7 +101,8 @@ Interval Search::climb(std::span<const Symbol> words, Beams beams, Steps& steps,
   for (int attempt = 0; attempt < kAttempts && steps.taken() <= limit; ++attempt, allowed *= 4) {
     // Once the bounds are within a factor of e, there is no much better guide to find.
     if (interval.width() > 1 && beam_bits <= beams.last) {
-      if (hasty_ && !guide && beam_bits > kNarrowBeamBits) break;
+      const bool long_sought = steps.taken() > kHastyShareForWord * n * limit;
+      if (hasty_ && !guide && (beam_bits > kNarrowBeamBits || long_sought)) break;
       pass({{false, beam_bits, tree != nullptr}}, limit);
       beam_bits += kMoreBeamBits * (guide || beam_bits < kNarrowBeamBits ? 1 : 2);
     }
