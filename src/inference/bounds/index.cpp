@@ -35,10 +35,10 @@ void sort_groups(Groups<Item>& groups, int threads, const Sorted& sorted) {
   });
 }
 
-// Swaps the key of each item with its member `field`.
+// Swaps the key of each item with its member `field`, which is below `keys`.
 template <class Item>
-Groups<Item> refiled(const Groups<Item>& groups, Symbol Item::* field, int threads) {
-  Groups<Item> other(groups.size(), [&](const auto& add) {
+Groups<Item> refiled(const Groups<Item>& groups, Symbol Item::* field, std::size_t keys, int threads) {
+  Groups<Item> other(keys, [&](const auto& add) {
     for (Symbol key = 0; key < groups.size(); ++key) {
       if (key % 64 == 0) poll_interrupt();
       for (Item item : groups[key]) {
@@ -192,7 +192,7 @@ Marginals::Marginals(const Survey& survey, int threads) {
 }
 
 Marginals::Links Marginals::reversed(const Links& links, int threads) {
-  return refiled(links, &Link::to, threads);
+  return refiled(links, &Link::to, links.size(), threads);
 }
 
 std::shared_ptr<const SharedIndex> SharedIndex::of(const Grammar& grammar) {
@@ -216,7 +216,13 @@ const Index& SharedIndex::index(int threads) const {
 }
 
 const Groups<Index::Rule>& SharedIndex::by_right(int threads) const {
-  return by_right_.get([&] { return refiled(index(threads).rules, &Index::Rule::other, threads); });
+  return by_right_.get(
+      [&] { return refiled(index(threads).rules, &Index::Rule::other, grammar_.symbols(), threads); });
+}
+
+const Groups<Index::Head>& SharedIndex::words_by_head(int threads) const {
+  return words_by_head_.get(
+      [&] { return refiled(index(threads).words, &Index::Head::head, grammar_.symbols(), threads); });
 }
 
 const Marginals& SharedIndex::marginals(int threads) const {

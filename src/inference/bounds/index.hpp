@@ -80,6 +80,8 @@ class SharedIndex {
   const Index& index(int threads) const;
   /// The listed rules by their right child.
   const Groups<Index::Rule>& by_right(int threads) const;
+  /// The listed word rules by their head, each with its word in the place of that.
+  const Groups<Index::Head>& words_by_head(int threads) const;
   const Marginals& marginals(int threads) const;
 
  private:
@@ -87,6 +89,7 @@ class SharedIndex {
   Lazy<Survey> survey_;
   Lazy<Index> index_;
   Lazy<Groups<Index::Rule>> by_right_;
+  Lazy<Groups<Index::Head>> words_by_head_;
   Lazy<Marginals> marginals_;
 };
 

@@ -90,7 +90,7 @@ bool Outlook::serves(const TreeLaw& trees) {
 }
 
 Outlook::Outlook(const SharedIndex& shared, const Language& language, int threads)
-    : index(shared.index(threads)), marginals(shared.marginals(threads)) {
+    : shared(shared), index(shared.index(threads)), marginals(shared.marginals(threads)) {
   const Reals law = language.root_probabilities();
   root = Vector::of(law, law, 0, 0);
   if (!plain_bernoulli(language.trees())) {

@@ -14,6 +14,7 @@ struct Outlook {
 
   Hop left_hop() const { return {marginals, marginals.lefts, left_sums}; }
 
+  const SharedIndex& shared;
   const Index& index;
   const Marginals& marginals;
   /// A node's probability of branching, and 0 for balanced trees. Trees that never branch have depth 0.

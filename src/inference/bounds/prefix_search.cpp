@@ -12,8 +12,8 @@ constexpr double kStalled = 0.8;
 // finer passes get more steps, if the first had many to spare.
 constexpr double kFinerStepsForRule = 50, kMostFinerSteps = 5e9;
 constexpr int kDeepestPlainTree = 20;
-// A law first leaves out the word rules below this. Every word keeps a little, since none is impossible.
-constexpr double kLightWordRule = 1e-7, kSpreadOverWords = 1e-9;
+// A law first leaves out the terms below this. Every word keeps a little, since none is impossible.
+constexpr double kLightTerm = 1e-11, kSpreadOverWords = 1e-9;
 
 // A token that misses its goal owes that to the positions back to where the error was this share of it, and
 // to so many before them. All others are made a little finer too.
@@ -150,19 +150,20 @@ double PrefixSearch::law(const Forecast& forecast, Interval prefix, double toler
   double error = lacking(heads);
   if (!(error <= tolerance)) return std::isnan(error) ? kInfinity : error;
   if (!index.survey.words) std::ranges::copy(heads, law_.begin());
-  for (const double cut : {kLightWordRule, 0.0}) {
+  for (const double cut : {kLightTerm, 0.0}) {
     if (!index.survey.words) break;
-    std::size_t visits = 0;
-    for (Symbol word = 0; word < T; ++word) {
-      const auto rules = index.words[word];
-      double sum = 0;
-      std::size_t i = 0;
-      for (; i < rules.size() && (i == 0 || rules[i].weight >= cut); ++i)
-        sum += heads[rules[i].head] * rules[i].weight;
-      law_[word] = sum;
-      visits += i + 1;
+    const Groups<Index::Head>& words = outlook_.shared.words_by_head(1);
+    std::ranges::fill(law_, 0);
+    double visits = T;
+    for (std::size_t a = 0; a < heads.size(); ++a) {
+      for (const auto [word, weight] : words[a]) {
+        const double term = heads[a] * weight;
+        if (term <= cut) break;
+        law_[word] += term;
+        ++visits;
+      }
     }
-    steps.take(static_cast<double>(visits));
+    steps.take(visits);
     error = lacking(law_);
     if (error <= tolerance) break;
   }
