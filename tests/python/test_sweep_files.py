@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -92,3 +93,17 @@ def test_a_number_too_long_to_read_names_its_file(tmp_path):
     (tmp_path / "grid.toml").write_text("N = " + "9" * 5000)
     with pytest.raises(ValueError, match=r"grid\.toml: "):
         rl.sweeps.read_config(tmp_path / "grid.toml")
+
+
+def test_a_result_without_a_checksum_is_damaged_if_it_lacks_a_key(data, tmp_path):
+    stored = min((data / "format1/sweep/results").iterdir())
+    table = pq.read_table(stored)
+    (tmp_path / "results").mkdir()
+    pq.write_table(table.drop_columns("replica"), tmp_path / "results" / stored.name)
+    with pytest.raises(ValueError, match=f"{stored.name} is damaged"):
+        rl.read_sweep(tmp_path)
+
+
+def test_where_is_not_text(data):
+    with pytest.raises(ValueError, match="where must give values by parameter"):
+        rl.sweeps.fit_collapse(data / "format1/sweep", "energy", where="N=4")

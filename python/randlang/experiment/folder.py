@@ -21,6 +21,7 @@ import pyarrow.parquet as pq
 
 from .. import _core
 from .._files import StrPath, write_whole
+from .columns import KEY
 
 FORMAT_VERSION = 1
 _METADATA = b"randlang.sweep"
@@ -105,7 +106,8 @@ def _read_file(path: Path, keep: Callable[[str], bool]) -> tuple[pa.Table, pa.Sc
         with pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True) as file:
             schema = file.schema_arrow
             about = json.loads((schema.metadata or {}).get(_METADATA, "{}"))
-            if not checksum or int(checksum[1], 16) == zlib.crc32(data):
+            unchanged = not checksum or int(checksum[1], 16) == zlib.crc32(data)
+            if unchanged and {*KEY, "what", "stream_version"} <= {*schema.names}:
                 table = file.read([name for name in schema.names if keep(name)], use_threads=False)
     except (pa.ArrowException, OSError, ValueError):
         about = {"format_version": FORMAT_VERSION}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._arguments import real
+from .._arguments import brief, real
 from ..experiment.axes import items, numbers
 from ..experiment.columns import parameters, varied
 
@@ -15,6 +15,8 @@ _UNTITLED = ("eps_d", "eps_s", "root", "method", "rows", "seed", "ensemble_hash"
 
 
 def conditions(where: Mapping[str, Any] | None) -> dict[str, Any]:
+    if not isinstance(where, Mapping | None):
+        raise ValueError(f'where must give values by parameter, as {{"N": [10, 20]}}, not {brief(where)}')
     return {name.replace("-", "_"): values for name, values in (where or {}).items()}
 
 
