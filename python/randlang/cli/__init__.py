@@ -1,6 +1,7 @@
 """The `randlang` command. A subcommand is a module here with `add_arguments(parser)` and `run(args)`."""
 
 import argparse
+import gc
 import io
 import os
 import signal
@@ -53,6 +54,16 @@ def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(argv or ["--help"])
 
 
+def _start_up() -> argparse.Namespace:
+    """Imports leave no garbage, and looking for it, then and at exit, would take much of a short command."""
+    gc.disable()
+    try:
+        return _parse_arguments(sys.argv[1:])
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. The status is 2 for bad input, and otherwise what the command returns, or 0."""
     if argv is None:
@@ -65,7 +76,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            args = _parse_arguments(sys.argv[1:] if argv is None else argv)
+            args = _start_up() if argv is None else _parse_arguments(argv)
             status = args.run(args)
         sys.stdout.flush()
         return int(status or 0)
