@@ -234,7 +234,7 @@ JOBS = [
     *(measuring(what, COUNTS[:2]) for what in ("correlations", "stationary", "mixing")),
     ("complete", None, CHARTS[:2], lambda c: c.scorer.complete(c.corpus, threads=1), None),
     ("log_prob_bounds", None, FROZEN, lambda c: c.scorer.log_prob_bounds(c.corpus, threads=1), None),
-    ("theory.replica", None, THEORY, lambda c: rl.theory.replica(N=c.N, x=c.x, rho=0.07), None),
+    ("theory.replica", None, TENSORS[::2], lambda c: rl.theory.replica(N=c.N, x=c.x, rho=0.07), None),
     (
         "overlap",
         None,

@@ -104,6 +104,7 @@ if __name__ == "__main__":
         for name, core, sizes, python, command in JOBS:
             kind, *sizes = sizes if callable(sizes[0]) else (Case, *sizes)
             if any(word in name for word in wanted) if wanted else "torch" not in name or find_spec("torch"):
+                python(kind(*sizes[0]))  # loads what the job imports
                 for size in sizes:
                     took = row(name, core, kind(*size), python, command)
                 if took < QUICK_SECONDS and size[-1] > 1:
