@@ -1,6 +1,7 @@
 #include "text/treebank_categories.hpp"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "randlang/numeric/parallel.hpp"
 #include "randlang/rules/for_parsing.hpp"
@@ -10,6 +11,8 @@ namespace {
 
 // So many of the commonest words get tags of their own, if they have at least so many uses.
 constexpr std::size_t kOwnTags = 40, kLeastUses = 20;
+
+enum class Note : std::uint8_t { none, sister, word, first, shape };
 
 struct LabelUses {
   std::size_t phrases = 0, led = 0;  // a phrase is led if it starts with a tag, and holds a phrase
@@ -43,25 +46,37 @@ Categories::Categories(const Treebank& bank) {
   std::ranges::sort(ranked, std::greater<>());
   const std::size_t common = std::max(kLeastUses, ranked.size() > kOwnTags ? ranked[kOwnTags] + 1 : 0);
 
+  // Few nodes bring a new category, so a name is spelled only for the first node with its parts.
+  boost::unordered_flat_map<std::tuple<Note, Symbol, Symbol>, Symbol> known;
+  const auto once = [&](Note note, Symbol first, Symbol second, const auto& make) {
+    const auto [place, is_new] = known.try_emplace({note, first, second});
+    return is_new ? place->second = make() : place->second;
+  };
   const auto plain = [&](std::size_t i) {
-    if (nodes[i].is_word()) return number("@word", true);
+    if (nodes[i].is_word()) return once(Note::sister, 0, 0, [&] { return number("@word", true); });
     const bool tag = is_tag(nodes, i), is_both = tag && labels[nodes[i].name].phrases > 0;
-    return number(symbol_for_label(bank.labels()[nodes[i].name]) + (is_both ? "^@tag" : ""), tag);
+    return once(Note::none, nodes[i].name, tag, [&] {
+      return number(symbol_for_label(bank.labels()[nodes[i].name]) + (is_both ? "^@tag" : ""), tag);
+    });
   };
   const auto of_tag = [&](std::size_t i) {
-    const Symbol word = nodes[nodes[i].is_word() ? i : i + 1].name;
-    return uses[word] < common ? plain(i)
-                               : noted(plain(i), "word:" + symbol_for_label(bank.words()[word]), true);
+    const Symbol tag = plain(i), word = nodes[nodes[i].is_word() ? i : i + 1].name;
+    if (uses[word] < common) return tag;
+    return once(Note::word, tag, word,
+                [&] { return noted(tag, "word:" + symbol_for_label(bank.words()[word]), true); });
   };
   const auto of_phrase = [&](std::size_t i) {
     const Symbol phrase = plain(i);
     if (const LabelUses& label = labels[nodes[i].name]; 2 * label.led > label.phrases) {
-      if (!is_tag(nodes, i + 1)) return noted(phrase, "first:@phrase", false);
-      const Symbol first = of_tag(i + 1);
-      return noted(phrase, "first:" + all_[first].name, false);
+      const Symbol first = is_tag(nodes, i + 1) ? of_tag(i + 1) : phrase;
+      return once(Note::first, phrase, first, [&] {
+        return noted(phrase, "first:" + (first == phrase ? "@phrase" : all_[first].name), false);
+      });
     }
-    if (holds_only_tags(nodes, i)) return noted(phrase, "base", true);
-    return nodes[i].children == 1 ? noted(phrase, "unary", true) : phrase;
+    const bool is_base = holds_only_tags(nodes, i);
+    if (!is_base && nodes[i].children > 1) return phrase;
+    return once(Note::shape, phrase, is_base,
+                [&] { return noted(phrase, is_base ? "base" : "unary", true); });
   };
   of_node.resize(nodes.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) {

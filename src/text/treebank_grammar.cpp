@@ -1,13 +1,12 @@
 // The grammar for parsing. docs/parsing.md gives the model.
 
 #include <array>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
 #include <map>
-#include <unordered_map>
 
 #include "randlang/numeric/error.hpp"
 #include "randlang/numeric/parallel.hpp"
-#include "randlang/numeric/random.hpp"
 #include "randlang/rules/for_parsing.hpp"
 #include "randlang/text/treebank_parsing.hpp"
 #include "text/treebank_categories.hpp"
@@ -31,14 +30,8 @@ constexpr Symbol kRare = kNoSymbol;
 using Law = std::map<Symbol, double>;  // or counts
 using Context = std::array<Symbol, 4>;
 
-struct ContextHash {
-  std::size_t operator()(const Context& context) const noexcept {
-    return derive(mix(std::uint64_t{context[0]} << 32 | context[1]),
-                  std::uint64_t{context[2]} << 32 | context[3]);
-  }
-};
 template <class Value>
-using ByContext = std::unordered_map<Context, Value, ContextHash>;
+using ByContext = boost::unordered_flat_map<Context, Value>;
 
 double total(const Law& law) {
   double sum = 0;
