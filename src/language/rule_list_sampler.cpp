@@ -36,8 +36,10 @@ class RuleTables::RuleSampler : public Sampler {
                 tree_.push_back(number);
               });
               out.add_derivation(tables_.form_.draw_derivation(tree_, random));
+            } else if (tables_.form_.has_cycles()) {
+              draw_plain<true>(random, tokens, out);
             } else {
-              draw_plain(random, tokens, out);
+              draw_plain<false>(random, tokens, out);
             }
           }
         },
@@ -46,13 +48,19 @@ class RuleTables::RuleSampler : public Sampler {
 
  private:
   // What add_derivation would append, written as the rules are drawn, which is three times as fast.
-  template <class Tokens>
+  // The steps of a list with cycles follow the words.
+  template <bool Cycles, class Tokens>
   void draw_plain(Stream& random, Tokens& tokens, Corpus& out) {
     const std::span origins = tables_.form_.plain_origins();
+    const std::span rules = out.list->rules();
     const bool binary = out.binary();
     Symbol owner = 0;  // the head of the list's rule that is being spelled out
+    tree_.clear();
     draw_sentence(random, [&](Symbol head, Body body, std::uint32_t number) {
-      if (head < out.symbols) {
+      if constexpr (Cycles) {
+        tree_.push_back(number);
+        if (origins[number] < rules.size()) owner = rules[origins[number]].head;
+      } else if (head < out.symbols) {
         owner = head;
         out.steps.push_back(origins[number]);
       }
@@ -68,6 +76,7 @@ class RuleTables::RuleSampler : public Sampler {
         owners_[waiting_.size()] = owner;
       }
     });
+    if constexpr (Cycles) tables_.form_.draw_plain_derivation(tree_, random, out.steps);
     out.offsets.push_back(std::ssize(tokens));
     out.step_offsets.push_back(std::ssize(out.steps));
   }

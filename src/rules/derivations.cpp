@@ -49,6 +49,20 @@ class Expander {
     return std::move(out_);
   }
 
+  // Without empty rules nothing comes after a subtree, so each rule is spelled out where it stands.
+  void run_plain(Buffer<std::uint32_t>& out) {
+    for (const std::size_t first = out.size(); const std::uint32_t number : tree_) {
+      const Origin& origin = data_.origins[number];
+      if ((origin.loops_above & origin.path & origin.loops_below) != kNone) {
+        find_chain(origin);
+        for (const std::uint32_t step : chain_) out.push_back(data_.steps[step].origin);
+        chain_.clear();
+        require_room(out.size() - first);
+      }
+      if (data_.plain_origins[number] != kNone) out.push_back(data_.plain_origins[number]);
+    }
+  }
+
  private:
   enum class Job { write, empty, node, step, path, loops };
   struct Task {
@@ -62,8 +76,11 @@ class Expander {
 
   void count_work() {
     if (++work_ % 4096 == 0) poll_interrupt();
-    require(out_.size() + chain_.size() + tasks_.size() <= kMaxDerivation,
-            "the parse has more than 2^26 unary and empty rules");
+    require_room(out_.size() + chain_.size() + tasks_.size());
+  }
+
+  static void require_room(std::size_t steps) {
+    require(steps <= kMaxDerivation, "the parse has more than 2^26 unary and empty rules");
   }
 
   void expand_empty(Symbol symbol) {
@@ -98,6 +115,7 @@ class Expander {
   // A normal rule is a chain of steps, whose empty children come before and after everything below it.
   void expand_chain(std::uint32_t number) {
     find_chain(data_.origins[number]);
+    if (data_.origins[number].step != kNone) chain_.push_back(data_.origins[number].step);
     for (const std::uint32_t step : chain_) push(Job::empty, data_.steps[step].after);
     if (number < data_.binary) push(Job::node, data_.rules[number].right);
     if (number < data_.binary + data_.unary) push(Job::node, data_.rules[number].left);
@@ -108,21 +126,18 @@ class Expander {
     chain_.clear();
   }
 
+  // The steps on cycles, which come before the rule's own.
   void find_chain(const Origin& origin) {
     const std::size_t floor = tasks_.size();
-    push(Job::step, origin.step);
     push(Job::loops, origin.loops_below);
     push(Job::path, origin.path);
-    push(Job::loops, origin.loops_above);
+    maybe_loop(origin.loops_above);
     while (tasks_.size() > floor) {
       const auto [job, id] = tasks_.back();
       tasks_.pop_back();
       count_work();
       if (job == Job::step) chain_.push_back(id);
-      if (job == Job::loops && random_ && random_->uniform() < std::exp(data_.cycles.log_loop(id))) {
-        push(Job::loops, id);
-        push(Job::path, data_.cycles.paths.find(id, id).value_or(kNone));
-      }
+      if (job == Job::loops) maybe_loop(id);
       if (job == Job::path) {
         const Way way = choose_way(id);
         push(Job::step, way.step);
@@ -133,11 +148,18 @@ class Expander {
     }
   }
 
+  void maybe_loop(Symbol symbol) {
+    if (symbol == kNone || !random_ || random_->uniform() >= data_.cycles.loop(symbol)) return;
+    push(Job::loops, symbol);
+    push(Job::path, data_.cycles.paths.find(symbol, symbol).value_or(kNone));
+  }
+
   Way choose_way(std::uint32_t path) {
-    const std::vector<Way> ways = data_.cycles.ways(path);
-    if (!random_) return std::ranges::max(ways, {}, &Way::log_best);
+    data_.cycles.find_ways(path, ways_);
+    if (!random_) return std::ranges::max(ways_, {}, &Way::log_best);
     const double total = data_.cycles.paths.entries[path].weight.log;
-    return pick(ways, *random_, [&](const Way& way) { return std::exp(way.log_weight - total); });
+    return pick(ways_, *random_,
+                [&](const Way& way) { return ways_.size() == 1 ? 1 : std::exp(way.log_weight - total); });
   }
 
   const Data& data_;
@@ -145,6 +167,7 @@ class Expander {
   Stream* random_;
   std::vector<Task> tasks_;
   std::vector<std::uint32_t> chain_;
+  std::vector<Way> ways_;
   std::size_t work_ = 0;
   Derivation out_;
 };
@@ -164,10 +187,12 @@ std::vector<double> step_counts(const Data& data, std::span<const double> counts
     }
   };
   for (std::size_t r = 0; r < counts.size(); ++r) add(data.origins[r], counts[r]);
+  std::vector<Way> ways;
   for (const std::uint32_t path : cycles.bottom_up() | std::views::reverse) {
     if (of_path[path] == 0) continue;
     poll_interrupt();
-    for (const Way& way : cycles.ways(path)) {
+    cycles.find_ways(path, ways);
+    for (const Way& way : ways) {
       const double count = of_path[path] * std::exp(way.log_weight - cycles.paths.entries[path].weight.log);
       add({.path = way.first, .loops_below = way.via}, count);
       add({.path = way.second, .step = way.step}, count);
@@ -204,6 +229,11 @@ Derivation NormalForm::best_derivation(std::span<const std::uint32_t> tree) cons
 
 Derivation NormalForm::draw_derivation(std::span<const std::uint32_t> tree, Stream& random) const {
   return Expander(*data_, tree, &random).run();
+}
+
+void NormalForm::draw_plain_derivation(std::span<const std::uint32_t> tree, Stream& random,
+                                       Buffer<std::uint32_t>& out) const {
+  Expander(*data_, tree, &random).run_plain(out);
 }
 
 std::vector<double> NormalForm::list_counts(std::span<const double> counts, double empty_sentences) const {

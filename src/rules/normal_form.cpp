@@ -146,8 +146,10 @@ NormalForm::Data::Data(const RuleList& list)
     binary += draft.shape == StepKind::binary;
     unary += draft.shape == StepKind::unary;
   }
-  if (!cycles.paths.entries.empty() || std::ranges::max(endings.empty) > 0) return;
-  for (const Origin& origin : origins) plain_origins.push_back(steps[origin.step].origin);
+  if (std::ranges::max(endings.empty) > 0) return;
+  for (const Origin& origin : origins) {
+    plain_origins.push_back(origin.step == kNone ? kNone : steps[origin.step].origin);
+  }
 }
 
 NormalForm::NormalForm(const RuleList& list) : data_(std::make_shared<Data>(list)) {}
@@ -163,6 +165,7 @@ std::span<const NormalRule> NormalForm::lexical() const {
 }
 std::span<const std::uint32_t> NormalForm::heights() const { return data_->heights; }
 std::span<const std::uint32_t> NormalForm::plain_origins() const { return data_->plain_origins; }
+bool NormalForm::has_cycles() const { return !data_->cycles.paths.entries.empty(); }
 
 double NormalForm::log_empty() const { return std::log(data_->endings.empty[root()]); }
 double NormalForm::log_nonempty() const { return std::log(data_->endings.nonempty[root()]); }

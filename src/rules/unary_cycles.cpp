@@ -48,6 +48,10 @@ UnaryCycles::UnaryCycles(Symbol symbols, std::span<const Step> steps)
       "are empty (", std::ranges::count(contains_, true), " lie on such cycles), and the work grows as the ",
       "cube of their number: remove some of the empty or unary rules");
   rank_paths();
+  loops_.resize(symbols);
+  for (Symbol symbol = 0; symbol < symbols; ++symbol) {
+    if (contains(symbol)) loops_[symbol] = std::exp(log_loop(symbol));
+  }
 }
 
 void UnaryCycles::rank_paths() {
@@ -67,8 +71,9 @@ void UnaryCycles::rank_paths() {
 }
 
 // Either end lists the symbols that may lie between. On a ring one list is long, so the shorter is searched.
-std::vector<UnaryCycles::Way> UnaryCycles::ways(std::uint32_t path) const {
-  std::vector<Way> all = path < direct_.size() ? direct_[path] : std::vector<Way>();
+void UnaryCycles::find_ways(std::uint32_t path, std::vector<Way>& all) const {
+  all.clear();
+  if (path < direct_.size()) all = direct_[path];
   const Symbol from = paths.entries[path].from, to = paths.entries[path].to;
   const bool forward = paths.lower[from].size() <= from_earlier_[to].size();
   for (const std::uint32_t known : forward ? paths.lower[from] : from_earlier_[to]) {
@@ -80,7 +85,6 @@ std::vector<UnaryCycles::Way> UnaryCycles::ways(std::uint32_t path) const {
       all.push_back({weight.log, weight.best, kNone, first, via, second});
     }
   }
-  return all;
 }
 
 const std::vector<LogNumber>& UnaryCycles::stays() const {

@@ -39,10 +39,11 @@ class UnaryCycles {
   double log_exit(Symbol symbol) const { return log_weight(paths.find(symbol, exit())); }
   /// The log probability of coming back to `symbol` once more.
   double log_loop(Symbol symbol) const { return log_weight(paths.find(symbol, symbol)); }
+  double loop(Symbol symbol) const { return loops_[symbol]; }
   Symbol exit() const { return contains_.size(); }
 
-  /// The weights of the ways sum to that of the path.
-  std::vector<Way> ways(std::uint32_t path) const;
+  /// Fills `all` with the ways, whose weights sum to that of the path.
+  void find_ways(std::uint32_t path, std::vector<Way>& all) const;
   /// Every path, after those that it is made of.
   const std::vector<std::uint32_t>& bottom_up() const { return bottom_up_; }
   /// For each symbol on a cycle, the mean number of its nodes in a chain of steps that starts at it.
@@ -58,6 +59,7 @@ class UnaryCycles {
   void find_stays() const;
 
   std::vector<bool> contains_, on_cycle_;
+  std::vector<double> loops_;
   std::vector<std::vector<Way>> direct_;
   std::vector<std::uint32_t> rank_, bottom_up_;
   std::vector<std::vector<std::uint32_t>> from_earlier_;  // for each symbol, the paths into it, in order

@@ -26,6 +26,12 @@ PLAIN = """
 S -> 'if' A 'then' S 'end' | A A 'and' | A
 A -> 'a' [5] | 'not' A 'end' [5] | 'b' 'a' [5] | S 'b' [1]
 """
+# Unary cycles without empty rules, whose steps the sampler draws after the words.
+CYCLES = """
+S -> A [3] | 'if' B 'then' S [1] | 'a' [3]
+A -> S [2] | B [3] | A [1] | 'not' A 'end' [1] | 'b' [2]
+B -> A [4] | 'c' [4] | S 'and' S [1]
+"""
 
 
 def spelled(rules, steps):
@@ -65,7 +71,7 @@ def test_the_dataset_labels_are_the_users_symbols():
     assert names[batch["root"]].tolist() == names[batch["hidden"][:, 1]].tolist() == expected.tolist()
 
 
-@pytest.mark.parametrize("text", [TANGLE, PLAIN])
+@pytest.mark.parametrize("text", [TANGLE, PLAIN, CYCLES])
 def test_derivations_follow_the_rules_with_their_probabilities(text):
     language = rl.Language.from_text(text)
     rules, corpus = language.rules, language.sample(60_000, seed=3, derivations=True, threads=2)

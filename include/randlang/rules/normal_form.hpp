@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "randlang/numeric/memory.hpp"
 #include "randlang/numeric/random.hpp"
 #include "randlang/rules/rule_list.hpp"
 
@@ -65,9 +66,13 @@ class NormalForm {
   Derivation best_derivation(std::span<const std::uint32_t> tree) const;
   /// A random derivation behind a tree. If the tree is drawn from a posterior, so is the result.
   Derivation draw_derivation(std::span<const std::uint32_t> tree, Stream& random) const;
-  /// Without unary cycles and empty rules, each normal rule begins one rule of the list, whose number is
-  /// here, or has a new symbol as its head. Otherwise this is empty.
+  /// Without empty rules, each normal rule begins at most one rule of the list outside the unary cycles. Its
+  /// number is here, or else 2^32 − 1. With empty rules this is empty.
   std::span<const std::uint32_t> plain_origins() const;
+  bool has_cycles() const;
+  /// Appends what draw_derivation would give. It needs `plain_origins`, and does not check the tree.
+  void draw_plain_derivation(std::span<const std::uint32_t> tree, Stream& random,
+                             Buffer<std::uint32_t>& out) const;
   /// Expected counts of the list's rules, from those of the normal rules and the number of empty sentences.
   std::vector<double> list_counts(std::span<const double> counts, double empty_sentences) const;
   /// From all the nodes over one span: each symbol of the list that can lie over it, in order, with the
