@@ -7,6 +7,13 @@ from pathlib import Path
 
 import randlang as rl
 
+# The start of a file, and each numbered sentence.
+_BOOKS = {
+    "html": ("<!DOCTYPE html><html><body>\n", '<p id="{}">{}</p>\n'),
+    "md": ("# Title\n\n", "*{}* {}\n\n"),
+    "csv": ("id,text\n", "{},{}\n"),
+    "json": ("", '{{"id": {}, "text": "{}"}}\n'),
+}
 _preparing = 0.0
 
 
@@ -64,8 +71,26 @@ class Case:
 
     @cached_property
     @untimed
+    def masked(self):
+        return [[None if i % 3 == 1 else int(word) for i, word in enumerate(one)] for one in self.corpus]
+
+    @cached_property
+    @untimed
+    def bank(self):
+        return rl.text.Treebank.read(self.file("trees"))
+
+    @cached_property
+    @untimed
     def parser(self):
-        return rl.text.Treebank.read(self.file("trees")).language(for_parsing=True)
+        return self.bank.language(for_parsing=True)
+
+    @untimed
+    def book(self, suffix):
+        path = Path(f"book{hash(self.size)}.{suffix}")
+        if not path.exists():
+            head, row = _BOOKS[suffix]
+            path.write_text(head + "".join(row.format(*line) for line in enumerate(self.corpus.lines())))
+        return path
 
     @untimed
     def file(self, name):
@@ -96,10 +121,10 @@ class Sweep:
 
     def __init__(self, temperatures, grammars):
         self.folder, self.size = f"sweep{temperatures}x{grammars}", 5 * temperatures
+        self.grid = {"N": [5, 7, 11, 17, 23], "x": f"0.03:0.7:{temperatures}", "branchings": 300}
+        self.grid |= {"grammars": grammars, "what": "rules,entropy,energy"}
         if not Path(self.folder).exists():
-            grid = {"N": [5, 7, 11, 17, 23], "x": f"0.03:0.7:{temperatures}", "branchings": 300}
-            rl.sweep(**grid, grammars=grammars, what="rules,entropy,energy", out=self.folder, progress=False)
-        self.grammars = grammars
+            rl.sweep(**self.grid, out=self.folder, progress=False)
 
     def __str__(self):
-        return f"{self.size} points × {self.grammars} grammars"
+        return f"{self.size} points × {self.grid['grammars']} grammars"

@@ -2,6 +2,7 @@
 
 import os
 from itertools import islice
+from tempfile import mkdtemp
 
 import numpy as np
 
@@ -47,6 +48,10 @@ def measuring(what, sizes):
         return rl.measure.sampled(c.language, sentences=c.count, what=what, threads=1)
 
     return f"measure {what}", None, sizes, job, None
+
+
+def marked_up(suffix):
+    return f"Text.read, {suffix}", None, BOOKS[:2], lambda c: rl.text.Text.read(c.book(suffix)), None
 
 
 def scoring(command):
@@ -197,7 +202,7 @@ JOBS = [
         lambda c: c.language.sample(c.count, derivations=True, threads=1).levels(),
         None,
     ),
-    ("layered ancestors", None, LAYERS, lambda c: c.corpus.ancestors(), None),
+    ("layered ancestors", None, LAYERS[:3], lambda c: c.corpus.ancestors(), None),
     ("layered redraw", None, LAYERS, lambda c: c.corpus.redraw(1, 0), None),
     (
         "layered distinct",
@@ -252,6 +257,45 @@ JOBS = [
         lambda c: c.parser.parse(c.language.sample(10, seed=1).lines(), threads=1),
         None,
     ),
+    ("grammar for parsing", None, BANKS, lambda c: c.bank.language(for_parsing=True), None),
+    ("parseval", None, BANKS, lambda c: c.bank.evaluate(c.bank.trees()), None),
+    ("rule list, sample", None, BANKS, lambda c: c.parser.sample(c.count, threads=1), None),
+    (
+        "rule list, derivations",
+        None,
+        BANKS,
+        lambda c: c.parser.sample(c.count, derivations=True, threads=1),
+        None,
+    ),
+    *map(marked_up, ("html", "md", "csv", "json")),
+    *(measuring(what, COUNTS[:2]) for what in ("overlap", "symbols", "blocks")),
+    measuring("ambiguity", CHARTS[:2]),
+    ("top tokens", None, CHARTS, lambda c: c.scorer.next_token(c.corpus, top=3, threads=1), None),
+    (
+        "surprisals",
+        None,
+        CHARTS,
+        lambda c: c.scorer.surprisals(c.corpus, threads=1),
+        scoring("score --surprisal"),
+    ),
+    ("fill_masks", None, CHARTS, lambda c: c.scorer.fill_masks(c.masked, threads=1), None),
+    ("infill", None, CHARTS, lambda c: c.scorer.infill(c.masked, threads=1), None),
+    (
+        "loss_floor",
+        None,
+        [(7, 0.3, 11, 0, 30), *WINDOWS[1:]],
+        lambda c: rl.inference.loss_floor(c.language, c.file("bin"), context=47, threads=1),
+        lambda c: f"score {c.file('rlg')} {c.file('bin')} --context 47 --threads 1",
+    ),
+    ("noise", None, BANKS[:2], lambda c: rl.noise.UniformDiffusion(c.T, 0.7).corrupt(c.corpus.tokens), None),
+    (
+        "sweep",
+        None,
+        SWEEPS,
+        lambda c: rl.sweep(**c.grid, out=mkdtemp(dir="."), workers=1, progress=False),
+        None,
+    ),
+    ("read_sweep, averages", None, SWEEPS, lambda c: rl.sweeps.averages(rl.read_sweep(c.folder)), None),
     ("plot", None, SWEEPS, lambda c: rl.sweeps.plot(c.folder, out="plot.png"), lambda c: f"plot {c.folder}"),
     ("fit_collapse", None, SWEEPS, lambda c: rl.sweeps.fit_collapse(c.folder, "hidden_entropy"), None),
 ]
