@@ -56,6 +56,8 @@ def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
 
 def _start_up() -> argparse.Namespace:
     """Imports leave no garbage, and looking for it, then and at exit, would take much of a short command."""
+    # Each of NumPy's idle threads would spin for some 25 ms after it loads.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     gc.disable()
     try:
         return _parse_arguments(sys.argv[1:])
