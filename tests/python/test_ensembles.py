@@ -147,3 +147,15 @@ def test_simulate_needs_neither_pandas_nor_figures():
     assert not {"pandas", "matplotlib"} & set(
         subprocess.check_output([sys.executable, "-c", code], text=True).split()
     )
+
+
+@pytest.mark.parametrize("ensemble", [Lognormal(4, x=0.1), RandomHierarchy(4, 2, 2, 2)])
+def test_a_quantity_is_one_name(ensemble):
+    with pytest.raises(ValueError, match="quantity must be a name"):
+        ensemble.predict(["hidden_entropy", "energy"])
+
+
+@pytest.mark.parametrize("read", [ensemble_of, size_of])
+def test_a_row_is_not_its_number(read):
+    with pytest.raises(ValueError, match="give one row of a sweep"):
+        read(0)

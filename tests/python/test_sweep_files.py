@@ -107,3 +107,8 @@ def test_a_result_without_a_checksum_is_damaged_if_it_lacks_a_key(data, tmp_path
 def test_where_is_not_text(data):
     with pytest.raises(ValueError, match="where must give values by parameter"):
         rl.sweeps.fit_collapse(data / "format1/sweep", "energy", where="N=4")
+
+
+def test_against_is_one_name(data):
+    with pytest.raises(ValueError, match="there is no parameter"):
+        rl.sweeps.fit_collapse(data / "format1/sweep", "energy", against=["N", "x"])

@@ -89,3 +89,8 @@ def test_a_terminal_gets_as_many_files_side_by_side_as_fit(cli, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     assert cli("text", *["=a.txt"] * 5, "--no-plot").out.count("encoding") == 3
+
+
+def test_a_generator_of_texts_is_not_used_up_in_silence():
+    with pytest.raises(ValueError, match="give a list of texts"):
+        rl.text.compare(rl.text.Text.from_string(text) for text in ("a b", "b c"))

@@ -149,4 +149,6 @@ def size_of(row: Mapping[Any, Any]) -> dict[str, float]:
 
 
 def _known(row: Mapping[Any, Any]) -> dict[str, Any]:
+    if not hasattr(row, "items"):
+        raise ValueError(f"give one row of a sweep, such as frame.iloc[0], not {brief(row)}")
     return {name: value for name, value in row.items() if value is not None and value == value}

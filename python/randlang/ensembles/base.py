@@ -105,8 +105,10 @@ class Ensemble:
         vars(self).update(values)
 
 
-def read_request(method: str, size: Size) -> dict[str, float]:
+def read_request(quantity: str, method: str, size: Size) -> dict[str, float]:
     """Checks the arguments of `predict`, and returns the size by unit."""
+    if not isinstance(quantity, str):
+        raise ValueError(f"quantity must be a name, such as hidden_entropy, not {brief(quantity)}")
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(METHODS)}, not {brief(method)}")
     given = size if isinstance(size, Mapping) else {"tokens": size}

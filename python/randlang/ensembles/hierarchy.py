@@ -97,7 +97,7 @@ class VaryingHierarchy(LayeredEnsemble):
         """As for `RandomHierarchy`. "lengths" gives the rows length and probability, for L up to 9."""
         if (quantity, method) != ("lengths", "quenched"):
             return super().predict(quantity, method, size)
-        read_request(method, size)
+        read_request(quantity, method, size)
         law = self._model().length_law()
         return np.array([np.arange(len(law)), law])[:, 2**self.L :]
 

@@ -20,7 +20,7 @@ class LayeredEnsemble(Ensemble):
 
         The laws that papers report for trained networks, named reference_..., have the method "paper".
         """
-        sizes = read_request(method, size)
+        sizes = read_request(quantity, method, size)
         if method != ("paper" if quantity.startswith("reference_") else "quenched"):
             return None
         value = self._closed_forms(sizes).get(quantity)

@@ -104,7 +104,7 @@ class Lognormal(Ensemble):
 
     def predict(self, quantity: str, method: str = "quenched", size: Size = None) -> Any:
         """The values of `theory.predict`, for N and T up to 1e100, and the curves of growth up to `size`."""
-        return self._predict(quantity, method, read_request(method, size))
+        return self._predict(quantity, method, read_request(quantity, method, size))
 
     @property
     def phase(self) -> str:

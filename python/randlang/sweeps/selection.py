@@ -59,7 +59,7 @@ def select(frame: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
 def abscissa(means: pd.DataFrame, given: str | None, besides: str = "") -> str:
     """The parameter `given`, or else the one with the most values."""
     if given is not None:
-        return choice("parameter", given.replace("-", "_"), parameters(means))
+        return choice("parameter", str(given).replace("-", "_"), parameters(means))
     numeric = [name for name in parameters(means) if pd.api.types.is_numeric_dtype(means[name])]
     candidates = [name for name in varied(means) if name in numeric and name != besides]
     candidates = candidates or (["x"] if "x" in means else numeric)

@@ -1,7 +1,7 @@
 """A text beside its own shuffle and beside the random language that matches its word counts."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -84,7 +84,7 @@ def compare(
 
     A shorter text is taken whole, and so is a list of counts. An N or T that is given is taken as known.
     """
-    if isinstance(texts, Text) or not all(isinstance(text, Text) for text in texts):
+    if not isinstance(texts, Collection) or not all(isinstance(text, Text) for text in texts):
         raise ValueError("give a list of texts, such as [Text.read(path)]")
     known_sizes(N, T)
     length = common_length(texts) if tokens is None else count("tokens", tokens, least=1)
