@@ -277,3 +277,11 @@ def test_mistaken_arguments_are_named():
         rl.read_corpus("a.txt", language="g.rlg")
     with pytest.raises(TypeError, match="cannot be sliced"):
         RANDOM.sample(3)[:2]
+
+
+def test_a_vocabulary_beyond_any_token_is_damage(tmp_path):
+    rl.write_corpus(rl.Language(rl.Grammar.random(3, x=0.1)), tmp_path / "a.bin", sentences=2)
+    about = tmp_path / "a.bin.json"
+    about.write_text(json.dumps(json.loads(about.read_text()) | {"vocabulary_size": 2**32}))
+    with pytest.raises(ValueError, match=r"a\.bin\.json does not describe a corpus"):
+        rl.read_corpus(tmp_path / "a.bin")

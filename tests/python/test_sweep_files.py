@@ -104,6 +104,15 @@ def test_a_result_without_a_checksum_is_damaged_if_it_lacks_a_key(data, tmp_path
         rl.read_sweep(tmp_path)
 
 
+def test_a_result_without_a_checksum_is_damaged_if_its_text_is(data, tmp_path):
+    stored = min((data / "format1/sweep/results").iterdir())
+    (tmp_path / "results").mkdir()
+    pq.write_table(pq.read_table(stored), path := tmp_path / "results" / stored.name, compression=None)
+    path.write_bytes(path.read_bytes().replace(b"bernoulli", b"bern\xffulli"))
+    with pytest.raises(ValueError, match=f"{stored.name} is damaged"):
+        rl.read_sweep(tmp_path)
+
+
 def test_where_is_not_text(data):
     with pytest.raises(ValueError, match="where must give values by parameter"):
         rl.sweeps.fit_collapse(data / "format1/sweep", "energy", where="N=4")

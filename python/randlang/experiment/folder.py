@@ -109,8 +109,9 @@ def _read_file(path: Path, keep: Callable[[str], bool]) -> tuple[pa.Table, pa.Sc
             unchanged = not checksum or int(checksum[1], 16) == zlib.crc32(data)
             if unchanged and {*KEY, "what", "stream_version"} <= {*schema.names}:
                 table = file.read([name for name in schema.names if keep(name)], use_threads=False)
+                table.validate(full=not checksum)
     except (pa.ArrowException, OSError, ValueError):
-        about = {"format_version": FORMAT_VERSION}
+        table, about = None, {"format_version": FORMAT_VERSION}
     version = about.get("format_version")
     if version is None:
         raise ValueError(f"{path} is not the result of a sweep: move it out of that folder")

@@ -51,6 +51,7 @@ def _is_whole(about: dict[str, Any]) -> bool:
     words = word_names(about)
     return (
         all(type(about[key]) is int and about[key] >= 0 for key in _COUNTS)
+        and about["vocabulary_size"] < 2**31
         and type(about.get("bytes", 0)) is int
         and len(words) in (0, about["vocabulary_size"])
         and all(isinstance(word, str) for word in words)
