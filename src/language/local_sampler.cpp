@@ -1,7 +1,6 @@
 #include "language/local_sampler.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "language/local_trees.hpp"
 #include "numeric/alias.hpp"
@@ -12,9 +11,6 @@
 
 namespace randlang {
 namespace {
-
-// With AVX-512, balanced trees grow in groups of this many leaves, which stay in the first-level cache.
-constexpr double kBalancedLeaves = 1 << 12;
 
 struct SharedTables {
   LocalTables tables;
@@ -27,16 +23,8 @@ class LocalSampler final : public Sampler {
   explicit LocalSampler(std::shared_ptr<const SharedTables> shared) : shared_(std::move(shared)) {}
 
   void draw(std::uint64_t key, std::uint64_t first, std::size_t count, Corpus& out) override {
-    const TreeLaw& law = shared_->tables.trees;
-    // Narrower vectors gain more from long runs of nodes than from the cache.
-    const bool grouped = std::holds_alternative<Balanced>(law) && active_isa() == Isa::avx512;
-    const std::size_t group =
-        grouped ? static_cast<std::size_t>(std::ceil(kBalancedLeaves / mean_length(law))) : count;
-    for (std::size_t done = 0; done < count; done += group) {
-      const std::size_t trees = std::min(group, count - done);
-      plant(key, first + done, trees);
-      RANDLANG_DISPATCH(grow_kernel)(shared_->tables, forest_, trees, out);
-    }
+    plant(key, first, count);
+    RANDLANG_DISPATCH(grow_kernel)(shared_->tables, forest_, count, out);
   }
 
  private:

@@ -87,16 +87,8 @@ void mark(const Bernoulli& law, Forest& forest, std::size_t nodes, std::uint16_t
   for (std::size_t i = 0; i < nodes; i += kGroup) {
     unsigned mask = 0;
     // The product spreads the low bits, which also pick the rule, over the whole number.
-    if constexpr (kIsa == Isa::avx512) {
-      for (std::size_t k = 0; k < kGroup; k += kLanes<std::uint64_t>)
-        mask |= mask_of(load(keys + i + k) * kGoldenStep < chance) << k;
-    } else {
-#pragma GCC unroll 16
-      for (std::size_t k = kGroup; k > 0; --k) {
-        mask += mask + (keys[i + k - 1] * kGoldenStep < chance);
-        asm("" : "+r"(mask));  // keeps the compiler from vectorising
-      }
-    }
+    for (std::size_t k = 0; k < kGroup; k += kLanes<std::uint64_t>)
+      mask |= mask_of(load(keys + i + k) * kGoldenStep < chance) << k;
     masks[i / kGroup] = mask;
   }
 }
@@ -196,20 +188,24 @@ void count_leaves(Forest& forest) {
     std::uint32_t* const sizes = room(forest.numbers, level->nodes);
     std::uint32_t* const packed = room(forest.packed, level->nodes);
     std::uint32_t* const left_sizes = &forest.left_sizes[level->first_branching];
-    for (std::size_t i = 0; i < level->branchings; i += kInts) {
-      // The left sizes of the level below begin where these end, and are kept.
-      const Ints left = load_alternate<0>(sizes + 2 * i),
-                 lane = lane_numbers<Ints>() + static_cast<std::uint32_t>(i);
-      store(left_sizes + i,
-            lane < static_cast<std::uint32_t>(level->branchings) ? left : load(left_sizes + i));
-      store(packed + i, left + load_alternate<1>(sizes + 2 * i) - 1);
+    const std::size_t nodes = level->nodes, branchings = level->branchings;
+    // The left sizes of the level below begin where these end, and are kept.
+    const Ints kept = load(left_sizes + branchings);
+    for (std::size_t i = 0; i < branchings; i += kInts) {
+      const Ints left = load_alternate<0>(sizes + 2 * i), right = load_alternate<1>(sizes + 2 * i);
+      store(left_sizes + i, left);
+      store(packed + i, left + right - 1);
     }
+    store(left_sizes + branchings, kept);
     const std::uint16_t* const masks = &forest.masks[level->first_mask];
     const std::uint32_t* next = packed;
-    for (std::size_t i = 0; i < level->nodes; i += kInts) {
-      const unsigned mask = masks[i / kGroup] >> i % kGroup & ((1U << kInts) - 1);
-      store(sizes + i, load_unpacked(next, mask) + 1);
-      next += std::popcount(mask);
+    for (std::size_t i = 0; i < nodes; i += kGroup) {
+      const unsigned group = masks[i / kGroup];
+      for (std::size_t k = 0; k < kGroup; k += kInts) {
+        const unsigned mask = group >> k & ((1U << kInts) - 1);
+        store(sizes + i + k, load_unpacked(next, mask) + 1);
+        next += std::popcount(mask);
+      }
     }
   }
 }

@@ -144,8 +144,7 @@ void draw_ranks_kernel<kIsa>(SumTree& tree, const std::uint8_t* children, std::s
   // A range costs about as much as a search, and a byte picks one.
   const std::size_t each =
       std::bit_floor(std::min<std::size_t>(skeleton.uniforms.size() / tree.totals.size() / 8, 256));
-  // AVX-512 takes a whole group of sums in one step.
-  const bool by_ranges = kIsa != Isa::avx512 && each >= 8;
+  const bool by_ranges = each >= 8;
   if (by_ranges) cut_ranges(in, each, tree.ranges);
   std::size_t first = 0, runs = 0;
   for (const std::size_t end : skeleton.depth_ends) {

@@ -11,14 +11,15 @@
 namespace randlang {
 
 // For each mask of a 256-bit vector, the 32-bit lanes to read so as to pack its chosen lanes, or to unpack
-// them.
+// them. Only the last three bits count, so in unpacking a fourth marks the chosen lanes.
 template <int Lanes, bool Pack>
 alignas(32) inline constexpr auto kLaneOrders = [] {
   constexpr int kParts = 8 / Lanes;
   std::array<std::array<std::uint32_t, 8>, 1 << Lanes> orders{};
   for (int mask = 0; mask < 1 << Lanes; ++mask) {
     for (int part = 0, packed = 0; part < 8; ++part) {
-      if (mask >> (part / kParts) & 1) Pack ? orders[mask][packed++] = part : orders[mask][part] = packed++;
+      if (mask >> (part / kParts) & 1)
+        Pack ? orders[mask][packed++] = part : orders[mask][part] = 8 + packed++;
     }
   }
   return orders;
@@ -96,7 +97,24 @@ template <std::size_t First>
 #endif
 }
 
-/// Plain loads beat the gather instructions of most processors.
+/// table[at[0]], table[at[1]], ... Plain loads beat the gather instructions of most processors.
+[[gnu::always_inline]] inline Ints load_each(const std::uint32_t* table, const std::uint32_t* at) {
+#if RANDLANG_VECTOR_BITS == 128
+  return Ints{table[at[0]], table[at[1]], table[at[2]], table[at[3]]};
+#else
+  const auto one = [=](int i) { return _mm256_set1_epi32(static_cast<int>(table[at[i]])); };
+  const auto two = [=](int i) { return _mm256_blend_epi32(one(i), one(i + 1), 0xAA); };
+  const auto four = [=](int i) { return _mm256_blend_epi32(two(i), two(i + 2), 0xCC); };
+  const auto eight = [=](int i) { return _mm256_blend_epi32(four(i), four(i + 4), 0xF0); };
+#if RANDLANG_VECTOR_BITS == 256
+  return Ints(eight(0));
+#else
+  return Ints(_mm512_inserti32x8(_mm512_castsi256_si512(eight(0)), eight(8), 1));
+#endif
+#endif
+}
+
+/// The same into memory, for any count. `out` may be `at`.
 inline void gather(const std::uint32_t* table, const std::uint32_t* at, std::size_t count,
                    std::uint32_t* out) {
 #pragma GCC unroll 16
@@ -189,7 +207,8 @@ template <class Truth>
 #if RANDLANG_VECTOR_BITS == 512
   return Ints(_mm512_maskz_expand_epi32(mask, __m512i(load(from))));
 #elif RANDLANG_VECTOR_BITS == 256
-  return reorder(load(from), kLaneOrders<8, false>[mask]) & -(splat(mask) >> lane_numbers<Ints>() & 1);
+  const auto& order = kLaneOrders<8, false>[mask];
+  return Ints(_mm256_sign_epi32(__m256i(reorder(load(from), order)), __m256i(load(order.data()))));
 #else
   Ints v{};
   for (int i = 0; i < kCount<Ints>; ++i) {

@@ -35,11 +35,9 @@ struct Bunch {
 template <class Step>
 [[gnu::always_inline]] inline void in_bunches(const double* values, std::size_t count, const Step& step) {
   std::size_t i = 0;
-  if constexpr (kIsa != Isa::avx512) {
-    for (Bunch<4> bunch; i + Bunch<4>::kValues <= count; i += Bunch<4>::kValues) {
-      bunch.read(values + i);
-      step(bunch, i);
-    }
+  for (Bunch<4> bunch; i + Bunch<4>::kValues <= count; i += Bunch<4>::kValues) {
+    bunch.read(values + i);
+    step(bunch, i);
   }
   for (Bunch<1> bunch; i < count; i += Bunch<1>::kValues) {
     bunch.read(values + i);

@@ -71,7 +71,9 @@ struct RoughUniform {
 }
 
 [[gnu::always_inline]] inline Floats rough_sqrt(Floats x) {
-#if RANDLANG_VECTOR_BITS == 256
+#if RANDLANG_VECTOR_BITS == 512
+  return _mm512_maskz_sqrt_ps(0xFFFF, x);
+#elif RANDLANG_VECTOR_BITS == 256
   return _mm256_sqrt_ps(x);
 #else
   for (int i = 0; i < kLanes<float>; ++i) x[i] = std::sqrt(x[i]);

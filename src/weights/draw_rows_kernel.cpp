@@ -10,20 +10,18 @@ namespace {
 
 void draw(const WholeRows& rows, bool pairs, const Symbol* heads, const std::uint64_t* keys,
           std::size_t count, Symbol* out) {
-  alignas(64) std::uint32_t columns[kBatch];
   const Symbol rights = rows.rights;
   const float reciprocal = 1.0F / static_cast<float>(rights);
   for (std::size_t done = 0; done < count; done += kBatch) {
-    const std::size_t size = std::min(kBatch, count - done);
-    pick(rows.table, heads + done, keys + done, size, pairs ? columns : out + done);
-    if (!pairs) continue;
-    for (std::size_t i = 0; i < size; i += kInts) {
-      // This quotient is exact for columns below 2^21, and the limit on slots keeps them there.
-      const auto column = reinterpret_cast<Vec<std::int32_t>>(load(columns + i));
-      const Floats quotient = (__builtin_convertvector(column, Floats) + 0.5F) * reciprocal;
-      const auto left = reinterpret_cast<Ints>(__builtin_convertvector(quotient, Vec<std::int32_t>));
-      store_interleaved(out + 2 * (done + i), left, load(columns + i) - left * rights);
-    }
+    pick(rows.table, heads + done, keys + done, std::min(kBatch, count - done),
+         [=](std::size_t i, Ints columns) {
+           if (!pairs) return store(out + done + i, columns);
+           // This quotient is exact for columns below 2^21, and the limit on slots keeps them there.
+           const auto column = reinterpret_cast<Vec<std::int32_t>>(columns);
+           const Floats quotient = (__builtin_convertvector(column, Floats) + 0.5F) * reciprocal;
+           const auto left = reinterpret_cast<Ints>(__builtin_convertvector(quotient, Vec<std::int32_t>));
+           store_interleaved(out + 2 * (done + i), left, columns - left * rights);
+         });
   }
 }
 

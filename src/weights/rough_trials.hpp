@@ -17,11 +17,8 @@ inline constexpr std::size_t kMany = 1024;
 template <class T>
 using Many = Batch<T, kMany + kSlack>;
 
-/// Hotter rows magnify the error of a bar, and in colder ones too many calls are close. AVX-512 keeps to
-/// double precision, where it is quick.
-inline bool can_screen(const RowLaw& law) {
-  return kIsa != Isa::avx512 && law.sigma > 1e-3 && law.sigma < 200;
-}
+/// Hotter rows magnify the error of a bar, and in colder ones too many calls are close.
+inline bool can_screen(const RowLaw& law) { return law.sigma > 1e-3 && law.sigma < 200; }
 
 /// The numbers of some of the items of a batch, in rising order.
 class Chosen {
@@ -96,8 +93,10 @@ struct RoughTrials {
     }
   }
 
-  /// Each answer holds until the next question.
-  std::span<const std::uint32_t> accepted(std::size_t count) { return with_verdict(1, count); }
+  /// The mask of the trials from i on.
+  unsigned accepted(std::size_t i) const { return mask_of(verdict_.vector(i) > 0); }
+
+  /// The list holds until the next call of this or of `retry`.
   std::span<const std::uint32_t> close(std::size_t count) { return with_verdict(0, count); }
 
   /// Moves the tags of the rejected trials to the front with fresh keys, and returns their number.

@@ -4,7 +4,6 @@
 // A node travels as a tag: its place in the output above its head, in 32 bits each.
 
 #include <memory>
-#include <span>
 
 #include "weights/node_keys.hpp"
 #include "weights/row_math.hpp"
@@ -62,20 +61,6 @@ class Settled {
     if (count_ + kStep > kBatch) write();
     store_packed(&tag_[count_], tags, mask);
     count_ = store_packed(&value_[count_], ranks - 1, mask) - value_.at;
-  }
-
-  /// Adds the chosen items of these arrays.
-  void add(const std::uint64_t* tags, const std::uint64_t* ranks, std::span<const std::uint32_t> chosen) {
-    while (!chosen.empty()) {
-      if (count_ == kBatch) write();
-      const std::size_t first = count_, more = std::min(chosen.size(), kBatch - first);
-      for (std::size_t k = 0; k < more; ++k) {
-        tag_[first + k] = tags[chosen[k]];
-        value_[first + k] = ranks[chosen[k]] - 1;
-      }
-      count_ += more;
-      chosen = chosen.subspan(more);
-    }
   }
 
   [[gnu::noinline]] void write() {

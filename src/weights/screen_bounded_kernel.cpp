@@ -42,7 +42,9 @@ class BoundedScreen {
           trials_.judge({near_, far_}, {near_most_, far_most_}, size);
           close_calls_.add(trials_, size);
         }
-        settled_.add(trials_.tag.at, trials_.rank.at, trials_.accepted(size));
+        for (std::size_t i = 0; i < size; i += kStep)
+          settled_.add(trials_.tag.vector(i), trials_.rank.vector(i),
+                       trials_.accepted(i) & live_lanes(i, size));
         size = trials_.retry(size);
       }
     }

@@ -21,12 +21,13 @@ class HeaviestScreen {
     close_calls_.start(rows, out);
     for (std::size_t done = 0; done < count; done += kBatch) {
       const std::size_t size = std::min(kBatch, count - done);
-      draw_outcomes(rows, heads + done, keys + done, size, outcomes_.at);
       Ints any{};
-      for (std::size_t i = 0; i < size; i += kInts) {
-        write_outcomes(rows.law.pairs, outcomes_.vector(i), done + i, out);
-        any |= outcomes_.vector(i);
-      }
+      visit_outcomes(rows, heads + done, keys + done, size,
+                     [&, pairs = rows.law.pairs](std::size_t i, Ints outcomes) {
+                       outcomes_.set(i, outcomes);
+                       write_outcomes(pairs, outcomes, done + i, out);
+                       any |= outcomes;
+                     });
       if (mask_of(any >= HeaviestRows::kSureBlock) == 0) continue;
       enter_blocks(size, keys + done, [=](std::size_t i) { return (done + i) << 32 | heads[done + i]; });
       while (waiting_ >= kBatch) run_trials();
@@ -41,24 +42,25 @@ class HeaviestScreen {
   // Takes the nodes whose `outcomes_` are blocks. `keys` and `tag_of` may read the trials from `waiting_` on.
   template <class TagOf>
   void enter_blocks(std::size_t count, const std::uint64_t* keys, const TagOf& tag_of) {
-    const auto flagged = [&](std::uint32_t flag) {
-      return chosen_.where(count, [&](std::size_t i) { return outcomes_.vector(i) >> 30 == flag >> 30; });
+    // Copies out the nodes with a flag, and returns their number.
+    const auto take = [&](std::uint32_t flag, std::uint64_t* tags, std::uint64_t* own_keys,
+                          std::uint64_t* blocks) {
+      const std::span nodes =
+          chosen_.where(count, [&](std::size_t i) { return outcomes_.vector(i) >> 30 == flag >> 30; });
+      for (std::size_t k = 0; const std::size_t i : nodes) {
+        tags[k] = tag_of(i);
+        own_keys[k] = keys[i];
+        blocks[k++] = outcomes_[i] % 64;
+      }
+      return nodes.size();
     };
-    const std::span sure = flagged(HeaviestRows::kSureBlock);
-    const RankDraw draw(rows_->law);
-    for (const std::uint64_t i : sure) {
-      sure_tags_[i] = tag_of(i);
-      sure_ranks_[i] = draw(std::uint64_t{outcomes_[i] % 64}, keys[i]);
-    }
-    settle(sure_tags_.at, sure_ranks_.at, sure);
-
-    std::size_t next = waiting_;
-    for (const std::uint64_t i : flagged(HeaviestRows::kDoubtfulBlock)) {
-      trials_.tag[next] = tag_of(i);
-      trials_.key[next] = keys[i];
-      trials_.block[next++] = outcomes_[i] % 64;
-    }
-    waiting_ = next;
+    const std::size_t sure = take(HeaviestRows::kSureBlock, tags_.at, keys_.at, blocks_.at);
+    hash_loop(sure, [this, draw = RankDraw(rows_->law)](auto at) {
+      at.write(ranks_.at, draw(at.read(blocks_.at), at.read(keys_.at)));
+    });
+    settle(tags_.at, ranks_.at, sure, [](std::size_t /*i*/) { return ~0U; });
+    waiting_ += take(HeaviestRows::kDoubtfulBlock, &trials_.tag[waiting_], &trials_.key[waiting_],
+                     &trials_.block[waiting_]);
   }
 
   // Runs the waiting trials. The nodes that fail draw from their tables again.
@@ -79,7 +81,7 @@ class HeaviestScreen {
     hash_loop(count, [&](auto at) { at.write(trials_.row.at, row_keys(law, at.read(trials_.tag.at))); });
     trials_.run(law, count);
     trials_.judge({near_, far_}, {near_, far_}, count);
-    settle(trials_.tag.at, trials_.rank.at, trials_.accepted(count));
+    settle(trials_.tag.at, trials_.rank.at, count, [this](std::size_t i) { return trials_.accepted(i); });
     close_calls_.add(trials_, count);
 
     const std::size_t rejected = trials_.retry(count);
@@ -93,26 +95,27 @@ class HeaviestScreen {
     }
   }
 
-  // Turns the chosen ranks into columns, now or later.
-  void settle(const std::uint64_t* tags, const std::uint64_t* ranks, std::span<const std::uint32_t> chosen) {
+  // Turns ranks into columns, now or later. chosen(i) is the mask of those that count from i on.
+  template <class Mask>
+  void settle(const std::uint64_t* tags, const std::uint64_t* ranks, std::size_t count, const Mask& chosen) {
     const std::uint64_t held = rows_->ranks->ranks();
-    if (!table_) {
-      misses_ += std::ranges::count_if(chosen, [&](std::uint32_t i) { return ranks[i] <= held; });
-      return settled_.add(tags, ranks, chosen);
+    const std::uint32_t* const table = table_;
+    std::uint64_t* end = entries_.at;
+    for (std::size_t i = 0; i < count; i += kStep) {
+      const Words tag = load(tags + i), rank = load(ranks + i);
+      const unsigned mask = chosen(i) & live_lanes(i, count), inside = mask & mask_of(rank <= held);
+      end = store_packed(end, (tag >> 32 << 32) + multiply_halves(tag, splat(held)) + rank - 1, inside);
+      settled_.add(tag, rank, table ? mask & ~inside : mask);
     }
-    std::size_t inside = 0, outside = 0;
-    for (const std::uint32_t i : chosen) {
-      const std::uint64_t tag = tags[i], rank = ranks[i];
-      nodes_[inside] = tag >> 32;
-      entries_[inside] = static_cast<std::uint32_t>(tag * held + rank - 1);
-      unheld_[outside] = i;
-      inside += rank <= held;
-      outside += rank > held;
+    const std::size_t inside = end - entries_.at;
+    if (!table) {
+      misses_ += inside;
+      return;
     }
-    gather(table_, entries_.at, inside, entries_.at);
+    for (std::size_t k = 0; k < inside; k += kInts) found_.set(k, load_alternate<0>(&entries_[k]));
+    gather(table, found_.at, inside, found_.at);
     const bool pairs = rows_->law.pairs;
-    for (std::size_t k = 0; k < inside; ++k) write_outcome(pairs, entries_[k], nodes_[k], out_);
-    settled_.add(tags, ranks, {unheld_.at, outside});
+    for (std::size_t k = 0; k < inside; ++k) write_outcome(pairs, found_[k], entries_[k] >> 32, out_);
   }
 
   const HeaviestRows* rows_ = nullptr;
@@ -120,11 +123,12 @@ class HeaviestScreen {
   Symbol* out_ = nullptr;
   std::size_t waiting_ = 0, misses_ = 0;
   Batch<std::uint32_t> heads_, outcomes_;
-  Batch<std::uint64_t> sure_tags_, sure_ranks_;
+  Batch<std::uint64_t> tags_, keys_, blocks_, ranks_;  // of the sure blocks
   Chosen chosen_;
   RoughTrials trials_;
   Many<float> near_, far_;
-  Many<std::uint32_t> nodes_, entries_, unheld_;
+  Many<std::uint64_t> entries_;  // a node above its place in the table of ranks
+  Many<std::uint32_t> found_;
   Settled settled_;
   CloseCalls<HeaviestRows, draw_heaviest_kernel<kIsa>> close_calls_;
 };

@@ -21,36 +21,54 @@ inline std::uint32_t pick(const SlotTable& table, Symbol head, std::uint64_t key
   return std::min(bits, entry) & mask;
 }
 
-/// The same for up to kBatch nodes. Lanes past the end get entries too, which mean nothing.
-inline void pick(const SlotTable& table, const Symbol* heads, const std::uint64_t* keys, std::size_t count,
-                 std::uint32_t* out) {
-  alignas(64) std::uint32_t bits[kBatch], slots[kBatch], entries[kBatch];
+/// For a vector of nodes that has a tie.
+[[gnu::noinline, gnu::cold]] inline Ints pick_singly(const SlotTable& table, const Symbol* heads,
+                                                     const std::uint64_t* keys, std::size_t count) {
+  Ints entries{};
+  for (std::size_t i = 0; i < std::min(count, kInts); ++i) entries[i] = pick(table, heads[i], keys[i]);
+  return entries;
+}
+
+/// For up to kBatch nodes: calls use(i, entries) for those from i on. Lanes past the end get entries
+/// too, which mean nothing.
+template <class Use>
+[[gnu::always_inline]] inline void pick(const SlotTable& table, const Symbol* heads,
+                                        const std::uint64_t* keys, std::size_t count, const Use& use) {
+  alignas(64) std::uint32_t bits[kBatch], slots[kBatch + kInts];
+  const std::uint32_t* const all = table.slots.data();
   const int shift = table.bits;
   const std::uint32_t mask = (1U << shift) - 1;
   for (std::size_t i = 0; i < count; i += kInts) {
     store(bits + i, load_alternate<0>(keys + i));
     store(slots + i, load(heads + i) << shift | (load(bits + i) & mask));
   }
-  gather(table.slots.data(), slots, count, entries);
+  store(slots + count, Ints{});
   for (std::size_t i = 0; i < count; i += kInts) {
-    const Ints drawn = load(bits + i), entry = load(entries + i);
-    store(out + i, (drawn < entry ? drawn : entry) & mask);
-    for (unsigned ties = mask_of((drawn ^ entry) <= mask); ties; ties &= ties - 1) [[unlikely]] {
-      const std::size_t k = i + std::countr_zero(ties);
-      if (k < count) out[k] = pick(table, heads[k], keys[k]);
-    }
+    const Ints drawn = load(bits + i), entry = load_each(all, slots + i);
+    Ints picked = (drawn < entry ? drawn : entry) & mask;
+    if (mask_of(((drawn ^ entry) & ~mask) == 0)) [[unlikely]]
+      picked = pick_singly(table, heads + i, keys + i, count - i);
+    use(i, picked);
   }
 }
 
-/// For 1 to kBatch nodes. Lanes past the end get outcomes that are no blocks.
+/// Calls use(i, outcomes) likewise. Lanes past the end get outcomes that are no blocks.
+template <class Use>
+[[gnu::always_inline]] inline void visit_outcomes(const HeaviestRows& rows, const Symbol* heads,
+                                                  const std::uint64_t* keys, std::size_t count,
+                                                  const Use& use) {
+  alignas(64) std::uint32_t places[kBatch + kInts];
+  const Symbol stride = rows.heads;
+  pick(rows.table, heads, keys, count,
+       [&](std::size_t i, Ints entries) { store(places + i, entries * stride + load(heads + i)); });
+  store(places + count, Ints{});
+  const std::uint32_t* const outcomes = rows.outcomes.data();
+  for (std::size_t i = 0; i < count; i += kInts) use(i, load_each(outcomes, places + i));
+}
+
 inline void draw_outcomes(const HeaviestRows& rows, const Symbol* heads, const std::uint64_t* keys,
                           std::size_t count, std::uint32_t* out) {
-  alignas(64) std::uint32_t slots[kBatch];
-  pick(rows.table, heads, keys, count, slots);
-  const Symbol stride = rows.heads;
-  for (std::size_t i = 0; i < count; i += kInts) store(slots + i, load(slots + i) * stride + load(heads + i));
-  store(out + (count - 1) / kInts * kInts, Ints{});
-  gather(rows.outcomes.data(), slots, count, out);
+  visit_outcomes(rows, heads, keys, count, [out](std::size_t i, Ints outcomes) { store(out + i, outcomes); });
 }
 
 /// Writes the children or the word of a node.

@@ -2,6 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(randlang_tests ${sources})
 randlang_internal(randlang_tests)
 randlang_by_folder(randlang_tests ${sources})
+randlang_wider_kernels(randlang_tests test_kernels ${sources})
 target_link_libraries(randlang_tests PRIVATE randlang)
 target_compile_options(randlang_tests PRIVATE -Og)
 # This is Boost's runner, which takes a minute to instrument.

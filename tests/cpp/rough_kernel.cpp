@@ -1,12 +1,12 @@
-// The errors that the margins of rough_trials.hpp rest on, against double precision.
-#include <boost/test/unit_test.hpp>
+// Measures the functions in single precision against double precision.
 #include <cmath>
+#include <memory>
 
-#include "weights/random_rows.hpp"
+#include "rough.hpp"
 #include "weights/rough_edges.hpp"
 
-using namespace randlang;
-
+RANDLANG_KERNELS_BEGIN
+namespace randlang {
 namespace {
 
 constexpr int kPoints = 4000;
@@ -41,62 +41,62 @@ struct Hashes {
 
 }  // namespace
 
-BOOST_AUTO_TEST_SUITE(rough)
-
-BOOST_AUTO_TEST_CASE(functions_keep_their_errors) {
-  BOOST_TEST(worst([](double t) {
-               const auto x = static_cast<float>(std::exp(-80 * t * t * t - 1e-6));
-               return rough_log(splat(x))[0] / std::log(double{x}) - 1;
-             }) < 5e-7);
-  BOOST_TEST(worst([](double t) {
-               const Hashes hashes(t, RoughUniform::kLeast);
-               const RoughUniform u(hashes.bits);
-               return rough_log(u.value, u.rest)[0] / std::log(hashes.value()) - 1;
-             }) < 4.5e-6);
-  BOOST_TEST(worst([](double t) {
-               const auto x = static_cast<float>(170 * t - 85);
-               return rough_exp(splat(x))[0] / std::exp(double{x}) - 1;
-             }) < 1.5e-5);
-  BOOST_TEST(worst([](double t) {
-               const auto p = static_cast<float>(0.5 * std::pow(2e-35, t * t));
-               return quantile_error(rough_upper_quantile(rough_log(splat(p)))[0], p);
-             }) < 5e-6);
-  BOOST_TEST(worst([](double t) {
-               const Hashes hashes(t, 1.01e-4);
-               return quantile_error(rough_central_quantile(RoughUniform(hashes.bits))[0], hashes.value());
-             }) < 3e-6);
-  BOOST_TEST(worst([](double t) {
-               const auto z = static_cast<float>(12.6 - 30 * t);
-               return rough_tail(splat(z))[0] / tail_above(z) - 1;
-             }) < 3e-5);
+template <>
+RoughErrors rough_errors_kernel<kIsa>() {
+  RoughErrors errors{};
+  errors.log = worst([](double t) {
+    const auto x = static_cast<float>(std::exp(-80 * t * t * t - 1e-6));
+    return rough_log(splat(x))[0] / std::log(double{x}) - 1;
+  });
+  errors.log_of_uniform = worst([](double t) {
+    const Hashes hashes(t, RoughUniform::kLeast);
+    const RoughUniform u(hashes.bits);
+    return rough_log(u.value, u.rest)[0] / std::log(hashes.value()) - 1;
+  });
+  errors.exp = worst([](double t) {
+    const auto x = static_cast<float>(170 * t - 85);
+    return rough_exp(splat(x))[0] / std::exp(double{x}) - 1;
+  });
+  errors.upper_quantile = worst([](double t) {
+    const auto p = static_cast<float>(0.5 * std::pow(2e-35, t * t));
+    return quantile_error(rough_upper_quantile(rough_log(splat(p)))[0], p);
+  });
+  errors.central_quantile = worst([](double t) {
+    const Hashes hashes(t, 1.01e-4);
+    return quantile_error(rough_central_quantile(RoughUniform(hashes.bits))[0], hashes.value());
+  });
+  errors.tail = worst([](double t) {
+    const auto z = static_cast<float>(12.6 - 30 * t);
+    return rough_tail(splat(z))[0] / tail_above(z) - 1;
+  });
+  return errors;
 }
 
-BOOST_AUTO_TEST_CASE(edges_keep_their_error) {
+template <>
+std::size_t stray_edges_kernel<kIsa>(const RandomRows& rows) {
   struct Scratch {
     RoughEdges edges;
     Many<std::uint64_t> keys;
     Many<float> start, above[RowLaw::kGroup];
   };
   const auto own = std::make_unique<Scratch>();
-  for (const Symbol N : {32, 20'000, 900'000, 1'000'000'000}) {
-    const RandomRows rows(2, N, N, true, 1.0);
-    const RowLaw& law = rows.law();
-    constexpr std::size_t kRows = 300;
-    const Buffer<Edge> exact = rows.edges(0, kRows);
-    for (std::size_t i = 0; i < kRows; ++i) own->keys[i] = derive(law.key, i);
-    std::size_t off = 0;
-    for (int first = 0; first < law.blocks; first += RowLaw::kGroup) {
-      own->edges.draw_group(law, first, own->keys.at, first ? own->start.at : nullptr, kRows, own->above);
-      own->start = own->above[RowLaw::kGroup - 1];
-      for (int j = first; j < std::min(first + RowLaw::kGroup, law.blocks); ++j) {
-        for (std::size_t i = 0; i < kRows; ++i) {
-          const double ratio = own->above[j - first][i] / exact[i * (law.blocks + 1) + j].above;
-          off += !(std::abs(ratio - 1) < RoughTrials::kEdgeError);
-        }
+  const RowLaw& law = rows.law();
+  constexpr std::size_t kRows = 300;
+  const Buffer<Edge> exact = rows.edges(0, kRows);
+  for (std::size_t i = 0; i < kRows; ++i) own->keys[i] = derive(law.key, i);
+  std::size_t off = 0;
+  for (int first = 0; first < law.blocks; first += RowLaw::kGroup) {
+    own->edges.draw_group(law, first, own->keys.at, first ? own->start.at : nullptr, kRows, own->above);
+    own->start = own->above[RowLaw::kGroup - 1];
+    for (int j = first; j < std::min(first + RowLaw::kGroup, law.blocks); ++j) {
+      for (std::size_t i = 0; i < kRows; ++i) {
+        const double ratio = own->above[j - first][i] / exact[i * (law.blocks + 1) + j].above;
+        off += !(std::abs(ratio - 1) < RoughTrials::kEdgeError);
       }
     }
-    BOOST_TEST(off == 0U);
   }
+  return off;
 }
 
-BOOST_AUTO_TEST_SUITE_END()
+}  // namespace randlang
+RANDLANG_KERNELS_END
