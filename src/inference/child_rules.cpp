@@ -38,11 +38,11 @@ ChildRules::ChildRules(const Tables& tables, Side side)
 }
 
 void ChildRules::apply(const float* children, std::size_t count, float* matrices, bool backwards) const {
-  const std::size_t most = kPartBytes / sizeof(float) / N_ / panel_ * panel_,
-                    parts = (size + most - 1) / most;
+  const std::size_t all = (N_ * dense_.width + panel_ - 1) / panel_ * panel_;
+  const std::size_t most = kPartBytes / sizeof(float) / N_ / panel_ * panel_, parts = (all + most - 1) / most;
   for (std::size_t part = 0; part < parts; ++part) {
     const std::size_t first = (backwards ? parts - 1 - part : part) * most,
-                      columns = std::min(most, size - first);
+                      columns = std::min(most, all - first);
     Product<float> product{count,  columns,          N_,  children, dense_.width, 1, &packed_[first * N_],
                            panel_, matrices + first, size};
     product.packed = true;

@@ -8,6 +8,7 @@
 
 #include "inference/tables.hpp"
 #include "inference/vectors.hpp"
+#include "numeric/simd_lanes.hpp"
 #include "randlang/numeric/parallel.hpp"
 
 RANDLANG_KERNELS_BEGIN
@@ -44,12 +45,12 @@ class DenseInside : public Chart {
         pair_row_(width_ * width_ + kLanes<T>),
         run_(std::max<std::size_t>(16, kRunBytes / (width_ * sizeof(T)))),
         block_(std::max<std::size_t>(1, kBlockBytes / (N_ * width_ * sizeof(T)))),
+        tops_(kTile),
         pairs_(kTile * pair_row_, 0),
         results_(kTile * width_),
         scaled_(run_ * width_),
         turned_(kLanes<T> * width_),
-        real_(width_, 0),
-        tops_(kTile) {
+        real_(width_, 0) {
     std::fill_n(real_.begin(), N_, T{1});
   }
 
@@ -120,7 +121,8 @@ class DenseInside : public Chart {
     }
     const T* const rules = dense_.turned_rules(layer(cell)).values.data() + head * width_;
     const FlushSubnormals flush;
-    form_pairs(cell, pairs_.data());
+    weigh_splits({&cell, 1});
+    form_pairs({&cell, 1}, 0, pairs_.data());
     weights_.resize(N_ * N_);
     for (std::size_t b = 0; b < N_; ++b) {
       for (std::size_t c = 0; c < N_; ++c) {
@@ -165,8 +167,12 @@ class DenseInside : public Chart {
   const T* at(std::size_t slot) const { return values_.data() + slot * width_; }
 
   void keep(const Cell& cell, const T* values, T root, double power) {
-    scale_twice(values, root, width_, at(cell.as_left));
-    if (cell.as_right != cell.as_left) scale_twice(values, root, width_, at(cell.as_right));
+    T *const left = at(cell.as_left), *const right = at(cell.as_right);
+    for (std::size_t i = 0, width = width_; i < width; i += kLanes<T>) {
+      const Vec<T> scaled = load(values + i) * root * root;
+      store(left + i, scaled);
+      store(right + i, scaled);
+    }
     powers_[cell.as_left] = powers_[cell.as_right] = power;
   }
 
@@ -174,62 +180,51 @@ class DenseInside : public Chart {
   void settle(const Cell& cell, T* values, double power, double floor) {
     if (power == -kInfinity) return keep(cell, real_.data(), 0, power);
     Vec<T> high{}, short_by{};
-    for (std::size_t i = 0; i < width_; i += kLanes<T>) {
-      const Vec<T> least = load(&real_[i]) * static_cast<T>(floor);
-      if (mode_.upper) store(values + i, load(values + i) + least);
-      high = larger(high, load(values + i));
-      short_by = larger(short_by, least - load(values + i));
+    const T* const real = real_.data();
+    const bool upper = mode_.upper;
+    for (std::size_t i = 0, width = width_; i < width; i += kLanes<T>) {
+      const Vec<T> least = load(real + i) * static_cast<T>(floor);
+      Vec<T> value = load(values + i);
+      if (upper) store(values + i, value += least);
+      high = larger(high, value);
+      short_by = larger(short_by, least - value);
     }
     const double largest = largest_lane<T>(high);
-    if (largest_lane<T>(short_by) > 0 || largest > kLargest) doubts[cell.owner] = 1;
+    if (mask_of(short_by > 0) || largest > kLargest) doubts[cell.owner] = 1;
     if (largest == 0 || largest > kLargest) return keep(cell, real_.data(), 0, -kInfinity);
     const int exponent = static_cast<int>(std::bit_cast<std::uint64_t>(largest) >> 52) - 1023;
     const int excess = (exponent - Range<T>::kTop) >> 1;
     keep(cell, values, static_cast<T>(power_of_two(-excess)), power + excess);
   }
 
-  /// Returns the largest power of 4 among the splits, and sets `roots_` to the square root of each one's
-  /// scale beside that.
-  double weigh_splits(const Cell& cell) {
-    constexpr int kStep = kLanes<double>;
-    const std::uint32_t splits = cell.splits;
-    grow(roots_, splits + kStep);
-    const double *const left = &powers_[cell.left], *const right = &powers_[cell.right];
-    T* const roots = roots_.data();
-    if (splits == 1) {
-      roots[0] = 1;
-      return *left + *right;
-    }
-    Doubles lane{}, high = splat(-kInfinity);
-    for (int i = 0; i < kStep; ++i) lane[i] = i;
-    for (std::uint32_t k = 0; k < splits; k += kStep) {
-      high = lane < static_cast<double>(splits - k) ? larger(high, load(left + k) + load(right + k)) : high;
-    }
-    const double top = largest_lane<double>(high);
-    for (std::uint32_t k = 0; k < splits; k += kStep) {
-      const Doubles power = load(left + k) + load(right + k) - top;
-      const Doubles root = power_of_two(power <= 0 ? power : splat(-kInfinity));
-      store(roots + k, __builtin_convertvector(root, Vec<T, kStep>));
-    }
-    return top;
+  /// For each cell i of a tile, sets tops_[i] to the largest power of 4 among its splits, and roots(i) to the
+  /// square root of each split's scale beside that. Done for a whole tile, these short chains of steps
+  /// overlap.
+  void weigh_splits(std::span<const Cell> tile) {
+    root_row_ = 0;
+    for (const Cell& cell : tile) root_row_ = std::max<std::size_t>(root_row_, cell.splits + kLanes<double>);
+    grow(roots_, tile.size() * root_row_);
+    for (std::size_t i = 0; i < tile.size(); ++i) tops_[i] = weigh_cell(tile[i], roots(i));
   }
+  T* roots(std::size_t i) { return &roots_[i * root_row_]; }
 
-  /// Copies a run of children, from split `first` on, each times its split's scale.
-  const T* scaled(Slot children, std::size_t first, std::size_t count) {
-    scale_rows(at(children + first), &roots_[first], count, width_, scaled_.data());
+  /// Copies a run of children, each times its split's scale.
+  const T* scaled(std::size_t children, const T* roots, std::size_t count) {
+    scale_rows(at(children), roots, count, width_, scaled_.data());
     return scaled_.data();
   }
 
-  /// Returns the power of 4 of the pairs. `next` is the cell that will follow, if one is known.
-  double form_pairs(const Cell& cell, T* pairs, const Cell* next = nullptr) {
-    const double top = weigh_splits(cell);
+  /// For cell i of the tile that was weighed last. The pairs stand for themselves times 4^tops_[i].
+  void form_pairs(std::span<const Cell> tile, std::size_t i, T* pairs) {
+    const Cell &cell = tile[i], *const next = i + 1 < tile.size() ? &tile[i + 1] : nullptr;
     // Columns that would fill under half a vector are formed as rows, if the splits repay turning them back.
     const std::size_t odd = N_ % kLanes<T>;
     const std::size_t tail = N_ > kLanes<T> && 2 * odd <= kLanes<T> && cell.splits >= 32 ? odd : 0;
     const std::size_t columns = tail > 0 ? N_ - tail : width_;
     for (std::size_t first = 0; first < cell.splits; first += run_) {
       const std::size_t count = std::min(run_, cell.splits - first), rest = first + count;
-      const T *const left = scaled(cell.left, first, count), *const right = at(cell.right + first);
+      const T *const left = scaled(cell.left + first, roots(i) + first, count), *const right =
+                                                                                    at(cell.right + first);
       Product<T> product{N_,    columns, count, left,   1,         width_,
                          right, width_,  pairs, width_, first > 0, mode_.semiring};
       if (rest < cell.splits || next) {
@@ -245,7 +240,6 @@ class DenseInside : public Chart {
       store(pairs + b * width_ + columns, Vec<T>{});
       for (std::size_t t = 0; t < tail; ++t) pairs[b * width_ + columns + t] = turned_[t * width_ + b];
     }
-    return top;
   }
 
   /// The pairs of a tile, if the inside pass kept them in consecutive rows; otherwise null.
@@ -262,15 +256,17 @@ class DenseInside : public Chart {
     const std::size_t columns = tail > 0 ? N_ - tail : width_;
     each_tile(cells, kTile, [&](std::span<const Cell> tile) {
       T* const all_pairs = keeps_pairs_ ? &kept_pairs_[kept_count_ * pair_row_] : pairs_.data();
+      weigh_splits(tile);
       for (std::size_t i = 0; i < tile.size(); ++i) {
         if (keeps_pairs_) kept_rows_[tile[i].as_left] = kept_count_++;
         T *const pairs = all_pairs + i * pair_row_, *const last = &results_[i * width_] + columns;
-        tops_[i] = form_pairs(tile[i], pairs, i + 1 < tile.size() ? &tile[i + 1] : nullptr);
+        form_pairs(tile, i, pairs);
         if (tail > 0) store(last, Vec<T>{});
         for (std::size_t t = 0; t < tail; ++t) last[t] = dot(pairs, &rules.tail[t * size], size);
       }
       // A block of the rules stays in cache while the whole tile passes.
       for (std::size_t b = 0; b < N_; b += block_) {
+        const std::size_t groups = std::min(block_, N_ - b), done = b + groups;
         Product<T> product{tile.size(),
                            columns,
                            N_,
@@ -282,10 +278,9 @@ class DenseInside : public Chart {
                            results_.data(),
                            width_,
                            b > 0,
-                           mode_.semiring,
-                           std::min(block_, N_ - b),
-                           width_ - N_};
-        const std::size_t done = b + product.groups;
+                           mode_.semiring};
+        product.groups = groups;
+        product.a_gap = width_ - N_;
         product.ahead = std::span(rules.values).subspan(done * size, std::min(block_, N_ - done) * size);
         multiply(product);
       }
@@ -305,10 +300,33 @@ class DenseInside : public Chart {
   bool keeps_pairs_ = false;
 
   Buffer<T> values_;
-  Buffer<double> powers_;
-  Buffer<T> pairs_, results_, roots_;
+  Buffer<double> powers_, tops_;
+  Buffer<T> pairs_, results_;
 
  private:
+  double weigh_cell(const Cell& cell, T* roots) const {
+    constexpr int kStep = kLanes<double>;
+    const std::uint32_t splits = cell.splits;
+    const double *const left = &powers_[cell.left], *const right = &powers_[cell.right];
+    if (splits == 1) {
+      roots[0] = 1;
+      return *left + *right;
+    }
+    const std::size_t last = (splits - 1) / kStep * kStep;
+    Doubles lane{};
+    for (int i = 0; i < kStep; ++i) lane[i] = i;
+    Doubles high = lane < static_cast<double>(splits - last) ? load(left + last) + load(right + last)
+                                                             : splat(-kInfinity);
+    for (std::size_t k = 0; k < last; k += kStep) high = larger(high, load(left + k) + load(right + k));
+    const double top = largest_lane<double>(high);
+    // The lanes past the last split are never read.
+    for (std::size_t k = 0; k <= last; k += kStep) {
+      store(roots + k,
+            __builtin_convertvector(power_of_two(load(left + k) + load(right + k) - top), Vec<T, kStep>));
+    }
+    return top;
+  }
+
   // Half of a balanced tree's branchings join two words, and take only N² steps each.
   void join_words(std::span<const Cell> cells) {
     const Matrix<T>& rules = dense_.rules();
@@ -326,9 +344,10 @@ class DenseInside : public Chart {
     });
   }
 
-  Buffer<T> scaled_, turned_;
+  Buffer<T> scaled_, turned_, roots_;
+  std::size_t root_row_ = 0;
   Buffer<T> real_;  // 1 for a symbol and 0 for padding
-  Buffer<double> tops_, weights_;
+  Buffer<double> weights_;
   Buffer<Symbol> words_;  // of the leaves of fixed trees, by slot
   bool soft_ = false;     // whether the leaves are no words
 

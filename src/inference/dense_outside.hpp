@@ -13,7 +13,7 @@ class DenseOutside final : public DensePrefixes<T> {
   using Base = DensePrefixes<T>;
   using Base::at, Base::form_pairs, Base::grow, Base::multiply, Base::scaled, Base::weigh_splits;
   using Base::dense_, Base::doubts, Base::mode_, Base::N_, Base::pair_row_, Base::pairs_, Base::powers_,
-      Base::results_, Base::run_, Base::tables_, Base::width_;
+      Base::results_, Base::run_, Base::tables_, Base::tops_, Base::width_;
 
  public:
   explicit DenseOutside(const Tables& tables) : Base(tables), square_(width_ * width_) {}
@@ -43,17 +43,16 @@ class DenseOutside final : public DensePrefixes<T> {
     each_tile(level, kTile, [&](std::span<const Cell> tile) {
       const std::size_t rows = tile.size();
       const T* const kept = Base::kept_pairs(tile);
+      weigh_splits(tile);
       for (std::size_t i = 0; i < rows; ++i) {
         const Cell& cell = tile[i];
-        const double top = mode_.counts && !kept
-                               ? form_pairs(cell, &pairs_[i * pair_row_], i + 1 < rows ? &cell + 1 : nullptr)
-                               : weigh_splits(cell);
-        const double power = powers_[cell.as_left], shift = top - Range<T>::kTop / 2.0 - power;
+        if (mode_.counts && !kept) form_pairs(tile, i, &pairs_[i * pair_row_]);
+        const double power = powers_[cell.as_left], shift = tops_[i] - Range<T>::kTop / 2.0 - power;
         const T root = power == -kInfinity ? 0 : power_of_two(static_cast<int>(shift));
         scale_twice(gather_outside(cell), root, width_, &results_[i * width_]);
       }
       spread_rules(rules, layer, kept ? kept : pairs_.data(), rows);
-      for (std::size_t i = 0; i < rows; ++i) spread_pairs(tile[i], &pairs_[i * pair_row_]);
+      for (std::size_t i = 0; i < rows; ++i) spread_pairs(tile[i], Base::roots(i), &pairs_[i * pair_row_]);
     });
   }
 
@@ -165,15 +164,14 @@ class DenseOutside final : public DensePrefixes<T> {
     }
   }
 
-  void spread_pairs(const Cell& cell, const T* pairs) {
-    weigh_splits(cell);
+  void spread_pairs(const Cell& cell, const T* roots, const T* pairs) {
     transpose(pairs, width_, square_.data());
     for (std::size_t first = 0; first < cell.splits; first += run_) {
       const std::size_t count = std::min(run_, cell.splits - first);
-      multiply({count, width_, N_, scaled(cell.left, first, count), width_, 1, pairs, width_,
+      multiply({count, width_, N_, scaled(cell.left + first, roots + first, count), width_, 1, pairs, width_,
                 outside(cell.right + first), width_, true});
-      multiply({count, width_, N_, scaled(cell.right, first, count), width_, 1, square_.data(), width_,
-                outside(cell.left + first), width_, true});
+      multiply({count, width_, N_, scaled(cell.right + first, roots + first, count), width_, 1,
+                square_.data(), width_, outside(cell.left + first), width_, true});
     }
   }
 

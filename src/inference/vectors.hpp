@@ -68,7 +68,7 @@ inline T dot(const T* a, const T* b, std::size_t count) {
   return lane_sum<T>(sums[0] + sums[1] + (sums[2] + sums[3]));
 }
 
-/// 2^power for whole powers up to 1023; 0 below −1022.
+/// 2^power for whole powers up to 1023; 0 below −1022, and for NaN.
 [[gnu::always_inline]] inline Doubles power_of_two(Doubles power) {
   const Doubles biased = larger(power, splat(-1023.0)) + (0x1p52 + 1023);
   return reinterpret_cast<Doubles>(reinterpret_cast<Vec<std::uint64_t>>(biased) << 52);

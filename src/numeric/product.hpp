@@ -38,8 +38,6 @@ struct Product {
   bool packed = false;
   /// In place of `next`: any array that will be needed, which is fetched at an even pace.
   std::span<const T> ahead = {};
-  /// For sums in float, in place of `add`: row i becomes C · roots[2 i]² + A B · roots[2 i + 1]².
-  const T* roots = nullptr;
 };
 
 RANDLANG_KERNEL(void, float_product_kernel, (const Product<float>& product));

@@ -3,69 +3,14 @@
 #include <algorithm>
 #include <array>
 
-#include "numeric/simd.hpp"
+#include "numeric/product_tile.hpp"
 
 RANDLANG_KERNELS_BEGIN
 namespace randlang {
 namespace {
 
-// A tile of C stays in registers, beside one row of B and one entry of A.
 constexpr int kMaxVectors = panel_columns<float>(kIsa) / kLanes<float>;
 constexpr std::size_t kPanelBytes = 16 << 10;
-constexpr int tile_rows(int vectors) {
-  if (kIsa == Isa::avx512) return vectors == 4 ? 6 : 8;
-  return vectors == 1 ? 8 : 12 / vectors;
-}
-
-template <Semiring Join, class V>
-[[gnu::always_inline]] inline V join(V term, V sum) {
-  if constexpr (Join == Semiring::sum) return term + sum;
-  return term > sum ? term : sum;
-}
-
-template <Semiring Join, class V>
-[[gnu::always_inline]] inline V join(V a, V b, V sum) {
-  if constexpr (Join == Semiring::sum) return multiply_add(a, b, sum);
-  return join<Join>(a * b, sum);
-}
-
-// The shorter side of the tile waits in registers while the other passes.
-template <Semiring Join, class T, int Rows, int Vectors>
-[[gnu::always_inline]] inline void add_outer_product(const T* a, std::size_t a_row, const T* b,
-                                                     Vec<T> (&sum)[Rows][Vectors]) {
-  if constexpr (kIsa == Isa::avx2 && Rows > 1 && Rows < Vectors) {
-    Vec<T> column[Rows];
-#pragma GCC unroll 8
-    for (int i = 0; i < Rows; ++i) column[i] = splat(a[i * a_row]);
-#pragma GCC unroll 8
-    for (int v = 0; v < Vectors; ++v) {
-      Vec<T> factor = load(b + v * kLanes<T>);
-#if RANDLANG_VECTOR_BITS == 256
-      asm("" : "+x"(factor));  // GCC would load it again for each row.
-#endif
-#pragma GCC unroll 8
-      for (int i = 0; i < Rows; ++i) sum[i][v] = join<Join>(column[i], factor, sum[i][v]);
-    }
-  } else {
-    Vec<T> row[Vectors];
-#pragma GCC unroll 8
-    for (int v = 0; v < Vectors; ++v) row[v] = load(b + v * kLanes<T>);
-#pragma GCC unroll 8
-    for (int i = 0; i < Rows; ++i) {
-      const Vec<T> factor = splat(a[i * a_row]);
-#pragma GCC unroll 8
-      for (int v = 0; v < Vectors; ++v) sum[i][v] = join<Join>(factor, row[v], sum[i][v]);
-    }
-  }
-}
-
-// Steps to the next row of C. Hiding the result stops the compiler from working out the address of every
-// vector of a tile beforehand, and spilling them, which costs a tenth of a shallow product.
-template <class T>
-[[gnu::always_inline]] inline void next_row(T*& row, std::size_t stride) {
-  row += stride;
-  asm volatile("" : "+r"(row));
-}
 
 // Where a tile prefetches: at one address for each row of B that it reads.
 struct Fetch {
@@ -87,11 +32,7 @@ template <class T, Semiring Join, int Rows, int Vectors>
   do {
     const T* const end = b + p.depth * b_row;
     do {
-#pragma GCC unroll 4
-      for (int line = 0; line < (kIsa == Isa::avx2 && Vectors == 8 ? 4 : 1); ++line) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past every array
-        __builtin_prefetch(reinterpret_cast<const void*>(fetch.address + 64 * line), 0, 2);
-      }
+      prefetch(fetch.address);
       fetch.address += fetch.step;
       add_outer_product<Join>(a, a_row, b, sum);
       a += a_step;
@@ -106,17 +47,6 @@ template <class T, Semiring Join, int Rows, int Vectors>
     for (int i = 0; i < Rows; ++i) {
 #pragma GCC unroll 8
       for (int v = 0; v < Vectors; ++v) sum[i][v] = join<Join>(sum[i][v], load(from + v * kLanes<T>));
-      next_row(from, c_row);
-    }
-  } else if (std::is_same_v<T, float> && Join == Semiring::sum && p.roots) {
-    const T *from = c, *const roots = p.roots + 2 * first_row;
-#pragma GCC unroll 8
-    for (int i = 0; i < Rows; ++i) {
-      const Vec<T> old = splat(roots[2 * i]), fresh = splat(roots[2 * i + 1]);
-#pragma GCC unroll 8
-      for (int v = 0; v < Vectors; ++v) {
-        sum[i][v] = multiply_add(sum[i][v] * fresh, fresh, load(from + v * kLanes<T>) * old * old);
-      }
       next_row(from, c_row);
     }
   }
@@ -189,15 +119,6 @@ template <class T, Semiring Join, int Vectors>
   }
 }
 
-// With one or two rows, only a wide tile has enough sums to keep the processor busy. Returns the columns
-// done.
-template <class T, int Rows, int Vectors>
-std::size_t wide_tiles(const Product<T>& p, std::size_t column, Pace& pace) {
-  const std::size_t panels = (p.columns - column) / (Vectors * kLanes<T>);
-  if (panels > 0) fill_patch<T, Semiring::sum, Rows, Vectors>(p, {0, 1, column, panels}, pace);
-  return column + panels * Vectors * kLanes<T>;
-}
-
 template <class T, Semiring Join>
 void panels(const Product<T>& p) {
   if (p.rows == 0) return;
@@ -207,9 +128,11 @@ void panels(const Product<T>& p) {
     pace.rate = static_cast<std::int64_t>(0x1p16 * sizeof(T) * std::ssize(p.ahead) / steps);
   }
   std::size_t column = 0;
-  if (Join == Semiring::sum && p.rows <= 2 && !p.packed) {
-    column = p.rows == 2 ? wide_tiles<T, 2, 4>(p, 0, pace)
-                         : wide_tiles<T, 1, 4>(p, wide_tiles<T, 1, 8>(p, 0, pace), pace);
+  // With one row, only a wide tile has enough sums to keep the processor busy.
+  if (constexpr std::size_t kWide = 8 * kLanes<T>;
+      Join == Semiring::sum && p.rows == 1 && p.columns >= kWide && !p.packed) {
+    fill_patch<T, Semiring::sum, 1, 8>(p, {0, 1, 0, p.columns / kWide}, pace);
+    column = p.columns / kWide * kWide;
   }
   std::size_t left = (p.columns - column) / kLanes<T>, full = left / kMaxVectors;
   if constexpr (kIsa == Isa::avx2 && Join == Semiring::sum) {

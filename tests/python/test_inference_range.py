@@ -71,12 +71,23 @@ def test_sentences_that_are_filled_by_halves(x):
     language = rl.Language(grammar)
     # At this N the last length is past the limit of that method, and shares a batch with the others.
     own = [
-        rl.Language(grammar, trees=rl.FixedLength(n)).sample(1)[0] for n in (1, 2, 3, 4, 7, 12, 19, 36, 37)
+        rl.Language(grammar, trees=rl.FixedLength(n)).sample(1)[0] for n in (1, 2, 3, 4, 7, 12, 19, 52, 53)
     ]
     check(language, [*own, own[5][::-1]])
     many = [s for s in language.sample(400) if len(s) < 30]
     alone = [rl.Language(grammar).log_prob([s])[0] for s in many[::40]]
     assert language.log_prob(many)[::40].tolist() == alone
+
+
+@pytest.mark.parametrize("N", [12, 16, 29, 33, 48, 55, 67, 83, 100, 128])
+def test_halves_agree_with_pairs_at_every_width_of_tile(N):
+    """Counts of a few short sentences come from the plain chart."""
+    language = rl.Language(rl.Grammar.random(N, x=0.05, T=20, y=0.05, seed=N))
+    rng = np.random.default_rng(N)
+    for length in 2, 3, 6, 9, 14, 17:
+        sentence = [rng.integers(20, size=length)]
+        by_pairs = language.expected_counts(sentence).log_prob
+        np.testing.assert_allclose(language.log_prob(sentence), by_pairs, rtol=0, atol=1e-5 * length)
 
 
 def test_words_past_the_store_of_their_matrices_keep_their_bits():
