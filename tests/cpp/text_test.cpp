@@ -7,9 +7,11 @@
 
 #include "fuzz.hpp"
 #include "randlang/language/language.hpp"
+#include "randlang/language/rule_language.hpp"
+#include "randlang/rules/for_parsing.hpp"
 #include "randlang/text/scanner.hpp"
 #include "randlang/text/temperatures.hpp"
-#include "randlang/text/treebank.hpp"
+#include "randlang/text/treebank_parsing.hpp"
 
 using namespace randlang;
 
@@ -98,6 +100,27 @@ BOOST_AUTO_TEST_CASE(damaged_brackets_are_refused_or_give_whole_trees) {
     for (const TreeRule& rule : bank.rules()) uses += rule.count;
     BOOST_REQUIRE(uses == bank.nodes().size() - bank.leaves());
     bank.grammar();
+  });
+  BOOST_TEST((accepted > rounds / 20 && accepted < rounds));
+}
+
+BOOST_AUTO_TEST_CASE(damaged_trees_match_themselves_and_give_a_parser) {
+  const fuzz::Mutator mutator(
+      {"(ROOT (S (NP (D the) (N owl)) (VP (V hoots) (PRT (RP on))) (. .)))\n(NP (N owl) and (N mice))",
+       "( (S (NP-SBJ (-NONE- *T*-1)) (A^B (@C (%D x) y) z)) (ID demo,2))(START (N \\())"},
+      {"(", ")", "\\", " ", "(A ", "(A b)", "(, ,)", "(TOP ", "^", "@", "%", "%40", "<unknown:", "START"});
+  const std::size_t rounds = fuzz::rounds(1000);
+  const std::size_t accepted = mutator.run(rounds, [](std::string_view text) {
+    Treebank bank(text.size() % 2 == 0);
+    bank.read(text, "trees", text.size() % 3 == 0);
+    BOOST_REQUIRE(bracketed_trees(bank).size() == bank.trees());
+    for (const BracketCounts& counts : parseval(bank, bank, std::vector(bank.trees(), true))) {
+      BOOST_REQUIRE(counts.labelled == counts.gold && counts.proposed == counts.gold);
+      BOOST_REQUIRE(counts.right_tags == counts.tagged);
+    }
+    const std::vector<std::vector<std::string>> classes(bank.words().size(), {"<unknown: lower>"});
+    const RuleLanguage parser(parsing_grammar(bank, classes));
+    BOOST_REQUIRE(is_for_parsing(parser.list()));
   });
   BOOST_TEST((accepted > rounds / 20 && accepted < rounds));
 }
