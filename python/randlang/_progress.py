@@ -70,8 +70,8 @@ class progress_line:
             line = f"{self._label}: {_duration(now - since)} so far, with the end not yet in sight"
         else:
             line = f"{self._label}: {int(100 * min(done / total, 1))}%"
-            if done > before:
-                line += f", about {_duration((now - since) * max(total - done, 0) / (done - before))} left"
+            if before < done < total:
+                line += f", about {_duration((now - since) * (total - done) / (done - before))} left"
         if sys.stderr.isatty() or "ipykernel" in sys.modules:
             print(f"\r{line:{self._width}}", end="", file=sys.stderr, flush=True)
             self._due, self._width = now + 0.2, len(line)

@@ -65,10 +65,11 @@ double rlimit_room(decltype(RLIMIT_AS) resource, const std::string& used) {
   return static_cast<double>(limit.rlim_cur) - 1024 * read_number("/proc/self/status", used).value_or(0);
 }
 
-std::string gigabytes(double bytes) {
+std::string amount(double bytes) {
   std::ostringstream text;
   text.precision(3);
-  text << bytes / 1e9 << " GB";
+  const bool tera = bytes >= 999.5e9;
+  text << bytes / (tera ? 1e12 : 1e9) << (tera ? " TB" : " GB");
   return text.str();
 }
 
@@ -118,7 +119,7 @@ void require_memory(double bytes, std::string_view what) {
   // A tenth is kept back for the small allocations that follow a large one.
   const double room = 0.9 * available_memory();
   if (!(bytes <= room)) {
-    refuse(what, " needs ", gigabytes(bytes), " of memory, but only ", gigabytes(room), " is available");
+    refuse(what, " needs ", amount(bytes), " of memory, but only ", amount(room), " is available");
   }
 }
 

@@ -1,5 +1,6 @@
 """Bounds on log probabilities, against the inside pass in double, and the way that log_prob picks."""
 
+import json
 import os
 import signal
 import threading
@@ -138,10 +139,21 @@ def test_a_large_grammar_gives_its_own_sentences_a_number(large):
 def test_a_large_grammar_agrees_with_sums_over_its_rows(large):
     grammar, language = large.grammar, rl.Language(large.grammar, trees=rl.Balanced(0), root=5)
     weights = grammar.log_word_weight(5, np.arange(grammar.T))
-    words = np.argsort(-weights)[[0, 1, 5, 100]]
+    words = np.argsort(-weights)[[0, 1, 5, 100, -1]]
     exact = weights[words] - np.logaddexp.reduce(weights)
     lower, upper = language.log_prob_bounds(words[:, None])
-    assert np.all(lower <= exact) and np.all(exact <= upper) and np.all((upper - lower)[:2] <= 1e-4)
+    assert np.all(lower <= exact) and np.all(exact <= upper) and np.all(upper - lower <= 1e-4)
+    assert language.parse(words[:, None]).proven.all()
+
+
+def test_a_lone_word_that_no_root_lists_is_summed_over_them_all():
+    grammar = rl.Grammar.random(3, x=0.01, T=50_000, y=0.005, seed=1)
+    language = rl.Language(grammar, trees=rl.Balanced(0), root=[0.5, 0.3, 0.2])
+    weights = grammar.log_word_weights()
+    terms = weights - np.logaddexp.reduce(weights, axis=1, keepdims=True) + np.log([[0.5], [0.3], [0.2]])
+    exact = np.logaddexp.reduce(terms[:, :20])
+    lower, upper = language.log_prob_bounds(np.arange(20)[:, None])
+    assert np.all((lower <= exact) & (exact <= upper) & (upper - lower <= 1e-4)) and exact.min() < -100
 
 
 def test_what_is_not_proven_is_nan_with_a_warning(large):
@@ -161,6 +173,15 @@ def test_two_swapped_words_get_bounds_through_unlisted_rules():
     assert np.all(lower > -100)  # A derivation that is picked without a search is near e^−200.
 
 
+def test_a_parse_of_swapped_words_looks_through_unlisted_rules(large):
+    language = rl.Language(large.grammar, trees=rl.FixedLength(5))
+    swapped = language.sample(4).tokens.reshape(4, 5)[:, [0, 2, 1, 3, 4]]
+    with pytest.warns(UserWarning, match="not proven"):
+        parses = language.parse(swapped)
+    # A lower bound sums a few derivations, of which the parse is the heaviest.
+    assert np.all(parses.log_prob > language.log_prob_bounds(swapped)[0] - 5)
+
+
 def test_progress_is_reported_and_an_interrupt_stops_the_search(large):
     language, seen = rl.Language(large.grammar), []
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
@@ -178,6 +199,23 @@ def test_score_works_on_a_large_grammar(cli, large, tmp_path):
     assert [float(row.split()[2]) for row in rows] == pytest.approx(large.log_prob(corpus))
 
 
+def test_score_points_to_its_bounds_for_what_is_not_proven(cli, large, tmp_path):
+    sentences = [large.sample(1)[0], np.arange(20), [1]]
+    files = tmp_path / "g.rlg", tmp_path / "s.txt"
+    large.write(files[0])
+    files[1].write_text("\n".join(" ".join(map(str, words)) for words in sentences))
+    shown = cli("score", *files, "--json")
+    assert [json.loads(row).get("proven") for row in shown.out.splitlines()] == [None, False, None]
+    assert (
+        "from line 2: 1 of 3" in shown.err and "--bounds" in shown.err and "log_prob_bounds" not in shown.err
+    )
+    lower, upper = large.log_prob_bounds(sentences)
+    rows = cli("score", *files, "--bounds").out.splitlines()
+    np.testing.assert_array_equal(np.loadtxt(rows[1:]).T, [[1, 2, 3], [20, 20, 1], lower, upper])
+    totals = {"sentences": 3, "impossible": 1, "words": 40, "lower": sum(lower[:2]), "upper": sum(upper[:2])}
+    assert json.loads(cli("score", *files, "--bounds", "--summary", "--json").out) == pytest.approx(totals)
+
+
 def test_what_cannot_work_at_this_size_is_refused_with_the_reason(large):
     for call in large.sample_parses, large.token_log_probs, large.next_token, large.expected_counts:
         with pytest.raises(ValueError, match=r"at most 1024.*without the chart.* only"):
@@ -191,7 +229,9 @@ def test_what_cannot_work_at_this_size_is_refused_with_the_reason(large):
         for call in hot.log_prob, hot.log_prob_bounds:
             with pytest.raises(ValueError, match=f"too hot for bounds.*{reason}"):
                 call([[1, 2]])
-    with pytest.raises(ValueError, match=r"the index of heavy rules.*memory"):
-        rl.Language(rl.Grammar.random(1e9, x=0.001)).log_prob([[1, 2]])
+    vast = rl.Language(rl.Grammar.random(1e9, x=0.001))
+    for call in lambda: vast.log_prob([[1, 2]]), lambda: rl.inference.entropy(vast):
+        with pytest.raises(ValueError, match=r"the index of heavy rules.* TB of memory"):
+            call()
     with pytest.raises(ValueError, match="a sentence of 1000000 words"):
         rl.Language(large.grammar).log_prob(np.zeros((1, 10**6), int))

@@ -268,7 +268,9 @@ def test_what_is_not_proven_says_so(cli, large, tmp_path):
     lower, upper = large.token_log_prob_bounds([foreign])
     assert np.isfinite(lower).all() and np.all((upper - lower > large.token_precision)[np.isnan(logs)])
     with pytest.warns(UserWarning, match="next-token laws get NaN"):
-        assert np.isnan(large.next_token(foreign, top=2).probabilities[-1]).all()
+        tokens, probabilities = large.next_token(foreign, top=2)
+    assert np.isnan(probabilities[-1]).all()
+    np.testing.assert_array_equal(tokens == -1, np.isnan(probabilities))
     with pytest.warns(UserWarning, match="1 of 2 parses are not proven"):
         parses = large.parse([large.sample(1)[0], foreign])
     assert parses.proven.tolist() == [True, False] and np.isfinite(parses.log_prob).all()
@@ -311,6 +313,8 @@ def test_surprisals_of_a_large_grammar_come_with_their_errors(cli, large, tmp_pa
     table, (lower, upper) = large.surprisals(words), large.token_log_prob_bounds([words])
     assert large.token_precision == 1e-3 and np.all((table["error"] > 0) & (table["error"] <= 1e-3))
     assert np.all(np.maximum(-lower - table["surprisal"], table["surprisal"] + upper) <= table["error"])
+    with pytest.warns(UserWarning, match="owl"):
+        np.testing.assert_array_equal(large.surprisals(["owl", "1"])["error"], [0, np.nan, np.nan])
     large.write(tmp_path / "g.rlg")
     (tmp_path / "s.txt").write_text(" ".join(map(str, words)))
     rows = cli("score", tmp_path / "g.rlg", tmp_path / "s.txt", "--surprisal").out.splitlines()

@@ -61,6 +61,7 @@ class SentenceScorer {
   /// For other languages they are the chart's value ± kPrecision a word.
   Bounds log_prob_bounds(const Sentences& sentences, int threads = 0) const;
   /// What log_prob is likely to cost on sentences with these offsets, in the units of a Meter.
+  /// A language that cannot be scored is refused.
   double work(std::span<const std::int64_t> offsets, int threads = 0) const;
 
   /// A sentence that is possible always gets a tree.
@@ -71,7 +72,7 @@ class SentenceScorer {
   /// Laid out as Scorer::token_log_probs.
   Scores token_log_probs(const Sentences& sentences, int threads = 0, Route route = Route::fastest) const;
   /// Scorer::next_token, or the `top` entries of each row if that is not 0. A row from the index is within
-  /// the precision of its token in total variation, or else NaN.
+  /// the precision of its token in total variation, or else NaN, with tokens of −1.
   Laws next_token(const Sentences& sentences, bool logs, std::size_t top, int threads = 0,
                   Route route = Route::fastest) const;
 

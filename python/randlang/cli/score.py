@@ -6,7 +6,9 @@ With --context, print the least loss that a model can have on windows of a corpu
 """
 
 import argparse
+import math
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from .. import _core
 from .._tables import to_json
 from ..inference.windows import DEFAULT_WINDOWS, loss_floor
 from . import options, sentences
+from ._bounds import print_bounds
 from ._surprisals import print_surprisals
 
 
@@ -24,6 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--summary", action="store_true", help="print the totals alone, to standard output")
     parser.add_argument(
         "--surprisal", action="store_true", help="print a row for each word, with its surprisal"
+    )
+    parser.add_argument(
+        "--bounds",
+        action="store_true",
+        help="print a lower and an upper bound, which a large grammar always has",
     )
     group = parser.add_argument_group("the loss floor of a corpus")
     group.add_argument("--context", type=options.count, metavar="K", help="the model's block size, in tokens")
@@ -37,6 +45,8 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError("--windows goes with --context")
     if args.context is not None and args.device != "cpu":
         raise ValueError("windows are scored on the processor alone: leave out --device")
+    if args.bounds:
+        return print_bounds(args)
     if args.surprisal:
         return print_surprisals(args)
     (_score_sentences if args.context is None else _score_windows)(args)
@@ -55,7 +65,7 @@ def _score_windows(args: argparse.Namespace) -> None:
 
 
 def _score_sentences(args: argparse.Namespace) -> None:
-    given, totals = sentences.Input(args), _core.Totals()
+    given, totals, unproven = sentences.Input(args), _core.Totals(), []
     for batch in given.batches("scoring"):
         with given.working_on(batch) as words:
             log_probs = given.language.log_prob(
@@ -67,15 +77,24 @@ def _score_sentences(args: argparse.Namespace) -> None:
         for line, log_prob in zip(batch, log_probs.tolist(), strict=True):
             unknown = given.unknown(line) if log_prob == -np.inf else []
             before, classes = given.words_in_classes, given.classes(line)
+            if math.isnan(log_prob):
+                unproven.append(line.number)
             if args.summary:
                 continue
             if args.json:
                 row = {"line": line.number, "sentence": " ".join(line.words), "words": len(line.words)}
-                print(to_json(row | {"log_prob": log_prob, "unknown": unknown} | classes))
+                doubt = {"proven": False} if math.isnan(log_prob) else {}
+                print(to_json(row | {"log_prob": log_prob, "unknown": unknown} | classes | doubt))
             else:
                 more = f"\t{given.words_in_classes - before}" if classes else ""
                 print(f"{line.number}\t{len(line.words)}\t{log_prob + 0.0:.10g}{more}")
     sys.stdout.flush()
+    if unproven:
+        warnings.warn(
+            f"{args.file}, from line {unproven[0]}: {len(unproven)} of {totals.sentences} sentences get NaN, "
+            "since their probabilities cannot be proven at this size; --bounds gives bounds on them",
+            stacklevel=1,
+        )
     summary = {
         name: getattr(totals, name) for name in ("sentences", "impossible", "words", "log_prob", "bits")
     }

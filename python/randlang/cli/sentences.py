@@ -15,7 +15,7 @@ from .._arguments import thread_count
 from .._progress import Progress, ProgressOption, progress_line
 from ..corpus_files import Line, sentences_of
 from ..language import Language
-from ..language.unproven import UNPROVEN_PARSES
+from ..language.unproven import UNPROVEN_PARSES, UNPROVEN_SENTENCES
 from . import options
 
 # The warning that `Language` gives. `Input.unknown` gives one with a line number in its place.
@@ -108,7 +108,7 @@ class Input:
         """Gives the sentences. Errors get their place in the file; the caller warns of single lines."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", UNKNOWN_WORDS)
-            warnings.filterwarnings("ignore", f".*{UNPROVEN_PARSES}")
+            warnings.filterwarnings("ignore", f".*({UNPROVEN_PARSES}|{UNPROVEN_SENTENCES})")
             try:
                 yield [line.words for line in batch]
             except ValueError as error:

@@ -85,8 +85,10 @@ def loss_floor(
         stream, renumber = np.asarray(tokens), np.asarray
         if stream.ndim == 1 and len(stream) > 2 * context and not _holds(stream, language.vocabulary_size):
             raise ValueError(f"the tokens mark no ends of sentences: none is {language.vocabulary_size}")
-    if stream.ndim != 1 or len(stream) <= context:
-        raise ValueError(f"tokens must be a flat list of more than context = {context}, not {stream.shape}")
+    if stream.ndim != 1:
+        raise ValueError(f"tokens must be a flat list, not of shape {stream.shape}")
+    if len(stream) <= context:
+        raise ValueError(f"a window needs more than context = {context} tokens, but there are {len(stream)}")
     rows = sliding_window_view(stream, context + 1)
     cuts = (len(stream) - 1) // context
     wanted = min(count("windows", windows, least=1), cuts)

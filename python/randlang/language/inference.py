@@ -157,7 +157,7 @@ class Inference(LanguageBase):
         warn_of_unproven(logs, "tokens", "their precision", "token_log_prob_bounds")
         table = surprisal_table(self._spelled(batch), logs, self.word_class)
         if self.token_precision > _core.PRECISION:
-            table["error"] = most_off(logs, *as_bounds(lower, upper))
+            table["error"] = most_off(-table["surprisal"], *as_bounds(lower, upper))
         return table
 
     def word_class(self, word: str) -> str | None:

@@ -53,7 +53,7 @@ class TopTokens(NamedTuple):
     """The likeliest next tokens, likeliest first. Both are shaped like the rows that they come from."""
 
     tokens: Any
-    """T is the end of the sentence."""
+    """T is the end of the sentence. A row of NaN has −1."""
     probabilities: Any
     """Or their logs. They are those of the whole law, so they sum to less than 1."""
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .results import Reals
 
+UNPROVEN_SENTENCES = "sentences get NaN"
 UNPROVEN_PARSES = "parses are not proven to be the best"
 _NO_CHART = "the dense chart would take too much memory"
 # Past this precision in nats, a token's value is too loosely proven to be returned without a word.
@@ -53,4 +54,4 @@ def as_bounds(lower: Reals, upper: Reals) -> tuple[Reals, Reals]:
 def most_off(values: Reals, lower: Reals, upper: Reals) -> Reals:
     """How far each value can be from a truth between its bounds. An impossible token's is exact."""
     with np.errstate(invalid="ignore"):
-        return np.where(upper == -np.inf, 0, np.maximum(values - lower, upper - values))
+        return np.where(values == -np.inf, 0, np.maximum(values - lower, upper - values))

@@ -52,8 +52,7 @@ std::optional<Found> Chart::run(std::span<const Symbol> words, const Pruning& pr
     best = term;
     best_entry = place;
   }
-  // This also covers a root's law that sums to a little over 1.
-  const double rounding = 1e-11 + 0x1p-51 * language_.symbols(), unit = top->power * std::numbers::ln2;
+  const double rounding = sum_rounding(language_), unit = top->power * std::numbers::ln2;
   Found found{std::log(low) + unit - rounding,
               pruning.mode.upper ? std::log(high + top->floor) + unit + rounding : kInfinity,
               {}};

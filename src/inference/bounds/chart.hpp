@@ -37,6 +37,9 @@ struct Found {
 /// The root's probability for one symbol.
 double root_weight(const Language& language, Symbol symbol);
 
+/// The relative rounding of a sum over roots. It also covers a root's law that sums to a little over 1.
+inline double sum_rounding(const Language& language) { return 1e-11 + 0x1p-51 * language.symbols(); }
+
 /// One thread's inside chart for whole sentences.
 class Chart {
  public:

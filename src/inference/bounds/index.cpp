@@ -64,6 +64,8 @@ std::vector<HeavyRow::Rule> summed(std::span<const HeavyRow::Rule> row, Symbol H
   return sums;
 }
 
+double mean_listed_words(const Survey& survey) { return survey.words ? survey.words->mean_listed() : 0; }
+
 class Builder {
  public:
   Builder(Symbol symbols, double listed, int threads) : symbols_(symbols), threads_(threads) {
@@ -134,12 +136,7 @@ double Survey::unlisted() const {
 
 Index::Index(const Survey& survey, int threads) : survey(survey) {
   const Symbol N = survey.grammar.symbols(), T = survey.grammar.words();
-  const double listed = N * survey.rules.mean_listed();
-  const double listed_words = survey.words ? N * survey.words->mean_listed() : 0;
-  require_memory(kRuleBytes * listed + kWordRuleBytes * listed_words + kSymbolBytes * N + kWordBytes * T,
-                 message("the index of heavy rules at N = ", N, ", T = ", T));
-
-  const Builder builder(N, 1.25 * listed + listed_words, threads);
+  const Builder builder(N, N * (1.25 * survey.rules.mean_listed() + mean_listed_words(survey)), threads);
   const auto as_head = [](Symbol head, HeavyRow::Rule rule) { return Head{head, rule.weight}; };
   HeavyRows rows;
   unlisted = builder.read(survey.rules, rows, rule_rows);
@@ -212,7 +209,18 @@ const Survey& SharedIndex::survey() const {
 }
 
 const Index& SharedIndex::index(int threads) const {
-  return index_.get([&] { return Index(survey(), threads); });
+  return index_.get([&] {
+    require_room();
+    return Index(survey(), threads);
+  });
+}
+
+void SharedIndex::require_room() const {
+  if (index_.if_made()) return;
+  const Symbol N = grammar_.symbols(), T = grammar_.words();
+  const double row = kRuleBytes * survey().rules.mean_listed() + kWordRuleBytes * mean_listed_words(survey());
+  require_memory(N * (row + kSymbolBytes) + kWordBytes * T,
+                 message("the index of heavy rules at N = ", N, ", T = ", T));
 }
 
 const Groups<Index::Rule>& SharedIndex::by_right(int threads) const {

@@ -35,7 +35,6 @@ struct Index {
   /// The marginals are listed down to this.
   static constexpr double kMarginalCut = 1e-7;
 
-  /// Refused before any work if it would not fit in memory.
   Index(const Survey& survey, int threads);
 
   Survey survey;
@@ -78,6 +77,8 @@ class SharedIndex {
 
   const Survey& survey() const;
   const Index& index(int threads) const;
+  /// Refuses an index that is yet to be made and would not fit in memory.
+  void require_room() const;
   /// The listed rules by their right child.
   const Groups<Index::Rule>& by_right(int threads) const;
   /// The listed word rules by their head, each with its word in the place of that.

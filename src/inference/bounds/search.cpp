@@ -1,6 +1,9 @@
 #include "inference/bounds/search.hpp"
 
+#include <numeric>
+
 #include "randlang/inference/bounds.hpp"
+#include "randlang/numeric/log_sum.hpp"
 
 namespace randlang::inference::bounds {
 namespace {
@@ -74,6 +77,7 @@ Interval Search::tighten(std::span<const Symbol> words, Steps& steps, double lim
 
 Interval Search::best(std::span<const Symbol> words, Steps& steps, double limit, std::vector<Node>& tree) {
   Interval interval = climb(words, kUsualBeams, steps, limit, &tree);
+  if (tree.empty() && !hasty_) interval.narrow(climb(words, kForeignBeams, steps, limit, &tree));
   if (tree.empty()) interval.low = plain_bound(words, tree);
   return interval;
 }
@@ -81,6 +85,9 @@ Interval Search::best(std::span<const Symbol> words, Steps& steps, double limit,
 Interval Search::climb(std::span<const Symbol> words, Beams beams, Steps& steps, double limit,
                        std::vector<Node>* tree) {
   const std::size_t n = words.size();
+  const bool fixed_root = std::holds_alternative<Symbol>(language_.root());
+  const bool is_lone = n == 1 && index_.survey.words;
+  if (is_lone && fixed_root) return lone_word(words[0], tree);
   limit += steps.taken();
   Interval interval{-kInfinity, 0};
   std::optional<Guide> guide;
@@ -113,6 +120,26 @@ Interval Search::climb(std::span<const Symbol> words, Beams beams, Steps& steps,
     // The gap falls about as the threshold does.
     if (gap) guided_bits += static_cast<int>(std::clamp(2 + std::log2(*gap / (kPrecision * n)), 2.0, 8.0));
   }
+  return is_lone && !interval.closed(n) ? lone_word(words[0], tree) : interval;
+}
+
+Interval Search::lone_word(Symbol word, std::vector<Node>* tree) const {
+  std::vector<Symbol> roots{likeliest_root(language_)};
+  if (!std::holds_alternative<Symbol>(language_.root())) {
+    roots.resize(language_.symbols());
+    std::iota(roots.begin(), roots.end(), 0);
+  }
+  std::vector<double> lows(roots.size()), highs(roots.size());
+  index_.survey.words->rows().log_weights(roots, std::vector(roots.size(), word), {}, highs);
+  for (std::size_t i = 0; i < roots.size(); ++i) {
+    const Norm& norm = index_.word_rows.norms[roots[i]];
+    highs[i] = norm.log_high(highs[i]) + std::log(root_weight(language_, roots[i]));
+    lows[i] = highs[i] + std::log(norm.shrink);
+  }
+  if (tree) *tree = {{roots[std::ranges::max_element(lows) - lows.begin()], false}};
+  const auto total = [&](const auto& logs) { return tree ? std::ranges::max(logs) : log_sum_exp(logs); };
+  Interval interval{-kInfinity, 0};
+  narrow(interval, total(lows) - sum_rounding(language_), total(highs) + sum_rounding(language_), 1);
   return interval;
 }
 

@@ -37,6 +37,8 @@ class Search {
   /// With a `tree`, the bounds are on the best derivation.
   Interval climb(std::span<const Symbol> words, Beams beams, Steps& steps, double limit,
                  std::vector<Node>* tree);
+  /// The same for a sentence of one word, from the word's rule under every root.
+  Interval lone_word(Symbol word, std::vector<Node>* tree) const;
   /// Takes in bounds on the sum over derivations, which leaves out the probability of the tree.
   void narrow(Interval& interval, double low, double high, std::size_t length) const;
   double plain_derivation(std::span<const Symbol> words, bool is_root, std::vector<Node>& tree) const;

@@ -84,6 +84,7 @@ Scorer SentenceScorer::chart() const { return ways_->chart(); }
 
 double SentenceScorer::work(std::span<const std::int64_t> offsets, int threads) const {
   if (!ways_->prefers_bounds(threads)) return ways_->chart().work(offsets, threads);
+  ways_->require_room();
   return usual_search_steps(ways_->language(), offsets) / Steps::of_dense_split(ways_->language().symbols());
 }
 

@@ -268,7 +268,9 @@ Laws SentenceScorer::next_token(const Sentences& sentences, bool logs, std::size
                   search.tighten(passage, {kPrecision, token_precision()}, steps, limit, take);
               for (std::size_t k = 0; k < taken.size(); ++k) {
                 if (taken[k] || prefixes[k].high == -kInfinity) continue;
-                std::fill_n(&laws.values[(pieces[i].place + k) * laws.columns], laws.columns, kUnproven);
+                const std::size_t first = (pieces[i].place + k) * laws.columns;
+                std::fill_n(&laws.values[first], laws.columns, kUnproven);
+                if (top > 0) std::fill_n(&laws.tokens[first], laws.columns, -1);
               }
             });
   const std::vector<std::size_t> open = unproven(

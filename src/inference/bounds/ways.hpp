@@ -35,6 +35,7 @@ class SentenceScorer::Ways {
 
   const Language& language() const { return std::get<Language>(source_); }
   const bounds::Survey& survey() const { return shared_->survey(); }
+  void require_room() const { shared_->require_room(); }
   /// Refuses a grammar that is too hot for bounds, unless it is small.
   const bounds::Index& index(int threads) const;
   const bounds::Outlook& outlook(int threads) const;
