@@ -64,6 +64,7 @@ class Settled {
   }
 
   [[gnu::noinline]] void write() {
+    if (count_ == 0) return;
     const std::size_t count = std::exchange(count_, 0);
     hash_loop(count, [this](auto at) { at.write(row_.at, row_keys(*law_, at.read(tag_.at))); });
     permutation_.apply(*law_, row_, value_, count);
