@@ -18,8 +18,8 @@ inline namespace RANDLANG_ISA_SPACE {
 inline constexpr std::size_t kTile = 48;  ///< cells that meet the rules together
 /// For the first two levels of cache: a run of children, and a block of rules.
 inline constexpr std::size_t kRunBytes = 8 << 10, kBlockBytes = 256 << 10;
-/// Pairs that the counts will need are kept up to this size, and past it are formed again.
-inline constexpr std::size_t kKeptPairBytes = 24 << 20;
+/// Pairs that the counts will need are kept within these limits. Past them it is quicker to form them again.
+inline constexpr std::size_t kKeptPairBytes = 24 << 20, kKeptPairSymbols = 24;
 
 /// Calls visit(tile) on runs of at most `size` items, with subnormal numbers counted as 0.
 template <class Item, class Visit>
@@ -62,7 +62,7 @@ class DenseInside : public Chart {
     if (tables_.model.shape != Shape::any) grow(words_, slots);
     soft_ = false;
     kept_count_ = 0;
-    keeps_pairs_ = mode.counts && tables_.model.shape == Shape::any &&
+    keeps_pairs_ = mode.counts && tables_.model.shape == Shape::any && N_ <= kKeptPairSymbols &&
                    slots / 2 * pair_row_ * sizeof(T) <= kKeptPairBytes;
     if (!keeps_pairs_) return;
     grow(kept_pairs_, slots / 2 * pair_row_);

@@ -60,8 +60,11 @@ BOOST_AUTO_TEST_CASE(halves_with_rules_in_several_parts) {
   const Language language(Grammar::random({66, 0.3, 4, 0.2, 1}), FixedLength{7});
   const Corpus corpus = sample(language, {.sentences = 2});
   const Scorer scorer(language);
-  const Counts by_pairs = scorer.expected_counts(corpus, 1);
-  BOOST_TEST(std::abs(sum(scorer.log_prob(corpus, 2)) - sum(by_pairs.log_prob)) < 1e-4);
+  // The outside pass goes by pairs, so its posteriors sum to the 13 nodes only if the halves agree with
+  // those.
+  const Corpus one = sample(language, {.sentences = 1});
+  BOOST_TEST(std::abs(sum(scorer.posterior(one).probabilities) - 13) < 1e-4);
+  BOOST_TEST(std::abs(scorer.log_prob(corpus, 2)[0] - scorer.posterior(one).log_prob) < 1e-4);
 }
 
 BOOST_AUTO_TEST_CASE(a_long_sentence_and_given_trees) {

@@ -1,5 +1,6 @@
 """Cold grammars, foreign sentences and long ones, against the inside pass on logs."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import sys
 import numpy as np
 import pytest
 from inference_reference import log_inside
+from scipy.special import softmax
 
 import randlang as rl
 
@@ -80,14 +82,22 @@ def test_sentences_that_are_filled_by_halves(x):
 
 
 @pytest.mark.parametrize("N", [12, 16, 29, 33, 48, 55, 67, 83, 100, 128])
-def test_halves_agree_with_pairs_at_every_width_of_tile(N):
-    """Counts of a few short sentences come from the plain chart."""
-    language = rl.Language(rl.Grammar.random(N, x=0.05, T=20, y=0.05, seed=N))
-    rng = np.random.default_rng(N)
-    for length in 2, 3, 6, 9, 14, 17:
-        sentence = [rng.integers(20, size=length)]
-        by_pairs = language.expected_counts(sentence).log_prob
-        np.testing.assert_allclose(language.log_prob(sentence), by_pairs, rtol=0, atol=1e-5 * length)
+def test_halves_at_every_width_of_tile(N):
+    grammar = rl.Grammar.random(N, x=0.05, T=20, y=0.05, seed=N)
+    language, words = rl.Language(grammar), np.random.default_rng(N).integers(20, size=17)
+    p = language.trees.p_emit
+    rules = (1 - p) * softmax(grammar.log_weights().reshape(N, -1), axis=1)
+    leaves = p * softmax(grammar.log_word_weights(), axis=1)
+
+    @functools.cache
+    def inside(i, j):
+        if j == i + 1:
+            return leaves[:, words[i]]
+        return rules @ sum(np.outer(inside(i, k), inside(k, j)) for k in range(i + 1, j)).ravel()
+
+    lengths = np.array([2, 3, 6, 9, 14, 17])
+    expected = np.log([inside(0, n)[0] for n in lengths])
+    assert np.all(abs(language.log_prob([words[:n] for n in lengths]) - expected) < 1e-5 * lengths)
 
 
 def test_words_past_the_store_of_their_matrices_keep_their_bits():
