@@ -16,8 +16,8 @@ namespace randlang::inference {
 inline namespace RANDLANG_ISA_SPACE {
 
 inline constexpr std::size_t kTile = 48;  ///< cells that meet the rules together
-/// For the first two levels of cache: a run of children, and a block of rules.
-inline constexpr std::size_t kRunBytes = 8 << 10, kBlockBytes = 256 << 10;
+/// For the first two levels of cache: a run of children, and a block of rules beside the next one.
+inline constexpr std::size_t kRunBytes = 8 << 10, kBlockBytes = (kIsa == Isa::avx512 ? 256 : 128) << 10;
 /// Pairs that the counts will need are kept within these limits. Past them it is quicker to form them again.
 inline constexpr std::size_t kKeptPairBytes = 24 << 20, kKeptPairSymbols = 24;
 

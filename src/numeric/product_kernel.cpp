@@ -11,6 +11,9 @@ namespace {
 
 constexpr int kMaxVectors = panel_columns<float>(kIsa) / kLanes<float>;
 constexpr std::size_t kPanelBytes = 16 << 10;
+constexpr std::size_t kLeadRows = 6;
+
+std::uintptr_t address(const void* array) { return reinterpret_cast<std::uintptr_t>(array); }
 
 // Where a tile prefetches: at one address for each row of B that it reads.
 struct Fetch {
@@ -22,7 +25,8 @@ struct Pace {
   std::uint64_t done, rate;
 };
 
-template <class T, Semiring Join, int Rows, int Vectors>
+// A `Far` panel of B is too deep for the first level of cache, so the tile fetches its own rows ahead.
+template <class T, Semiring Join, int Rows, int Vectors, bool Far>
 [[gnu::always_inline]] inline void tile(const Product<T>& p, std::size_t first_row, const T* b, T* c,
                                         Fetch fetch) {
   const T* a = p.a + first_row * p.a_row;
@@ -34,6 +38,9 @@ template <class T, Semiring Join, int Rows, int Vectors>
     do {
       prefetch(fetch.address);
       fetch.address += fetch.step;
+#pragma GCC unroll 4
+      for (int line = 0; Far && line < Vectors * kVectorBytes; line += 64)
+        prefetch<1>(address(b) + kLeadRows * b_row * sizeof(T) + line);
       add_outer_product<Join>(a, a_row, b, sum);
       a += a_step;
       b += b_row;
@@ -64,9 +71,8 @@ struct Patch {
   std::size_t turn = 0;  // how many tiles lie above it
 };
 
-template <class T, Semiring Join, int Rows, int Vectors>
+template <class T, Semiring Join, int Rows, int Vectors, bool Far = false>
 [[gnu::noinline]] void fill_patch(const Product<T>& p, const Patch& patch, Pace& pace) {
-  const auto address = [](const T* array) { return reinterpret_cast<std::uintptr_t>(array); };
   std::size_t column = patch.column, t = 0, panel = 0;
   do {
     const T* const b = p.b + (p.packed ? column * p.depth : column);
@@ -83,7 +89,7 @@ template <class T, Semiring Join, int Rows, int Vectors>
                p.b_row * sizeof(T)};
     }
     const std::size_t row = patch.row + t * Rows;
-    tile<T, Join, Rows, Vectors>(p, row, b, p.c + row * p.c_row + column, fetch);
+    tile<T, Join, Rows, Vectors, Far>(p, row, b, p.c + row * p.c_row + column, fetch);
     if (++t < patch.tiles) continue;
     t = 0;
     ++panel;
@@ -91,18 +97,19 @@ template <class T, Semiring Join, int Rows, int Vectors>
   } while (panel < patch.panels);
 }
 
-template <class T, Semiring Join, int Vectors, std::size_t... Row>
+template <class T, Semiring Join, int Vectors, bool Far, std::size_t... Row>
 constexpr auto patches_by_height(std::index_sequence<Row...> /*rows*/) {
-  return std::array{&fill_patch<T, Join, Row + 1, Vectors>...};
+  return std::array{&fill_patch<T, Join, Row + 1, Vectors, Far>...};
 }
 
 // All rows of some panels. A tile of very few sums waits on its own results, so the tiles share the rows
 // evenly.
-template <class T, Semiring Join, int Vectors>
+template <class T, Semiring Join, int Vectors, bool Far>
 [[gnu::always_inline]] inline void fill_panels(const Product<T>& p, std::size_t column, std::size_t panels,
                                                Pace& pace) {
   constexpr std::size_t kRows = tile_rows(Vectors);
-  static constexpr auto kPatches = patches_by_height<T, Join, Vectors>(std::make_index_sequence<kRows>());
+  static constexpr auto kPatches =
+      patches_by_height<T, Join, Vectors, Far>(std::make_index_sequence<kRows>());
   if (p.rows <= kRows) return kPatches[p.rows - 1](p, {0, 1, column, panels}, pace);
   const std::size_t tiles = (p.rows + kRows - 1) / kRows;
   std::size_t low = kRows;
@@ -119,7 +126,7 @@ template <class T, Semiring Join, int Vectors>
   }
 }
 
-template <class T, Semiring Join>
+template <class T, Semiring Join, bool Far = false>
 void panels(const Product<T>& p) {
   if (p.rows == 0) return;
   Pace pace{0, 0};
@@ -137,26 +144,32 @@ void panels(const Product<T>& p) {
   std::size_t left = (p.columns - column) / kLanes<T>, full = left / kMaxVectors;
   if constexpr (kIsa == Isa::avx2 && Join == Semiring::sum) {
     // Three rows of four vectors take fewer loads than six rows of two.
-    if (left > 0 && left % 4 == 0 && !p.packed) return fill_panels<T, Join, 4>(p, column, left / 4, pace);
+    if (left > 0 && left % 4 == 0 && !p.packed)
+      return fill_panels<T, Join, 4, Far>(p, column, left / 4, pace);
   }
   // A panel of one vector is slow, so the last two panels share what is left.
   const bool shared = full > 0 && left % kMaxVectors == 1;
   full -= shared;
-  if (full > 0) fill_panels<T, Join, kMaxVectors>(p, column, full, pace);
+  if (full > 0) fill_panels<T, Join, kMaxVectors, Far>(p, column, full, pace);
   column += full * kMaxVectors * kLanes<T>;
   left -= full * kMaxVectors;
   if (kMaxVectors > 3 && left % 2 == 1 && left > 1) {
-    fill_panels<T, Join, 3>(p, column, 1, pace);
+    fill_panels<T, Join, 3, Far>(p, column, 1, pace);
     column += 3 * kLanes<T>;
     left -= 3;
   }
-  if (left > 1) fill_panels<T, Join, 2>(p, column, left / 2, pace);
-  if (left == 1) fill_panels<T, Join, 1>(p, column, 1, pace);
+  if (left > 1) fill_panels<T, Join, 2, Far>(p, column, left / 2, pace);
+  if (left == 1) fill_panels<T, Join, 1, Far>(p, column, 1, pace);
 }
 
 template <class T>
 void panels(const Product<T>& p) {
-  p.semiring == Semiring::sum ? panels<T, Semiring::sum>(p) : panels<T, Semiring::max>(p);
+  if (p.semiring == Semiring::max) return panels<T, Semiring::max>(p);
+  if constexpr (kIsa == Isa::avx2) {
+    const bool far = p.depth * p.groups * 4 * kVectorBytes > kPanelBytes;
+    if (far && !p.packed) return panels<T, Semiring::sum, true>(p);
+  }
+  panels<T, Semiring::sum>(p);
 }
 
 }  // namespace

@@ -65,9 +65,11 @@ template <Semiring Join, class T, int Rows, int Vectors>
   }
 }
 
-/// Into the second level of cache. The address may lie past every array.
+/// Into the first or the second level of cache. The address may lie past every array.
+template <int Level = 2>
 [[gnu::always_inline]] inline void prefetch(std::uintptr_t address) {
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 4 - Level);
 }
 
 // Steps to the next row of C. Hiding the result stops the compiler from working out the address of every
