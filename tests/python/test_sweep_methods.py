@@ -21,8 +21,20 @@ def test_a_folder_carries_on_with_its_method(tmp_path):
     assert (longer.attrs["ran"], longer.attrs["reused"]) == (4, 12)
 
     rl.sweep(**SCAN, out=tmp_path / "both")
-    rl.sweep(**SCAN | {"what": "words"}, out=tmp_path / "both")
+    with pytest.warns(UserWarning, match="4 stored points are measured anew .* cannot measure words"):
+        rl.sweep(**SCAN | {"what": "words"}, out=tmp_path / "both")
+    assert rl.sweep(**SCAN | {"what": "words"}, out=tmp_path / "both").attrs["ran"] == 0
     assert rl.sweep(**SCAN, out=tmp_path / "both").attrs["ran"] == 0
+
+
+def test_fast_points_are_kept_when_the_grid_grows_past_that_method(tmp_path):
+    first = rl.sweep(**SCAN, out=tmp_path)
+    assert rl.sweep(**SCAN | {"grammars": 1}, out=tmp_path).attrs["ran"] == 0
+    wider = rl.sweep(**SCAN | {"N": [6, 20, 30, 200]}, out=tmp_path)
+    assert (wider.attrs["ran"], wider.attrs["reused"]) == (12, 12)
+    assert wider["hidden_entropy"][:12].equals(first["hidden_entropy"])
+    assert wider["method"].tolist() == 18 * ["fast"] + 6 * ["sampled"]
+    assert len(rl.read_sweep(tmp_path)) == 24
 
 
 @pytest.mark.parametrize("method", ["sampled", "exact"])

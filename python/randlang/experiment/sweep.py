@@ -18,11 +18,12 @@ from .._arguments import count, thread_count
 from .._files import StrPath
 from .._outputs import check_output, output_folder
 from .._progress import Progress, ProgressOption, progress_line
-from ..ensembles import BUILT_IN, identity
+from ..ensembles import BUILT_IN, Lognormal, identity
 from ..measure.catalogue import DEFAULT, OBSERVABLES, What
 from .columns import parameters
 from .folder import Folder
-from .grid import Point, grid
+from .grid import grid
+from .methods import with_default_methods
 from .store import finished, read_rows, stored_tasks, table_of_points, to_table, write_table
 from .users import UsersCode
 from .work import Batch, Observable, Wanted, Work, chosen_ensemble, run
@@ -89,8 +90,8 @@ def sweep(
     folder.ours = {name: one.code for name, one in own.items()}
     names = identity(kind, folder.ours.get(f"class {kind.__name__}"))
     replicas = np.arange(grammars, dtype=np.uint64)
-    if method is None and grammars > 1:  # one grammar would have no error without its own
-        points = _quickest(points, wanted, stored)
+    if method is None and kind is Lognormal:
+        points = with_default_methods(points, wanted, grammars, stored)
     named = {columns["point"]: (point, columns) for point in points for columns in [point.columns(names)]}
     for point in points:
         Work(point, wanted, replicas[:0]).check()
@@ -124,20 +125,6 @@ def sweep(
 
 
 KEYWORDS = list(inspect.signature(sweep).parameters)[:-1]
-
-
-def _quickest(points: list[Point], wanted: Wanted, stored: pa.Table | None) -> list[Point]:
-    """The points by the fast method if it covers them all, unless the folder was begun with sampled ones."""
-    fast = [point._replace(method="fast") for point in points]
-    try:
-        for point in fast:
-            Work(point, wanted, np.empty(0, np.uint64)).check()
-    except ValueError:
-        return points
-    if stored is None or "sampled" not in stored["method"].unique().to_pylist():
-        return fast
-    begun = set(stored["point"].unique().to_pylist())
-    return fast if any(point.columns({})["point"] in begun for point in fast) else points
 
 
 def _missing(replicas: Any, done: Any) -> Any:
