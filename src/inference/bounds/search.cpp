@@ -130,7 +130,7 @@ Interval Search::lone_word(Symbol word, std::vector<Node>* tree) const {
     std::iota(roots.begin(), roots.end(), 0);
   }
   std::vector<double> lows(roots.size()), highs(roots.size());
-  index_.survey.words->rows().log_weights(roots, std::vector(roots.size(), word), {}, highs);
+  language_.grammar().word_rules()->log_weights(roots, std::vector(roots.size(), word), {}, highs);
   for (std::size_t i = 0; i < roots.size(); ++i) {
     const Norm& norm = index_.word_rows.norms[roots[i]];
     highs[i] = norm.log_high(highs[i]) + std::log(root_weight(language_, roots[i]));

@@ -125,7 +125,7 @@ void VectorSum::add_unlisted(Symbol child, bool is_left, const Vector& in, doubl
 
 // The symbols whose yields are likeliest to begin with the next word, each with its share of the likeliest's.
 std::span<const Index::Head> VectorSum::awaited() {
-  if (!awaited_.empty()) return awaited_;
+  if (!awaited_.empty() || !awaiting_) return awaited_;
   const auto [closure, heads] = *awaiting_;
   std::vector<float> shares(symbols_);
   for (const Index::Head& head : heads) {
