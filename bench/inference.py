@@ -97,7 +97,10 @@ def charts():
 
 
 def awkward():
-    """Sizes off the vector length, and mixed lengths, against the better share of N = 32 and N = 64."""
+    """Sizes off the vector length, and mixed lengths, against the better share of N = 32 and N = 64.
+
+    That share gains from halves, which the long sentences of a Bernoulli corpus do not.
+    """
     peak = gemm_rate()
 
     def share(lang, sentences, repeats=5):

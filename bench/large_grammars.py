@@ -181,7 +181,7 @@ def elsewhere():
 
 
 def largest():
-    widths(indexed(100_000, 50_000), 2)
+    widths(indexed(100_000, 50_000), 30)
 
 
 if __name__ == "__main__":
